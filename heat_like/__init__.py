@@ -1,0 +1,1 @@
+"""One orchestration service for Heat (HOT) and CloudFormation templates."""

@@ -1,0 +1,77 @@
+"""Every setting, as plain values. `config` fills them from oslo.config; all other code is handed them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def _setting(default: Any, help: str, **option: Any) -> Any:
+    return field(default=default, metadata={"help": help, **option})
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The [limits] section."""
+
+    max_file_size: int = _setting(16 * 2**20, "Characters in one template, environment or included file.", min=1)
+    max_nesting: int = _setting(100, "Levels of lists and maps inside one another in a file.", min=1, max=200)
+    max_expanded_items: int = _setting(
+        1_000_000, "Items that YAML aliases, or Fn::ForEach loops, may add to one file.", min=1
+    )
+    max_stack_depth: int = _setting(10, "Levels of nested stacks below a root stack.", min=0, max=50)
+    max_resources: int = _setting(50_000, "Resources in a stack and all of its nested stacks.", min=1)
+    yaql_iterators: int = _setting(10_000, "Items that a yaql expression may take from one collection.", min=1)
+    yaql_memory: int = _setting(10_000_000, "Bytes that one value inside a yaql expression may take.", min=1)
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """The [cloudformation] section."""
+
+    region: str = _setting("ap-southeast-1", "The value of AWS::Region.")
+    availability_zones: tuple[str, ...] = _setting(("nova",), "The value of Fn::GetAZs.")
+
+
+@dataclass(frozen=True)
+class Service:
+    """The [DEFAULT] section."""
+
+    state_dir: str = _setting(
+        "",
+        "The folder of the database and its key. If empty: $HEAT_LIKE_STATE_DIR, else heat-like in the user's data"
+        " folder. --state-dir overrides it.",
+    )
+    transport_url: str = _setting(
+        "",
+        "An oslo.messaging URL. `serve` then listens on that broker too, and the stack commands talk to it. If empty,"
+        " calls stay in the process.",
+        secret=True,
+    )
+    default_project: str = _setting("default", "The project that the stack commands act in.")
+    allow_local_types: bool = _setting(
+        False,
+        "Let `serve` run Local::File and Local::Command. Whoever can create a stack can then run any command as the"
+        " server's user. The embedded stack commands always run them.",
+    )
+    stack_timeout: int = _setting(3600, "Seconds that an operation may take if its request sets no timeout.", min=1)
+    error_wait_time: int = _setting(
+        240, "Seconds that steps in flight may go on after their stack has failed, before they are cancelled.", min=0
+    )
+    worker_threads: int = _setting(64, "Steps that a worker runs at once. A step that waits holds no thread.", min=1)
+
+
+@dataclass(frozen=True)
+class Api:
+    """The [api] section."""
+
+    port: int = _setting(
+        8004, "The loopback port of `serve`; 0 takes a free one. --port overrides it.", min=0, max=65535
+    )
+    max_body_size: int = _setting(64 * 2**20, "Bytes in the body of one request.", min=1)
+
+
+@dataclass(frozen=True)
+class Settings:
+    service: Service = Service()
+    limits: Limits = Limits()
+    cloudformation: Cloud = Cloud()
+    api: Api = Api()

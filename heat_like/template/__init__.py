@@ -1,0 +1,1 @@
+"""From text to Blueprint: loading, version negotiation, parameters, environments and functions."""

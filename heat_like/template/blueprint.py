@@ -1,0 +1,215 @@
+"""The static pass: from a template and its parameters to the resources and outputs of one stack."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from heat_like.errors import suggest
+from heat_like.template.conditions import Undecided
+from heat_like.template.definitions import OutputDefinition, ResourceDefinition
+from heat_like.template.evaluation import UNKNOWN, resolve
+from heat_like.template.graph import find_cycles
+from heat_like.template.nodes import NULL, Failed, Literal, Malformed, Node, walk
+from heat_like.template.problems import BAD_REFERENCE, INVALID, Problem, Report, TemplateError, type_name
+from heat_like.template.references import GetAttribute, Reference, missing_resource
+from heat_like.template.scope import Scope
+from heat_like.template.source import Where
+
+
+@dataclass(slots=True)
+class ResourceBlueprint:
+    """A resource after the static pass.
+
+    `failures` are calls that can give no value; they count unless the type ignores its properties. `is_certain` is
+    false while the resource's condition is unknown.
+    """
+
+    definition: ResourceDefinition
+    properties: Node = NULL
+    metadata: Node = NULL
+    update_policy: Node = NULL
+    deletion_policy: str = "Delete"
+    replace_policy: str = "Delete"
+    external_id: str | None = None
+    requires: dict[str, None] = field(default_factory=dict)  # an ordered set
+    reads: list[GetAttribute] = field(default_factory=list)
+    failures: list[Problem] = field(default_factory=list)
+    is_certain: bool = True
+
+
+@dataclass(slots=True)
+class OutputBlueprint:
+    """An output after the static pass. One whose condition is false has the value null."""
+
+    definition: OutputDefinition
+    value: Node
+    export: Node | None
+    verdict: bool | None
+
+
+@dataclass
+class Blueprint:
+    scope: Scope
+    resources: dict[str, ResourceBlueprint]
+    output_reads: list[GetAttribute] = field(default_factory=list)
+
+
+def build_blueprint(scope: Scope, report: Report) -> Blueprint:
+    """Fold the resources, and report what is wrong with them. Outputs wait for `fold_output`."""
+    definitions = scope.definitions
+    report.error(*definitions.problems)
+    for name, (node, where) in definitions.conditions.items():
+        report.error(*(part.problem for part in walk(node) if isinstance(part, Malformed)))
+        try:
+            scope.decide_named(name, where)
+        except TemplateError as error:
+            report.error(*error.problems)
+    _check_assertions(scope, report)
+    resources = {}
+    for name, definition in definitions.resources.items():
+        verdict = _has_resource(scope, name, report)
+        if verdict is not False:
+            resources[name] = _fold_resource(definition, bool(verdict), scope, report)
+    for cycle in find_cycles({name: resource.requires for name, resource in resources.items()}):
+        message = f"these resources depend on one another in a circle: {cycle}"
+        report.error(
+            Problem(message, resources[cycle.start].definition.where, "CircularDependencyException", on_key=True)
+        )
+    return Blueprint(scope, resources)
+
+
+def fold_output(definition: OutputDefinition, scope: Scope) -> OutputBlueprint:
+    verdict = scope.decide(definition.condition, definition.where.at(scope.template.resource_keys.condition))
+    if verdict is False:
+        return OutputBlueprint(definition, NULL, None, verdict)
+    export = definition.export.fold(scope) if definition.export else None
+    return OutputBlueprint(definition, definition.value.fold(scope), export, verdict)
+
+
+def check_outputs(blueprint: Blueprint, report: Report) -> None:
+    """Heat refuses a malformed output, but runs a stack whose output merely cannot be evaluated."""
+    scope = blueprint.scope
+    for definition in scope.definitions.outputs.values():
+        try:
+            output = fold_output(definition, scope)
+        except TemplateError as error:
+            report.error(*error.problems)
+            continue
+        for node, is_certain in _parts([output.value, output.export or NULL], bool(output.verdict)):
+            if isinstance(node, Malformed):
+                report.error(node.problem)
+            elif isinstance(node, Failed) and is_certain:
+                report.warn(node.problem)
+            elif isinstance(node, Reference) and (problem := _bad_target(node, is_certain, scope, report, INVALID)):
+                (report.error if isinstance(node, GetAttribute) else report.warn)(problem)
+            elif isinstance(node, GetAttribute):
+                blueprint.output_reads.append(node)
+
+
+def _fold_resource(definition: ResourceDefinition, is_certain: bool, scope: Scope, report: Report) -> ResourceBlueprint:
+    keys = scope.template.resource_keys
+    trees = [tree.fold(scope) for tree in (definition.properties, definition.metadata, definition.update_policy)]
+    resource = ResourceBlueprint(definition, trees[0], trees[1], trees[2], is_certain=is_certain)
+    for index, name in enumerate(definition.depends_on):
+        if name not in scope.definitions.resources and scope.has_resource(name) is False:
+            where = definition.where.at(keys.depends_on, index)
+            report.error(
+                replace(missing_resource(name, scope).problem(keys.depends_on, where, False), kind=BAD_REFERENCE)
+            )
+        elif _has_resource(scope, name, report) is not False:
+            resource.requires[name] = None
+    for node, is_reached in _parts(trees, True):
+        if isinstance(node, Malformed):
+            report.error(node.problem)
+        elif isinstance(node, Failed) and is_reached and is_certain:
+            resource.failures.append(node.problem)
+        elif isinstance(node, Reference):
+            if problem := _bad_target(node, is_reached and is_certain, scope, report, BAD_REFERENCE):
+                report.error(problem)
+            elif (target := node.target) is not None:
+                if is_reached:
+                    resource.requires[target] = None
+                if isinstance(node, GetAttribute):
+                    resource.reads.append(node)
+    if not (definition.deletion_policy is definition.replace_policy is definition.external_id is NULL):
+        _fold_policies(resource, scope, report)
+    return resource
+
+
+def _fold_policies(resource: ResourceBlueprint, scope: Scope, report: Report) -> None:
+    definition, keys, policies = resource.definition, scope.template.resource_keys, scope.template.deletion_policies
+
+    def static_text(node: Node, key: str) -> Any:
+        where, node = definition.where.at(key), node.fold(scope)
+        if any(isinstance(part, Reference) for part in walk(node)):
+            report.error(Problem(f"{key} cannot depend on a resource", where))
+            return None
+        try:
+            value = resolve(node, scope)[0]
+        except TemplateError as error:
+            report.error(*error.problems)
+            return None
+        if value is not None and value is not UNKNOWN and not isinstance(value, str):
+            report.error(Problem(f"{key} must be text, not {type_name(value)}", where))
+            return None
+        return value
+
+    def policy(node: Node, key: str) -> str | None:
+        if not isinstance(name := static_text(node, key), str):
+            return None
+        if name not in policies:
+            message = f"{key} must be one of {', '.join(policies)}"
+            if isinstance(node, Literal):
+                message += f', not "{name}"'
+            report.error(Problem(message, definition.where.at(key), hint=suggest(name, policies)))
+        return policies.get(name)
+
+    resource.deletion_policy = policy(definition.deletion_policy, keys.deletion_policy) or "Delete"
+    resource.replace_policy = policy(definition.replace_policy, keys.replace_policy) or resource.deletion_policy
+    resource.external_id = static_text(definition.external_id, keys.external_id)
+    if resource.external_id is not None and definition.depends_on:
+        report.error(Problem("an external resource cannot depend on others", definition.where.at(keys.depends_on)))
+
+
+def _parts(trees: list[Node], is_certain: bool) -> Iterator[tuple[Node, bool]]:
+    """Every node that is not data, and whether it is sure to be evaluated."""
+    pending = [(tree, is_certain) for tree in reversed(trees) if type(tree) is not Literal]
+    while pending:
+        node, is_reached = pending.pop()
+        yield node, is_reached
+        is_reached = is_reached and not isinstance(node, Undecided)
+        pending += reversed([(child, is_reached) for child in node.children() if type(child) is not Literal])
+
+
+def _bad_target(reference: Reference, is_certain: bool, scope: Scope, report: Report, kind: str) -> Problem | None:
+    name_node = reference.name_node()
+    where: Where = reference.where.at(0) if isinstance(reference, GetAttribute) else reference.where
+    if (name := reference.target) is None:
+        if isinstance(name_node, Literal):
+            return Problem(f"{reference.name}: a resource's name must be text, not {type_name(name_node.value)}", where)
+        if any(isinstance(part, Reference) for part in walk(name_node)):
+            return Problem(f"{reference.name}: a resource's name cannot come from another resource", where)
+        return None
+    if _has_resource(scope, name, report) is False and (is_certain or name not in scope.definitions.resources):
+        hidden = isinstance(name_node, Literal) and bool(name_node.secrecy)
+        return replace(missing_resource(name, scope).problem(reference.name, where, hidden), kind=kind)
+    return None
+
+
+def _has_resource(scope: Scope, name: str, report: Report) -> bool | None:
+    try:
+        return scope.has_resource(name)
+    except TemplateError as error:
+        report.error(*error.problems)
+        return None
+
+
+def _check_assertions(scope: Scope, report: Report) -> None:
+    for assertion in scope.definitions.assertions:
+        try:
+            if scope.decide(assertion.when, assertion.where) and scope.decide(assertion.test, assertion.where) is False:
+                report.error(Problem(f'rule "{assertion.rule}" is broken: {assertion.description}', assertion.where))
+        except TemplateError as error:
+            report.error(*error.problems)

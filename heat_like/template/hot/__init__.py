@@ -1,0 +1,1 @@
+"""The Heat Orchestration Template language."""

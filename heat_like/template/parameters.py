@@ -1,0 +1,206 @@
+"""A template's parameters, and the values that they take from a request, an environment or their defaults."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from heat_like import plugins
+from heat_like.secrecy import MASK
+from heat_like.template.constraints import Constraint, Custom
+from heat_like.template.document import depth_exceeds, finite_number
+from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.function import BadValue
+from heat_like.template.problems import BAD_SCHEMA, Problem, Report, type_name, unknown_name
+from heat_like.template.source import Where
+
+_TRUTHS = dict.fromkeys(("1", "t", "true", "y", "yes", "on"), True) | dict.fromkeys(
+    ("0", "f", "false", "n", "no", "off"), False
+)
+_DEEPEST_JSON = 100
+
+
+def to_number(value: Any) -> int | float:
+    if isinstance(value, str):
+        try:
+            return int(value)
+        except ValueError:
+            try:
+                return finite_number(value)
+            except ValueError:
+                pass
+    elif isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    raise BadValue("{} is not a number", value)
+
+
+def to_boolean(value: Any) -> bool:
+    if (truth := _TRUTHS.get(str(value).strip().lower())) is None:
+        raise BadValue("{} is not a boolean, such as true or false", value)
+    return truth
+
+
+def to_list(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return value.split(",") if value else []
+    if not isinstance(value, list):
+        raise BadValue(f"it takes a list, or text with commas, not {type_name(value)}")
+    return [str(item) for item in value]
+
+
+def to_json(value: Any) -> Any:
+    if not isinstance(value, str) or not value:
+        return value
+    try:
+        parsed = json.loads(value, parse_constant=finite_number, parse_float=finite_number)
+        if depth_exceeds(parsed, _DEEPEST_JSON):
+            raise RecursionError
+    except ValueError as error:
+        raise BadValue("the value is not valid JSON: {}", error) from None
+    except RecursionError:
+        raise BadValue(f"the value is nested more than {_DEEPEST_JSON} deep") from None
+    return parsed
+
+
+CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    "string": str,
+    "number": to_number,
+    "boolean": to_boolean,
+    "comma_delimited_list": to_list,
+    "json": to_json,
+}
+
+
+@dataclass
+class Parameter:
+    """`kind` is a key of CONVERTERS. `unsupported` says why no value can be had here, if that is so."""
+
+    name: str
+    kind: str
+    where: Where
+    convert: Callable[[Any], Any]
+    default: Any = None
+    default_key: str = "default"
+    hidden: bool = False
+    immutable: bool = False
+    label: str = ""
+    description: str = ""
+    tags: list[Any] = field(default_factory=list)
+    constraints: list[Constraint] = field(default_factory=list)
+    unsupported: str = ""
+
+    @classmethod
+    def unusable(cls, name: str, where: Where) -> "Parameter":
+        """Stands for a faulty declaration, so that its uses add no errors of their own."""
+        return cls(name, "json", where, lambda value: UNKNOWN, default=UNKNOWN, hidden=True)
+
+    def constrain(self, constraint: Constraint) -> None:
+        if self.kind not in constraint.kinds:
+            raise BadValue(f"it does not apply to a parameter of type {self.kind}")
+        self.constraints.append(constraint)
+
+    def convert_choices(self, choices: Any) -> list[Any]:
+        """Allowed values in the form that given values will have."""
+        if not isinstance(choices, list):
+            raise BadValue(f"it takes a list, not {type_name(choices)}")
+        if self.kind == "comma_delimited_list":
+            return [str(choice) for choice in choices]
+        return [self.convert(choice) for choice in choices]
+
+    def problem(self, error: BadValue, where: Where | None, hidden: bool = False) -> Problem:
+        hidden = hidden or self.hidden
+        return replace(error.problem(f'parameter "{self.name}"', where, hidden), secret=hidden)
+
+
+def display(kind: str, value: Any, hidden: bool) -> str:
+    """A value as a stack shows it."""
+    if hidden:
+        return MASK
+    if kind == "json":
+        return json.dumps(value)
+    return ",".join(value) if kind == "comma_delimited_list" else str(value)
+
+
+class Given(NamedTuple):
+    """A value for a parameter, and where it was written."""
+
+    value: Any
+    where: Where | None = None
+    hidden: bool = False
+
+
+def bind(
+    parameters: Mapping[str, Parameter],
+    given: Mapping[str, Given],
+    defaults: Mapping[str, Given],
+    report: Report,
+) -> tuple[dict[str, Any], frozenset[str]]:
+    """The value of every parameter, and the names of the hidden ones. A value that is missing or wrong is unknown."""
+    for name, stray in given.items():
+        if name not in parameters:
+            message = f'the template has no parameter "{name}"'
+            report.error(unknown_name(message, name, parameters, stray.where, kind="UnknownUserParameter", on_key=True))
+    values, hidden = {}, set()
+    for name, parameter in parameters.items():
+        chosen = given.get(name)
+        if chosen is None or chosen.value is None:
+            chosen = None
+        if parameter.hidden or (chosen and chosen.hidden):
+            hidden.add(name)
+        values[name] = _value(parameter, chosen, defaults.get(name), report)
+    return values, frozenset(hidden)
+
+
+def _value(parameter: Parameter, chosen: Given | None, default: Given | None, report: Report) -> Any:
+    _report_unsupported(parameter, report)
+    value = UNKNOWN
+    if default is None or default.value is None:
+        default = Given(parameter.default, parameter.where.at(parameter.default_key))
+    if default.value is not None:
+        value = _accept(parameter, default, report, is_default=True, is_used=chosen is None)
+    elif chosen is None:
+        message = f'parameter "{parameter.name}" needs a value'
+        report.missing(Problem(message, parameter.where, "UserParameterMissing", on_key=True))
+    if chosen is not None:
+        value = _accept(parameter, chosen, report, is_default=False, is_used=True)
+    return UNKNOWN if parameter.unsupported else value
+
+
+def _accept(parameter: Parameter, given: Given, report: Report, *, is_default: bool, is_used: bool) -> Any:
+    if given.value is UNKNOWN:
+        return UNKNOWN
+    where = given.where or parameter.where
+    try:
+        value = parameter.convert(given.value)
+    except BadValue as error:
+        if is_default and parameter.kind == "comma_delimited_list":
+            error.kind = BAD_SCHEMA
+        report.error(parameter.problem(error, where, given.hidden))
+        return UNKNOWN
+    for constraint in parameter.constraints:
+        # A plug-in may ask a cloud, so it sees only the value that will be used.
+        is_custom = isinstance(constraint, Custom)
+        try:
+            if is_used or not is_custom:
+                constraint.check(value)
+        except BadValue as error:
+            if is_default and not is_custom:
+                error.kind = BAD_SCHEMA
+            problem = parameter.problem(error, where, given.hidden)
+            if constraint.description:
+                problem = replace(problem, message=f"{problem.message}: {constraint.description}")
+            report.error(problem)
+            return UNKNOWN
+    return value
+
+
+def _report_unsupported(parameter: Parameter, report: Report) -> None:
+    if parameter.unsupported:
+        report.unsupported(
+            Problem(f'parameter "{parameter.name}": {parameter.unsupported}', parameter.where, on_key=True)
+        )
+    for constraint in parameter.constraints:
+        if isinstance(constraint, Custom) and not constraint.is_installed:
+            message = f'no installed plug-in has the custom constraint "{constraint.name}"'
+            report.unsupported(unknown_name(message, constraint.name, plugins.CONSTRAINTS.names, constraint.where))

@@ -1,0 +1,145 @@
+"""Faults in what users wrote, collected so that one run reports them all."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from heat_like.errors import HeatLikeError, suggest
+from heat_like.template.source import Span, Where
+
+INVALID = "StackValidationFailed"
+MALFORMED = "HTTPBadRequest"
+BAD_SCHEMA = "InvalidSchemaError"
+BAD_REFERENCE = "InvalidTemplateReference"
+
+_MOST_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fault. `kind` is Heat's name for it; `secret` keeps the source line out of sight."""
+
+    message: str
+    where: Where | None = None
+    kind: str = INVALID
+    hint: str = ""
+    on_key: bool = False
+    secret: bool = False
+    span: Span | None = None
+
+    def brief(self) -> str:
+        """One line, for a status reason or an output's error."""
+        place = f" ({self.where.file_and_line})" if self.where else ""
+        return f"{self.message}{place}{f'. {self.hint}' if self.hint else ''}"
+
+    def render(self, severity: str = "error") -> str:
+        if self.where is None:
+            return "\n  ".join(filter(None, [f"{severity}: {self.message}", self.hint]))
+        source, path = self.where
+        span = self.span or source.locate(path, self.on_key)
+        lines = [f"{source.name}:{span.line + 1}:{span.column + 1}: {severity}: {self.message}"]
+        text, column, width = source.excerpt(span, None if self.on_key else path)
+        if text and not self.secret:
+            number = str(span.line + 1)
+            lines += [f"{number} | {text}", f"{' ' * len(number)} | {' ' * column}{'^' * width}"]
+        lines += [f"in {self.where.dotted}" if path else "", self.hint]
+        return "\n  ".join(filter(None, lines))
+
+
+def unknown_name(message: str, name: object, known: Iterable[str], where: Where | None, **details: Any) -> Problem:
+    return Problem(message, where, hint=suggest(name, known), **details)
+
+
+def render_all(problems: list[Problem], severity: str = "error") -> str:
+    blocks = [problem.render(severity) for problem in problems[:_MOST_SHOWN]]
+    if len(problems) > _MOST_SHOWN:
+        blocks.append(f"... and {len(problems) - _MOST_SHOWN} more")
+    return "\n".join(blocks)
+
+
+class TemplateError(HeatLikeError):
+    """One or more problems."""
+
+    def __init__(self, *problems: Problem) -> None:
+        Exception.__init__(self, *problems)
+        self.problems = list(problems)
+        self.kind = problems[0].kind
+
+    @property
+    def message(self) -> str:  # type: ignore[override]
+        """Rendered on demand: finding lines means parsing again, and most of these errors are never shown."""
+        return render_all(self.problems)
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Report:
+    """Collects problems, each once.
+
+    `offline` is for a check that no engine stands behind: what this installation cannot run is only a warning.
+    `values_optional` lets a parameter without a value be unknown.
+    """
+
+    def __init__(self, *, offline: bool = False, values_optional: bool = False) -> None:
+        self._offline = offline
+        self._values_optional = values_optional
+        self.errors: list[Problem] = []
+        self.warnings: list[Problem] = []
+        self._seen: set[tuple[str, Where | None, Span | None]] = set()
+
+    def fresh(self) -> "Report":
+        """An empty report that judges as this one does."""
+        return Report(offline=self._offline, values_optional=self._values_optional)
+
+    def error(self, *problems: Problem) -> None:
+        self.errors.extend(filter(self._is_new, problems))
+
+    def warn(self, *problems: Problem) -> None:
+        self.warnings.extend(filter(self._is_new, problems))
+
+    def unsupported(self, problem: Problem) -> None:
+        (self.warn if self._offline else self.error)(problem)
+
+    def missing(self, problem: Problem) -> None:
+        if not self._values_optional:
+            self.error(problem)
+
+    def raise_errors(self) -> None:
+        if self.errors:
+            raise TemplateError(*self.errors)
+
+    def expect_map(self, value: Any, where: Where, what: str, kind: str = INVALID) -> dict[str, Any]:
+        """`value` if it is a map. Null counts as an empty one; so does anything else, after an error."""
+        if value is not None and not isinstance(value, dict):
+            self.error(Problem(f"{what} must be a map, not {type_name(value)}", where, kind))
+        return value if isinstance(value, dict) else {}
+
+    def expect_keys(
+        self, value: Iterable[str], known: Iterable[str], where: Where, what: str, kind: str = INVALID
+    ) -> None:
+        for key in value:
+            if key not in known:
+                hint = suggest(key, known) or f"It can have: {', '.join(known)}."
+                self.error(Problem(f'{what} cannot have "{key}"', where.at(key), kind, hint, on_key=True))
+
+    def _is_new(self, problem: Problem) -> bool:
+        identity = (problem.message, problem.where, problem.span)
+        is_new = identity not in self._seen
+        self._seen.add(identity)
+        return is_new
+
+
+TYPE_NAMES: dict[type, str] = {
+    type(None): "null",
+    bool: "a boolean",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    list: "a list",
+    dict: "a map",
+}
+
+
+def type_name(value: Any) -> str:
+    return TYPE_NAMES.get(type(value), "a value")

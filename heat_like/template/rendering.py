@@ -1,0 +1,75 @@
+"""Writes a stack's template as the static pass leaves it."""
+
+from typing import Any
+
+from heat_like.secrecy import MASK
+from heat_like.template.blueprint import Blueprint, ResourceBlueprint, fold_output
+from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.nodes import NULL
+from heat_like.template.scope import Scope
+
+
+def render(blueprint: Blueprint) -> dict[str, Any]:
+    """A template of the same version, with parameter values as defaults and hidden values masked."""
+    scope = blueprint.scope
+    template = scope.template
+    replaced = {
+        template.parameters_section: {name: _parameter(name, scope) for name in template.parameters},
+        template.conditions_section: _conditions(scope),
+        template.resources_section: {name: _resource(item, blueprint) for name, item in blueprint.resources.items()},
+        template.outputs_section: {name: _output(name, scope) for name in scope.definitions.outputs},
+    }
+    return {section: replaced.get(section, value) for section, value in template.data.items()}
+
+
+def _parameter(name: str, scope: Scope) -> dict[str, Any]:
+    template, value = scope.template, scope.parameters[name]
+    declaration = dict(template.data[template.parameters_section][name])
+    key = template.parameters[name].default_key
+    if name in scope.bindings.hidden and (value is not UNKNOWN or key in declaration):
+        declaration[key] = MASK
+    elif value is not UNKNOWN:
+        declaration[key] = value
+    return declaration
+
+
+def _conditions(scope: Scope) -> dict[str, Any]:
+    conditions = {}
+    for name, (node, where) in scope.definitions.conditions.items():
+        verdict = scope.decide_named(name, where)
+        conditions[name] = node.render() if verdict is None else verdict
+    return conditions
+
+
+def _resource(resource: ResourceBlueprint, blueprint: Blueprint) -> dict[str, Any]:
+    scope, definition = blueprint.scope, resource.definition
+    keys = scope.template.resource_keys
+    snippet: dict[str, Any] = {keys.type: definition.type_name}
+    if definition.description:
+        snippet[keys.description] = definition.description
+    if definition.condition and not resource.is_certain:
+        snippet[keys.condition] = definition.condition.render()
+    if depends_on := [name for name in definition.depends_on if name in blueprint.resources]:
+        snippet[keys.depends_on] = depends_on
+    trees = {
+        keys.properties: resource.properties,
+        keys.metadata: resource.metadata,
+        keys.update_policy: resource.update_policy,
+        keys.creation_policy: definition.creation_policy.fold(scope),
+        keys.deletion_policy: definition.deletion_policy.fold(scope),
+        keys.replace_policy: definition.replace_policy.fold(scope),
+        keys.external_id: definition.external_id.fold(scope),
+    }
+    return snippet | {key: tree.render() for key, tree in trees.items() if tree is not NULL}
+
+
+def _output(name: str, scope: Scope) -> dict[str, Any]:
+    definition, keys = scope.definitions.outputs[name], scope.template.resource_keys
+    output = fold_output(definition, scope)
+    snippet: dict[str, Any] = {keys.description: definition.description} if definition.description else {}
+    if definition.condition and output.verdict is None:
+        snippet[keys.condition] = definition.condition.render()
+    snippet[scope.template.output_value_key] = output.value.render()
+    if output.export:
+        snippet["Export"] = {"Name": output.export.render()}
+    return snippet

@@ -1,0 +1,233 @@
+"""Version negotiation, and what the classes of all versions share."""
+
+from __future__ import annotations
+
+import copy
+import json
+import threading
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+from typing import Any, ClassVar
+
+import cachetools
+
+from heat_like import plugins
+from heat_like.errors import suggest
+from heat_like.settings import Cloud, Limits
+from heat_like.template.definitions import Definitions, ResourceKeys
+from heat_like.template.document import Document, load_map
+from heat_like.template.function import Function
+from heat_like.template.nodes import Node
+from heat_like.template.parameters import Parameter
+from heat_like.template.parser import FunctionRegistry, Parser
+from heat_like.template.problems import MALFORMED, Problem, Report, TemplateError
+from heat_like.template.scope import Identity, Scope
+from heat_like.template.sections import read_sections
+from heat_like.template.source import Where
+
+_VERSION_WITHOUT_KEY = "AWSTemplateFormatVersion.2010-09-09"
+_CACHED_CHARACTERS = 16 * 2**20
+
+
+class Template(Mapping[str, Any]):
+    """A template, read as a mapping of its version's sections. It never changes.
+
+    `Template(data)`, with a map or the text of a file, gives an instance of the class that is registered for the
+    version that the data names.
+    """
+
+    language: ClassVar[str]
+    version_key: ClassVar[str]
+    version: ClassVar[str]
+    sections: ClassVar[tuple[str, ...]]
+    description_section: ClassVar[str]
+    parameters_section: ClassVar[str]
+    conditions_section: ClassVar[str]
+    resources_section: ClassVar[str]
+    outputs_section: ClassVar[str]
+    output_value_key: ClassVar[str]
+    resource_keys: ClassVar[ResourceKeys]
+    allowed_resource_keys: ClassVar[tuple[str, ...]]
+    deletion_policies: ClassVar[dict[str, str]] = {name: name for name in ("Delete", "Retain", "Snapshot")}
+    functions: ClassVar[FunctionRegistry] = FunctionRegistry()
+    condition_functions: ClassVar[FunctionRegistry] = FunctionRegistry()
+    has_short_tags: ClassVar[bool] = False
+
+    document: Document
+
+    def __new__(cls, data: Mapping[str, Any] | str, name: str = "template", limits: Limits | None = None) -> Template:
+        text = data if isinstance(data, str) else json.dumps(dict(data), default=str)
+        document = load_map(text, name, limits or Limits(), "a template")
+        template = super().__new__(_negotiate(document))
+        template.document = document
+        if document.first_short_tag and not template.has_short_tags:
+            message = f"short tags belong to {_VERSION_WITHOUT_KEY.replace('.', ' ')}, not to this version"
+            raise TemplateError(Problem(message, template.top, MALFORMED, span=document.first_short_tag))
+        return template
+
+    def __getitem__(self, section: str) -> Any:
+        if section not in self.sections:
+            raise KeyError(section)
+        if (value := self.data.get(section)) is None:
+            return {self.version_key: self.version, self.description_section: ""}.get(section, {})
+        return copy.deepcopy(value)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.sections)
+
+    def __len__(self) -> int:
+        return len(self.sections)
+
+    def with_resource(self, name: str, definition: Mapping[str, Any]) -> Template:
+        resources = self[self.resources_section] | {name: dict(definition)}
+        return Template(self.data | {self.resources_section: resources}, self.name)
+
+    def without_resource(self, name: str) -> Template:
+        resources = self[self.resources_section]
+        del resources[name]
+        return Template(self.data | {self.resources_section: resources}, self.name)
+
+    def empty(self) -> Template:
+        return Template({self.version_key: self[self.version_key]}, self.name)
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """The parsed text. It is shared: change only a copy."""
+        return self.document.data  # type: ignore[no-any-return]
+
+    @property
+    def name(self) -> str:
+        return self.document.source.name
+
+    @property
+    def text(self) -> str:
+        return self.document.source.text
+
+    @property
+    def top(self) -> Where:
+        return Where(self.document.source)
+
+    @property
+    def description(self) -> str:
+        return str(self.data.get(self.description_section) or "")
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        return self._header[0]
+
+    @property
+    def header_problems(self) -> list[Problem]:
+        """Faults in the choice of sections and in the declarations of parameters."""
+        return self._header[1]
+
+    def definitions(self, scope: Scope) -> Definitions:
+        """The parsed sections. Only a language with loops needs `scope` for them."""
+        return self._definitions
+
+    @classmethod
+    def parser(cls) -> Parser:
+        return _parser(cls)
+
+    @classmethod
+    def all_functions(cls) -> FunctionRegistry:
+        """The version's own functions, and those that plug-ins add to it."""
+        registry = cls.functions
+        for name in sorted(plugins.FUNCTIONS.names - set(cls.functions)):
+            try:
+                function = plugins.FUNCTIONS.load(name, Function)
+            except plugins.PluginError as error:
+                registry = registry.refusing(error.message, name)
+                continue
+            if any(fnmatchcase(f"{cls.version_key}.{cls.version}", pattern) for pattern in function.versions):
+                registry = registry.adding({name: function})
+        return registry
+
+    def pseudo_parameters(self, identity: Identity, cloud: Cloud | None) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def read_parameter(self, name: str, snippet: dict[str, Any], where: Where, report: Report) -> Parameter | None:
+        raise NotImplementedError
+
+    def read_export(self, output: dict[str, Any], where: Where, report: Report) -> Node | None:
+        """The name under which an output is offered to other stacks, in a language that can do so."""
+        return None
+
+    def check_header(self, report: Report) -> None:
+        """Check the sections that only this language has."""
+
+    @cached_property
+    def _header(self) -> tuple[dict[str, Parameter], list[Problem]]:
+        report, where = Report(), self.top.at(self.parameters_section)
+        report.expect_keys(self.data, self.sections, self.top, f"a template of version {self.version}")
+        parameters = {}
+        for name, snippet in report.expect_map(self.data.get(self.parameters_section), where, where.dotted).items():
+            parameter = None
+            if isinstance(snippet, dict):
+                parameter = self.read_parameter(name, snippet, where.at(name), report)
+            else:
+                report.error(
+                    Problem(f'parameter "{name}" must be a map with a type', where.at(name), "InvalidSchemaError")
+                )
+            parameters[name] = parameter or Parameter.unusable(name, where.at(name))
+        self.check_header(report)
+        return parameters, report.errors
+
+    @cached_property
+    def _definitions(self) -> Definitions:
+        return read_sections(self, self.data)
+
+
+@cachetools.cached(
+    cachetools.LRUCache(_CACHED_CHARACTERS, getsizeof=lambda template: len(template.text) + 1000), lock=threading.Lock()
+)
+def load_template(text: str, name: str, limits: Limits) -> Template:
+    """A template that is parsed once for all stacks that use the same text."""
+    return Template(text, name, limits)
+
+
+def version_class(name: str) -> type[Template]:
+    """The class of a version, named in full (`heat_template_version.wallaby`) or by its date or alias."""
+    known = plugins.TEMPLATES.names
+    matches = [full for full in known if name in (full, full.partition(".")[2])]
+    if len(matches) != 1:
+        problem = Problem(f'there is no template version "{name}"', kind="NotFound", hint=_available(known))
+        raise TemplateError(problem)
+    return plugins.TEMPLATES.load(matches[0], Template)  # type: ignore[no-any-return]
+
+
+@cache
+def _parser(version: type[Template]) -> Parser:
+    return Parser(version.all_functions(), version.condition_functions)
+
+
+def _negotiate(document: Document) -> type[Template]:
+    top, known = Where(document.source), plugins.TEMPLATES.names
+    version_keys = {name.partition(".")[0] for name in known}
+    keys = [key for key in document.data if key in version_keys]
+    if len(keys) > 1:
+        message = f"the version is ambiguous: the template has {' and '.join(keys)}"
+        raise TemplateError(Problem(message, top.at(keys[1]), "InvalidTemplateVersion", _available(known), on_key=True))
+    if keys:
+        version = document.data[keys[0]]
+        name = f"{keys[0]}.{version}"
+        if name not in known:
+            same_key = [full for full in known if full.startswith(f"{keys[0]}.")]
+            hint = f"{suggest(version, (full.partition('.')[2] for full in same_key))} {_available(known)}".strip()
+            message = f"{keys[0]} {json.dumps(version, ensure_ascii=False)} is unknown"
+            raise TemplateError(Problem(message, top.at(keys[0]), "InvalidTemplateVersion", hint))
+    elif "Resources" in document.data:
+        name = _VERSION_WITHOUT_KEY
+    else:
+        near = next(filter(None, (suggest(key, version_keys) for key in list(document.data)[:20])), "")
+        message = "the template names no version" if document.data else "the template is empty, and names no version"
+        raise TemplateError(Problem(message, top, MALFORMED, f"{near} {_available(known)}".strip(), secret=True))
+    return plugins.TEMPLATES.load(name, Template)  # type: ignore[no-any-return]
+
+
+def _available(names: frozenset[str]) -> str:
+    by_key: dict[str, list[str]] = {}
+    for name in sorted(names):
+        key, _, version = name.partition(".")
+        by_key.setdefault(key, []).append(version)
+    return "Available: " + "; ".join(f"{key}: {', '.join(versions)}" for key, versions in by_key.items())

@@ -1,0 +1,108 @@
+"""Packaging. Template versions, resource types and constraints are registered here, as any plug-in's are."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HOT_VERSIONS = {
+    "2013-05-23": None,
+    "2014-10-16": None,
+    "2015-04-30": None,
+    "2015-10-15": None,
+    "2016-04-08": None,
+    "2016-10-14": "newton",
+    "2017-02-24": "ocata",
+    "2017-09-01": "pike",
+    "2018-03-02": "queens",
+    "2018-08-31": "rocky",
+    "2021-04-16": "wallaby",
+}
+
+TEMPLATES = [
+    "AWSTemplateFormatVersion.2010-09-09 = heat_like.template.cfn.versions:Aws20100909",
+    "HeatTemplateFormatVersion.2012-12-12 = heat_like.template.cfn.versions:Heat20121212",
+    *(
+        f"heat_template_version.{name} = heat_like.template.hot.versions:Hot{date.replace('-', '')}"
+        for date, release in HOT_VERSIONS.items()
+        for name in (date, release)
+        if name
+    ),
+]
+
+RESOURCE_TYPES = [
+    "OS::Heat::None = heat_like.resources.builtin.values:Nothing",
+    "OS::Heat::Value = heat_like.resources.builtin.values:Value",
+    "OS::Heat::RandomString = heat_like.resources.builtin.random_string:RandomString",
+    "OS::Heat::TestResource = heat_like.resources.builtin.waiting:TestResource",
+    "OS::Heat::Delay = heat_like.resources.builtin.waiting:Delay",
+    "OS::Heat::ResourceGroup = heat_like.resources.builtin.groups:ResourceGroup",
+    "OS::Heat::ResourceChain = heat_like.resources.builtin.groups:ResourceChain",
+    "OS::Heat::SoftwareConfig = heat_like.resources.builtin.configs:SoftwareConfig",
+    "OS::Heat::StructuredConfig = heat_like.resources.builtin.configs:StructuredConfig",
+    "OS::Heat::CloudConfig = heat_like.resources.builtin.configs:CloudConfig",
+    "OS::Heat::MultipartMime = heat_like.resources.builtin.configs:MultipartMime",
+    "Local::File = heat_like.resources.local.file:File",
+    "Local::Command = heat_like.resources.local.command:Command",
+]
+
+CONSTRAINTS = [
+    f"{name} = heat_like.template.formats:{name}"
+    for name in (
+        "cron_expression",
+        "dns_domain",
+        "dns_name",
+        "expiration",
+        "ip_addr",
+        "ip_or_cidr",
+        "iso_8601",
+        "json_string",
+        "mac_addr",
+        "net_cidr",
+        "rel_dns_name",
+        "timezone",
+    )
+]
+
+USER_EXTRAS = {"cron": ["croniter>=2"]}
+ALL = sorted({requirement for extra in USER_EXTRAS.values() for requirement in extra})
+TEST = [*ALL, "pytest>=8", "pytest-timeout", "pytest-xdist", "jinja2", "setuptools>=68"]
+LINT = ["ruff", "mypy", "import-linter", "reno", "types-PyYAML", "types-cachetools", "types-croniter", "types-six"]
+
+setup(
+    name="heat-like",
+    version="0.1.0",
+    description="One orchestration service for Heat (HOT) and CloudFormation templates",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    classifiers=[
+        "Operating System :: POSIX",
+        *(f"Programming Language :: Python :: 3.{minor}" for minor in (11, 12, 13)),
+    ],
+    packages=find_packages(include=["heat_like", "heat_like.*"]),
+    package_data={"heat_like": ["py.typed"]},
+    install_requires=[
+        "alembic>=1.13",
+        "cachetools>=5.3",
+        "cheroot>=10",
+        "cryptography>=42",
+        "falcon>=4",
+        "oslo.config>=9.4",
+        "oslo.messaging>=16",
+        "platformdirs>=4",
+        "prettytable>=3.10",
+        "PyYAML>=6",
+        "six>=1.16",
+        "SQLAlchemy>=2.0",
+        "stevedore>=5.2",
+        "yaql>=3.0",
+    ],
+    extras_require={**USER_EXTRAS, "all": ALL, "test": TEST, "lint": LINT},
+    entry_points={
+        "console_scripts": ["heat-like = heat_like.cli.main:main"],
+        "oslo.config.opts": ["heat_like = heat_like.config:list_options"],
+        "heat_like.templates": TEMPLATES,
+        "heat_like.resource_types": RESOURCE_TYPES,
+        "heat_like.constraints": CONSTRAINTS,
+    },
+)

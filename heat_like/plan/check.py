@@ -1,0 +1,163 @@
+"""Validation: opens a whole tree of stacks, with everything that a running resource would tell left unknown."""
+
+from dataclasses import dataclass, field
+
+from heat_like.errors import suggest
+from heat_like.plan.desired import Desired, evaluate_resource
+from heat_like.plan.inputs import Inputs
+from heat_like.plan.stacks import Binding, Site, StackPlan, TooDeep, UnknownType, as_nested, bind_root
+from heat_like.resources.contract import ResourceType
+from heat_like.resources.nested import GroupType, NestedType, TemplateResource
+from heat_like.template.blueprint import ResourceBlueprint, check_outputs
+from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.nodes import NULL
+from heat_like.template.problems import Problem, Report, TemplateError
+from heat_like.template.references import GetAttribute
+from heat_like.template.scope import Identity, Surroundings
+
+_NESTED_IDENTITY = Identity()
+
+
+@dataclass
+class _Checked:
+    """What other resources can read of one that was checked."""
+
+    type: ResourceType
+    outputs: list[str] | None = None
+    members: list["_Checked"] = field(default_factory=list)
+
+
+def check_tree(
+    inputs: Inputs, identity: Identity, surroundings: Surroundings, allows_local: bool, report: Report
+) -> StackPlan:
+    """Report every fault that shows before anything runs. Gives the root's plan."""
+    site = Site(surroundings, inputs.environment.parameter_defaults, allows_local)
+    plan = StackPlan.root(inputs, bind_root(inputs, report), identity, site, report)
+    try:
+        check_outputs(plan.blueprint, report)
+        _Checker().check_stack(plan, 1, report)
+    except TemplateError as error:
+        report.error(*error.problems)
+    return plan
+
+
+class _Checker:
+    def __init__(self) -> None:
+        self._resources = 0
+
+    def check_stack(self, plan: StackPlan, copies: int, report: Report) -> dict[str, _Checked]:
+        """`copies` says how many stacks like this one the tree will hold."""
+        checked = {}
+        for name, resource in plan.blueprint.resources.items():
+            self._resources += copies
+            plan.check_size(self._resources, resource.definition.where)
+            try:
+                binding = plan.bind(resource)
+            except UnknownType as error:
+                report.unsupported(error.problems[0])
+                report.error(*resource.failures)
+            except TemplateError as error:
+                report.error(*error.problems)
+            else:
+                # An empty group's member is never made, so Heat asks only that its type exists.
+                if copies:
+                    checked[name] = self._check_resource(plan, resource, binding, copies, report)
+        for resource in plan.blueprint.resources.values():
+            for read in resource.reads:
+                _check_read(read, checked, report)
+        for read in plan.blueprint.output_reads:
+            _check_read(read, checked, report)
+        return checked
+
+    def _check_resource(
+        self, plan: StackPlan, resource: ResourceBlueprint, binding: Binding, copies: int, report: Report
+    ) -> _Checked:
+        problems: list[Problem] = []
+        desired = evaluate_resource(plan, resource, binding, None, problems)
+        # Under a condition that is unknown, a value may be wrong only for cases that never arise.
+        (report.error if resource.is_certain else report.warn)(*problems)
+        _check_policies(plan, resource, binding.type, report)
+        checked = _Checked(binding.type)
+        if isinstance(binding.type, NestedType) and (resource.is_certain or plan.depth < 2):
+            inner = report.fresh()
+            try:
+                self._check_nested(plan, resource, desired, checked, copies, inner)
+            except TooDeep:
+                if resource.is_certain:
+                    raise
+            finally:
+                report.error(*as_nested(inner.errors))
+                report.warn(*inner.warnings)
+        return checked
+
+    def _check_nested(
+        self,
+        plan: StackPlan,
+        resource: ResourceBlueprint,
+        desired: Desired,
+        checked: _Checked,
+        copies: int,
+        report: Report,
+    ) -> None:
+        kind, properties = desired.binding.type, desired.properties
+        if properties is UNKNOWN:
+            properties = dict.fromkeys(kind.properties, UNKNOWN)
+        if isinstance(kind, GroupType):
+            members, each = kind.samples(properties, desired.secrecy)
+            child = plan.open_group(resource, members)
+            checked.members = list(self.check_stack(child, copies * each, report).values())
+            return
+        child = plan.open_template(
+            resource, desired.binding, properties, desired.secrecy, desired.facade, _NESTED_IDENTITY, report
+        )
+        check_outputs(child.blueprint, report)
+        if not child.scope.definitions.incomplete:
+            checked.outputs = list(child.scope.definitions.outputs)
+        self.check_stack(child, copies, report)
+
+
+def _check_policies(plan: StackPlan, resource: ResourceBlueprint, kind: ResourceType, report: Report) -> None:
+    if kind.ignores_properties:
+        return
+    definition, keys = resource.definition, plan.keys
+
+    def refuse(key: str, what: str) -> None:
+        message = f"{what} is not supported for {definition.type_name}"
+        report.unsupported(Problem(message, definition.where.at(key), on_key=True))
+
+    for key, policy in (
+        (keys.deletion_policy, resource.deletion_policy),
+        (keys.replace_policy, resource.replace_policy),
+    ):
+        if policy == "Snapshot":
+            refuse(key, "the policy Snapshot")
+            break
+    # A nested template can read its update policy, and gives it a meaning of its own.
+    if resource.update_policy.render() and not isinstance(kind, TemplateResource):
+        refuse(keys.update_policy, keys.update_policy)
+    if definition.creation_policy is not NULL:
+        refuse(keys.creation_policy, keys.creation_policy)
+    if resource.external_id is not None and isinstance(kind, NestedType):
+        refuse(keys.external_id, keys.external_id)
+
+
+def _check_read(read: GetAttribute, checked: dict[str, _Checked], report: Report) -> None:
+    path, target = read.known_path, checked.get(read.target or "")
+    if target is None or not path or not isinstance(path[0], str):
+        return
+    name: str | None = path[0]
+    readers = [target]
+    if isinstance(target.type, GroupType):
+        name, readers = target.type.forwarded(path), target.members
+    if name is None or name == "show" or name.startswith("resource."):
+        return
+    for reader in readers:
+        if reader.type.ignores_properties or isinstance(reader.type, GroupType):
+            continue
+        is_template = isinstance(reader.type, TemplateResource)
+        known = reader.outputs if is_template else list(reader.type.attributes)
+        if known is not None and name not in known:
+            message = f'{read.name}: the resource "{read.target}" has no attribute "{name}"'
+            hint = suggest(name, known) or (f"It has: {', '.join(known)}." if known else "")
+            # Heat finds a missing output of a nested template only when it is read.
+            (report.warn if is_template else report.error)(Problem(message, read.where.at(1), hint=hint))

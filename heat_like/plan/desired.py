@@ -1,0 +1,107 @@
+"""What one resource should be, once its inputs are evaluated and checked."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from heat_like.plan.stacks import Binding, Facade, StackPlan
+from heat_like.resources.contract import ResourceType
+from heat_like.resources.nested import TemplateResource
+from heat_like.resources.schema import Fault
+from heat_like.secrecy import Secrecy, within
+from heat_like.template.blueprint import ResourceBlueprint
+from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown, resolve
+from heat_like.template.function import BadValue
+from heat_like.template.nodes import NULL, MapNode, Node
+from heat_like.template.problems import Problem, TemplateError, type_name
+from heat_like.template.source import Where
+
+
+@dataclass
+class Desired:
+    """`properties` may hold unknowns, or be unknown as a whole, when resources that it reads have not run."""
+
+    binding: Binding
+    properties: Any
+    secrecy: Secrecy
+    metadata: Any
+    metadata_secrecy: Secrecy
+    facade: Facade
+
+
+def evaluate_resource(
+    plan: StackPlan, resource: ResourceBlueprint, binding: Binding, resources: Resources | None, problems: list[Problem]
+) -> Desired:
+    """Adds what is wrong to `problems`, and leaves those values unknown."""
+    where = resource.definition.where
+    metadata, metadata_secrecy = _evaluate_map(plan, resource.metadata, where, plan.keys.metadata, resources, problems)
+    policy, policy_secrecy = _evaluate_map(
+        plan, resource.update_policy, where, plan.keys.update_policy, resources, problems
+    )
+    facade = {"metadata": metadata, "update_policy": policy, "deletion_policy": resource.deletion_policy}
+    desired = Desired(
+        binding, {}, False, metadata, metadata_secrecy, Facade(facade, bool(metadata_secrecy or policy_secrecy))
+    )
+    if binding.type.ignores_properties:
+        return desired
+    problems += resource.failures
+    values, secrecy = _evaluate_map(plan, resource.properties, where, plan.keys.properties, resources, problems)
+    desired.properties, desired.secrecy = values, _with_hidden_parameters(binding.type, values, secrecy)
+    if values is UNKNOWN:
+        return desired
+    faults: list[Fault] = []
+    desired.properties = binding.type.check_properties(values, faults)
+    if resource.external_id is not None:  # the properties of an external resource are not used
+        desired.properties = {name: None if holds_unknown(v) else v for name, v in desired.properties.items()}
+        return desired
+    if type(binding.type).validate is not ResourceType.validate and not holds_unknown(desired.properties):
+        try:
+            binding.type.validate(desired.properties)
+        except BadValue as error:
+            faults.append(Fault((), error, on_key=True))
+    problems += [_problem(fault, plan, resource, desired.secrecy) for fault in faults]
+    return desired
+
+
+def _evaluate_map(
+    plan: StackPlan, node: Node, where: Where, key: str, resources: Resources | None, problems: list[Problem]
+) -> tuple[Any, Secrecy]:
+    def attempt(part: Node) -> tuple[Any, Secrecy]:
+        try:
+            return resolve(part, plan.scope, resources)
+        except TemplateError as error:
+            problems.extend(error.problems)
+            return UNKNOWN, False
+
+    if node is NULL:
+        return {}, False
+    if isinstance(node, MapNode):  # one entry's fault must not hide another's
+        results = {name: attempt(item) for name, item in node.items.items()}
+        secrecy: Secrecy = {name: hidden for name, (_, hidden) in results.items() if hidden}
+        return {name: value for name, (value, _) in results.items()}, secrecy or False
+    value, hidden = attempt(node)
+    if value is UNKNOWN or isinstance(value, dict | None):
+        return {} if value is None else value, hidden
+    problems.append(Problem(f"{key} must be a map, not {type_name(value)}", where.at(key)))
+    return UNKNOWN, False
+
+
+def _with_hidden_parameters(kind: ResourceType, values: Any, secrecy: Secrecy) -> Secrecy:
+    """A value that a nested template declares hidden is hidden on its way there too."""
+    if not isinstance(kind, TemplateResource) or kind.template is None or values is UNKNOWN or secrecy is True:
+        return secrecy
+    parameters = kind.template.parameters
+    declared: dict[str, Secrecy] = {name: True for name in values if name in parameters and parameters[name].hidden}
+    return (secrecy or {}) | declared or False
+
+
+def _problem(fault: Fault, plan: StackPlan, resource: ResourceBlueprint, secrecy: Secrecy) -> Problem:
+    named = fault.path[:-1] if fault.on_key and fault.error.values else fault.path
+    # A misspelt key is a secret only if the whole map around it is one.
+    for step in named:
+        secrecy = within(secrecy, str(step))
+    hidden = secrecy is True or (bool(secrecy) and named == fault.path)
+    subject = f'resource "{resource.definition.name}"'
+    if named:
+        subject += f', property "{Where(resource.definition.where.source, named).dotted}"'
+    problem = fault.error.problem(subject, plan.properties_at(resource).at(*fault.path), hidden)
+    return replace(problem, on_key=fault.on_key, secret=hidden)

@@ -1,0 +1,128 @@
+"""Turns what a request brings into a template, its files and one merged environment."""
+
+import json
+from collections import ChainMap
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypedDict
+
+from heat_like.errors import HeatLikeError
+from heat_like.settings import Limits
+from heat_like.template.document import load_map
+from heat_like.template.environment import Environment
+from heat_like.template.files import TEMPLATE_SUFFIXES, Files
+from heat_like.template.parameters import Given
+from heat_like.template.problems import MALFORMED, Problem, Report, TemplateError
+from heat_like.template.template import Template, load_template
+
+
+class StackSource(TypedDict, total=False):
+    """What a request brings. Later sources of a value win: `environment`, `environment_files`, `parameters`.
+
+    `environment_files` are keys of `files`. Relative names in a file are taken from the folder of its key, and
+    those of local resources from `directory`.
+    """
+
+    template: str | dict[str, Any]
+    template_name: str
+    files: dict[str, str]
+    environment: str | dict[str, Any]
+    environment_files: list[str]
+    parameters: dict[str, Any]
+    directory: str
+
+
+@dataclass
+class Inputs:
+    template: Template
+    files: Files = field(default_factory=dict)
+    environment: Environment = field(default_factory=Environment)
+    directory: str = ""
+
+
+def read_inputs(source: StackSource, limits: Limits, report: Report, existing: Inputs | None = None) -> Inputs | None:
+    """The inputs, laid over `existing` ones if those are given; None if a file cannot be read at all."""
+    files: Files = source.get("files", {})
+    environment = Environment()
+    if existing:
+        files = ChainMap(files, existing.files)  # type: ignore[arg-type]
+        environment = Environment.from_data(existing.environment.to_data())
+    _check_sizes(source, limits)
+    errors_before = len(report.errors)
+    template = _read_template(source, limits, report, existing)
+    if template and existing:
+        environment.parameters = {name: v for name, v in environment.parameters.items() if name in template.parameters}
+    kinds = _Kinds(template, files, limits)
+    for name, content in _environments(source, files, report):
+        try:
+            document = load_map(_as_text(content), name, limits, "an environment", holds_values=True)
+        except TemplateError as error:
+            report.error(*error.problems)
+            template = None
+        else:
+            environment.add(document, files, kinds.of, report)
+    if source.get("parameters"):
+        given = load_map(json.dumps(source["parameters"]), "parameters", limits, "parameters", holds_values=True).data
+        environment.parameters |= {name: Given(value) for name, value in given.items()}
+    if template is None or any(error.kind == MALFORMED for error in report.errors[errors_before:]):
+        return None
+    return Inputs(template, files, environment, existing.directory if existing else source.get("directory", ""))
+
+
+def _read_template(source: StackSource, limits: Limits, report: Report, existing: Inputs | None) -> Template | None:
+    if "template" not in source:
+        if existing is None:
+            raise HeatLikeError("the request has no template", MALFORMED)
+        return existing.template
+    try:
+        return load_template(_as_text(source["template"]), source.get("template_name", "template"), limits)
+    except TemplateError as error:
+        report.error(*error.problems)
+        return None
+
+
+def _environments(source: StackSource, files: Files, report: Report) -> list[tuple[str, Any]]:
+    found = [("environment", source["environment"])] if source.get("environment") else []
+    for name in source.get("environment_files", ()):
+        if name in files:
+            found.append((name, files[name]))
+        else:
+            report.error(Problem(f'the environment file "{name}" is not among the files', kind=MALFORMED))
+    return found
+
+
+def _check_sizes(source: StackSource, limits: Limits) -> None:
+    for name, text in source.get("files", {}).items():
+        if len(text) > limits.max_file_size:
+            message = f"{name} is larger than {limits.max_file_size} characters ([limits] max_file_size)"
+            raise HeatLikeError(message, "RequestLimitExceeded")
+
+
+def _as_text(content: str | dict[str, Any]) -> str:
+    return content if isinstance(content, str) else json.dumps(content)
+
+
+@dataclass
+class _Kinds:
+    """How values merge depends on a parameter's type, and parameter_defaults may be meant for any nested template."""
+
+    template: Template | None
+    files: Files
+    limits: Limits
+
+    def of(self, name: str) -> str | None:
+        if self.template and name in self.template.parameters:
+            return self.template.parameters[name].kind
+        return self._nested.get(name)
+
+    @cached_property
+    def _nested(self) -> dict[str, str]:
+        kinds: dict[str, str] = {}
+        for name in self.files:
+            try:
+                if name.endswith(TEMPLATE_SUFFIXES):
+                    parameters = load_template(self.files[name], name, self.limits).parameters
+                    kinds |= {key: parameter.kind for key, parameter in parameters.items()}
+            except HeatLikeError:
+                continue  # not every file is a template; one that is used as such is reported then
+        return kinds

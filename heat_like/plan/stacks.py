@@ -1,0 +1,178 @@
+"""Opens the stacks of a tree: the root at load, and each nested one once its parent's properties are known."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from heat_like import plugins
+from heat_like.plan.inputs import Inputs
+from heat_like.resources.contract import ResourceType, load_type
+from heat_like.resources.nested import TEMPLATE, Member, TemplateResource
+from heat_like.secrecy import Secrecy, within
+from heat_like.template import files
+from heat_like.template.blueprint import Blueprint, ResourceBlueprint, build_blueprint
+from heat_like.template.definitions import ResourceDefinition, ResourceKeys
+from heat_like.template.evaluation import as_node
+from heat_like.template.function import BadValue
+from heat_like.template.parameters import Given, bind
+from heat_like.template.problems import INVALID, Problem, Report, TemplateError, unknown_name
+from heat_like.template.registry import Registry
+from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
+from heat_like.template.source import Where
+from heat_like.template.template import load_template
+
+
+class UnknownType(TemplateError):
+    """No installed plug-in has the type. Another installation might."""
+
+
+@dataclass
+class Site:
+    """What all plans of one tree share."""
+
+    surroundings: Surroundings
+    defaults: Mapping[str, Given]
+    allows_local: bool
+    templates: dict[str, TemplateResource] = field(default_factory=dict)
+
+    def template_type(self, key: str) -> TemplateResource:
+        if key not in self.templates:
+            template = load_template(self.surroundings.files[key], key, self.surroundings.limits)
+            defaulted = {name for name, given in self.defaults.items() if given.value is not None}
+            self.templates[key] = TemplateResource(template, defaulted)
+        return self.templates[key]
+
+
+@dataclass
+class Binding:
+    """The type that a resource's type name leads to, and the last alias on the way."""
+
+    implementation: str
+    type: ResourceType
+    alias: str = ""
+
+
+@dataclass
+class Facade:
+    """What a nested template may read of its resource."""
+
+    values: dict[str, Any]
+    is_hidden: bool
+
+
+@dataclass
+class StackPlan:
+    site: Site
+    blueprint: Blueprint
+    registry: Registry
+    keys: ResourceKeys
+    depth: int = 0
+
+    @classmethod
+    def root(cls, inputs: Inputs, bindings: Bindings, identity: Identity, site: Site, report: Report) -> StackPlan:
+        blueprint = build_blueprint(Scope(inputs.template, bindings, identity, site.surroundings), report)
+        return cls(site, blueprint, Registry.of(inputs.environment.resource_registry), inputs.template.resource_keys)
+
+    @property
+    def scope(self) -> Scope:
+        return self.blueprint.scope
+
+    def bind(self, resource: ResourceBlueprint) -> Binding:
+        definition = resource.definition
+        try:
+            target, alias = self.registry.resolve(definition.type_name, definition.name)
+            if target in plugins.RESOURCE_TYPES.names:
+                binding = Binding(target, load_type(target), alias)
+                if binding.type.is_local and not self.site.allows_local:
+                    raise BadValue(f"this server does not run {target} ([DEFAULT] allow_local_types)")
+                return binding
+        except BadValue as error:
+            raise TemplateError(
+                error.problem(f'resource "{definition.name}"', self._type_at(resource), False)
+            ) from None
+        except plugins.PluginError as error:
+            raise TemplateError(Problem(error.message, self._type_at(resource))) from None
+        if key := files.find(self.site.surroundings.files, definition.where.source.name, target):
+            try:
+                return Binding(TEMPLATE, self.site.template_type(key), alias)
+            except TemplateError as error:
+                raise TemplateError(*as_nested(error.problems)) from None
+        through = f' (for "{definition.type_name}")' if alias else ""
+        if target.endswith(files.TEMPLATE_SUFFIXES) or "://" in target:
+            raise TemplateError(Problem(f'the template "{target}"{through} was not found', self._type_at(resource)))
+        known = [*plugins.RESOURCE_TYPES.names, *self.registry.types]
+        message = f'no installed plug-in has the resource type "{target}"{through}'
+        raise UnknownType(unknown_name(message, target, known, self._type_at(resource)))
+
+    def open_template(
+        self,
+        resource: ResourceBlueprint,
+        binding: Binding,
+        properties: dict[str, Any],
+        secrecy: Secrecy,
+        facade: Facade,
+        identity: Identity,
+        report: Report,
+        pins: dict[str, Any] | None = None,
+    ) -> StackPlan:
+        assert isinstance(binding.type, TemplateResource)
+        assert binding.type.template is not None
+        template, where = binding.type.template, self.properties_at(resource)
+        self._check_depth(resource)
+        report.warn(*template.document.warnings)
+        report.error(*template.header_problems)
+        given = {name: Given(value, where.at(name), bool(within(secrecy, name))) for name, value in properties.items()}
+        values, hidden = bind(template.parameters, given, self.site.defaults, report)
+        reads_facade = "resource_facade" in template.text or "ResourceFacade" in template.text
+        bindings = Bindings(values, hidden, facade.values if reads_facade else {}, facade.is_hidden, pins or {})
+        blueprint = build_blueprint(Scope(template, bindings, identity, self.site.surroundings), report)
+        registry = self.registry.below(resource.definition.name, binding.alias)
+        return StackPlan(self.site, blueprint, registry, template.resource_keys, self.depth + 1)
+
+    def open_group(self, resource: ResourceBlueprint, members: dict[str, Member]) -> StackPlan:
+        self._check_depth(resource)
+        where, resources = self.properties_at(resource), {}
+        for name, member in members.items():
+            resources[name] = ResourceBlueprint(
+                ResourceDefinition(name, member.type_name, where.at(*member.path)),
+                as_node(member.properties, member.secrecy),
+                as_node(member.metadata, member.metadata_secrecy),
+                requires={member.after: None} if member.after else {},
+                is_certain=resource.is_certain,
+            )
+        registry = self.registry.below(resource.definition.name)
+        return StackPlan(self.site, Blueprint(self.scope, resources), registry, ResourceKeys(), self.depth + 1)
+
+    def properties_at(self, resource: ResourceBlueprint) -> Where:
+        return resource.definition.where.at(self.keys.properties)
+
+    def check_size(self, resources: int, where: Where | None) -> None:
+        if resources > (most := self.site.surroundings.limits.max_resources):
+            message = f"the stack would have more than {most} resources ([limits] max_resources)"
+            raise TemplateError(Problem(message, where, "RequestLimitExceeded", on_key=True))
+
+    def _check_depth(self, resource: ResourceBlueprint) -> None:
+        if self.depth >= (most := self.site.surroundings.limits.max_stack_depth):
+            message = f"stacks are nested more than {most} deep ([limits] max_stack_depth)"
+            raise TooDeep(Problem(message, self._type_at(resource), hint="Does a template include itself?"))
+
+    def _type_at(self, resource: ResourceBlueprint) -> Where:
+        return resource.definition.where.at(self.keys.type)
+
+
+class TooDeep(TemplateError):
+    """Checking further would only find the same, for ever more stacks."""
+
+
+def bind_root(inputs: Inputs, report: Report) -> Bindings:
+    template, environment = inputs.template, inputs.environment
+    report.warn(*template.document.warnings)
+    report.error(*template.header_problems)
+    return Bindings(*bind(template.parameters, environment.parameters, environment.parameter_defaults, report))
+
+
+def as_nested(problems: list[Problem]) -> list[Problem]:
+    """Heat reports every fault of a nested template as a failed validation of its parent."""
+    return [replace(problem, kind=INVALID) for problem in problems]

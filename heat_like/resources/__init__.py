@@ -1,0 +1,1 @@
+"""The resource type contract, and the types."""

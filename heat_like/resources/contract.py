@@ -1,0 +1,134 @@
+"""What a resource type is. A type knows its part of the world, and nothing of SQL, locks, sleeps or retries."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, ClassVar
+
+from heat_like import plugins
+from heat_like.resources.schema import Attribute, Fault, Property, check_fields
+from heat_like.secrecy import Secrecy
+
+
+class StepFailed(Exception):
+    """The step cannot succeed; the message is for the user. `left_nothing` disowns an id that a create gave early."""
+
+    def __init__(self, message: str, *, left_nothing: bool = False) -> None:
+        super().__init__(message)
+        self.left_nothing = left_nothing
+
+
+@dataclass
+class Done:
+    """The step has ended. What is given here is stored, encrypted; None keeps what was stored."""
+
+    physical_id: str | None = None
+    data: dict[str, Any] | None = None
+
+
+@dataclass
+class NotYet(Done):
+    """Store this, then poll again: in `after` seconds, or else with back-off."""
+
+    after: float | None = None
+
+
+Progress = Done
+
+
+def _no_neighbour(physical_id: str, attribute: str) -> Any:
+    return None
+
+
+@dataclass
+class Step:
+    """What one call of a type is told.
+
+    `token` is the same for every attempt at a step: mark what you create with it, so that `find` can tell it.
+    `previous` holds the properties before an update, and is None if the last step failed. `directory` is the folder
+    that the request was made in, and `spool` a private folder that outlives the process. `neighbour` reads an
+    attribute of another resource by its physical id, for types without effects.
+    """
+
+    name: str
+    physical_name: str
+    properties: dict[str, Any]
+    secrecy: Secrecy = False
+    previous: dict[str, Any] | None = None
+    physical_id: str | None = None
+    data: dict[str, Any] = field(default_factory=dict)
+    token: str = ""
+    attempt: int = 1
+    directory: str = ""
+    spool: str = ""
+    neighbour: Callable[[str, str], Any] = _no_neighbour
+
+
+class ResourceType:
+    """The base of all types. One instance serves all resources, on many threads, so it keeps no state.
+
+    Each action has a method that starts it and one that polls it. Deleting what is gone must succeed.
+    """
+
+    properties: Mapping[str, Property] = {}
+    attributes: ClassVar[Mapping[str, Attribute]] = {}
+    # A type without effects runs in the engine, must answer Done, and may be run again at any time.
+    has_effects: ClassVar[bool] = True
+    # Whether a step may start again when a crash has hidden how far it got and `find` cannot tell.
+    safe_to_repeat: ClassVar[bool] = False
+    # Whether a resource that failed is updated next time, not replaced.
+    repairs_in_place: ClassVar[bool] = False
+    # Servers refuse a type that acts on their own machine, unless configured.
+    is_local: ClassVar[bool] = False
+    # Such a type takes any properties without evaluating them, and has every attribute.
+    ignores_properties: ClassVar[bool] = False
+    # The attribute that get_resource gives, if not the physical id.
+    reference_attribute: ClassVar[str | None] = None
+
+    def check_properties(self, values: dict[str, Any], faults: list[Fault]) -> dict[str, Any]:
+        return check_fields(self.properties, values, (), faults)
+
+    def validate(self, properties: dict[str, Any]) -> None:
+        """Raise BadValue if properties that are each valid do not go together."""
+
+    def replacing_properties(self, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+        """The properties whose change cannot be made in place."""
+        return [
+            name for name, field in self.properties.items() if not field.updatable and old.get(name) != new.get(name)
+        ]
+
+    def create(self, step: Step) -> Progress:
+        return Done(step.physical_name)
+
+    def poll_create(self, step: Step) -> Progress:
+        return Done()
+
+    def update(self, step: Step) -> Progress:
+        return Done()
+
+    def poll_update(self, step: Step) -> Progress:
+        return Done()
+
+    def delete(self, step: Step) -> Progress:
+        return Done()
+
+    def poll_delete(self, step: Step) -> Progress:
+        return Done()
+
+    def find(self, step: Step) -> list[str] | None:
+        """The ids of all that carries the step's token; None if this type cannot tell."""
+        return None
+
+    def cancel(self, step: Step) -> None:
+        """Stop an action that has started, if that is possible. It will not be polled again."""
+
+    def attribute(self, step: Step, name: str) -> Any:
+        """Called only when something asks for this attribute."""
+        return step.data.get(name)
+
+
+@cache
+def load_type(name: str) -> ResourceType:
+    if name not in plugins.RESOURCE_TYPES.names:
+        raise plugins.PluginError(f'no installed plug-in has the resource type "{name}"', "EntityNotFound")
+    return plugins.RESOURCE_TYPES.load(name, ResourceType)()  # type: ignore[no-any-return]

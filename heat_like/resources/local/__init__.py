@@ -1,0 +1,1 @@
+"""Types that act on the machine where the worker runs."""

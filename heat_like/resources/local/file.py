@@ -1,0 +1,110 @@
+"""Local::File."""
+
+import contextlib
+import hashlib
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import six
+
+from heat_like.resources.contract import Done, NotYet, Progress, ResourceType, Step, StepFailed
+from heat_like.resources.schema import Attribute, Fault, Property, String
+from heat_like.secrecy import within
+from heat_like.template import source
+from heat_like.template.function import BadValue
+
+
+class _Mode(Property):
+    def convert(self, value: Any, path: source.Path, faults: list[Fault]) -> Any:
+        # A number cannot say whether it was written as 0644 or as 420.
+        if not isinstance(value, str) or not re.fullmatch("0?[0-7]{3}", value):
+            raise BadValue('it must be octal digits in quotes, such as "0644"')
+        return value
+
+
+class File(ResourceType):
+    """A text file. It never takes over a file that is already there."""
+
+    is_local = True
+    safe_to_repeat = True
+    repairs_in_place = True
+    reference_attribute = "path"
+    properties = {
+        "path": String("Where to write it; missing folders are made.", required=True, shortest=1),
+        "content": String("The text, written as UTF-8.", default="", updatable=True),
+        "mode": _Mode('Its permissions: "0600" if the content is hidden, else "0644".', updatable=True),
+    }
+    attributes = {
+        "path": Attribute("The absolute path."),
+        "content": Attribute("What the file holds now; null if it is gone.", live=True),
+        "sha256": Attribute("The hash of what was written."),
+    }
+
+    def create(self, step: Step) -> Progress:
+        """Only claims the path: it is stored before anything is written, so no crash can lose the file."""
+        path = Path(os.path.abspath(Path(step.directory, os.path.expanduser(step.properties["path"]))))
+        if os.path.lexists(path):
+            raise _taken(path)
+        folders = [str(folder) for folder in path.parents if not folder.exists()]
+        return NotYet(step.physical_name, {"path": str(path), "folders": folders}, after=0)
+
+    def poll_create(self, step: Step) -> Progress:
+        path = Path(step.data["path"])
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(0o600, exist_ok=step.attempt > 1)
+        except OSError as error:
+            raise _taken(path) if path.is_file() else _unwritable(path, error, left_nothing=True) from None
+        return self.update(step)
+
+    def update(self, step: Step) -> Progress:
+        path, content = Path(step.data["path"]), six.ensure_binary(step.properties["content"])
+        mode = step.properties["mode"] or ("600" if within(step.secrecy, "content") else "644")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with open(
+                _draft(path), "wb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW, 0o600)
+            ) as draft:
+                draft.write(content)
+                draft.flush()
+                os.fchmod(draft.fileno(), int(mode, 8))
+                os.fsync(draft.fileno())
+            _draft(path).replace(path)
+        except OSError as error:
+            raise _unwritable(path, error) from None
+        return Done(data=step.data | {"sha256": hashlib.sha256(content).hexdigest()})
+
+    def delete(self, step: Step) -> Progress:
+        path = Path(step.data["path"])
+        try:
+            for doomed in (_draft(path), path):
+                with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                    doomed.unlink()
+        except OSError as error:
+            raise StepFailed(f"cannot delete {path}: {error.strerror}") from None
+        for folder in step.data["folders"]:
+            with contextlib.suppress(OSError):  # one that holds anything else stays
+                os.rmdir(folder)
+        return Done()
+
+    def attribute(self, step: Step, name: str) -> Any:
+        if name != "content" or "path" not in step.data:
+            return super().attribute(step, name)
+        try:
+            return six.ensure_text(Path(step.data["path"]).read_bytes(), errors="replace")
+        except FileNotFoundError:
+            return None
+
+
+def _draft(path: Path) -> Path:
+    return path.with_name(f".{path.name[:200]}.heat-like")
+
+
+def _taken(path: Path) -> StepFailed:
+    return StepFailed(f"{path} already exists, and this resource did not make it", left_nothing=True)
+
+
+def _unwritable(path: Path, error: OSError, left_nothing: bool = False) -> StepFailed:
+    return StepFailed(f"cannot write {path}: {error.strerror}", left_nothing=left_nothing)

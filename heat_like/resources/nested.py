@@ -1,0 +1,211 @@
+"""Types that stand for a nested stack: a template, or a group of members."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+from heat_like.resources.contract import ResourceType
+from heat_like.resources.schema import Boolean, Fault, Number, Property, String, check_fields
+from heat_like.secrecy import Secrecy
+from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown
+from heat_like.template.function import BadValue
+from heat_like.template.problems import type_name
+from heat_like.template.references import follow
+from heat_like.template.scope import Identity
+from heat_like.template.source import Path
+from heat_like.template.template import Template
+from heat_like.template.text import as_text
+
+# What the rows of all template resources have in place of a plug-in's name.
+TEMPLATE = "template"
+_MEMBER_PREFIX = "resource."
+
+Answer = tuple[Any, bool]
+
+
+class NestedStack(Resources, Protocol):
+    @property
+    def identity(self) -> Identity: ...
+
+    def holds(self, name: str) -> bool: ...
+
+    def output_names(self) -> Collection[str]: ...
+
+    def output(self, name: str) -> Answer: ...
+
+
+class NestedType(ResourceType):
+    has_effects = False
+    repairs_in_place = True
+
+    def reference_of(self, stack: NestedStack) -> Answer:
+        return stack.identity.id, False
+
+    def attribute_names(self, stack: NestedStack) -> Iterable[str]:
+        return self.attributes
+
+    def attribute_of(self, stack: NestedStack, data: dict[str, Any], path: list[Any]) -> Answer:
+        raise NotImplementedError
+
+    def member_attribute(self, stack: NestedStack, path: list[Any]) -> Answer | None:
+        """The answer to `resource.NAME` or `resource.NAME.ATTRIBUTE`, if the path starts with one."""
+        if not path[0].startswith(_MEMBER_PREFIX):
+            return None
+        name, *attribute = path[0].removeprefix(_MEMBER_PREFIX).split(".", 1)
+        if not stack.holds(name):
+            raise BadValue("the nested stack has no resource named {}", name)
+        rest = [*attribute, *path[1:]]
+        return stack.attribute(name, rest) if rest else stack.reference(name)
+
+
+@dataclass
+class Member:
+    """One resource of a group. `path` leads from the group's properties to its definition."""
+
+    type_name: str
+    properties: dict[str, Any]
+    secrecy: Secrecy
+    path: Path
+    metadata: dict[str, Any] | None = None
+    metadata_secrecy: Secrecy = False
+    after: str | None = None
+
+
+class GroupType(NestedType):
+    # The property that only goes to the members: it can be unknown while their names are known.
+    passed_on: ClassVar[str]
+
+    def size(self, properties: dict[str, Any]) -> int:
+        """The number of members, asked before they are made."""
+        raise NotImplementedError
+
+    def next_data(
+        self, properties: dict[str, Any], data: dict[str, Any], reference: Callable[[str], Any]
+    ) -> dict[str, Any]:
+        """What to store for these properties; `names` lists the members. `reference` reads a present member."""
+        raise NotImplementedError
+
+    def members(self, properties: dict[str, Any], secrecy: Secrecy, names: list[str]) -> dict[str, Member]:
+        raise NotImplementedError
+
+    def samples(self, properties: dict[str, Any], secrecy: Secrecy) -> tuple[dict[str, Member], int]:
+        """Members to check, from properties that may hold unknowns, and how many members each stands for."""
+        raise NotImplementedError
+
+    def forwarded(self, path: list[Any]) -> str | None:
+        """The attribute of the members that a path reads, if it reads one."""
+        if path[0] == "attributes":
+            return str(path[1]) if len(path) > 1 else None
+        return None if path[0] in self.attributes or path[0].startswith(_MEMBER_PREFIX) else str(path[0])
+
+    def attribute_names(self, stack: NestedStack) -> Iterable[str]:
+        return [name for name in self.attributes if name != "attributes"]
+
+    def attribute_of(self, stack: NestedStack, data: dict[str, Any], path: list[Any]) -> Answer:
+        if (answer := self.member_attribute(stack, path)) is not None:
+            return answer
+        names, (first, *rest) = data.get("names", []), path
+        if first in ("refs", "refs_map") and first in self.attributes:
+            answers = [stack.reference(name) for name in names]
+        elif first == "attributes":
+            if not rest:
+                raise BadValue('"attributes" must be followed by the name of an attribute of the members')
+            answers = [stack.attribute(name, rest) for name in names]
+        elif first in self.attributes:
+            return follow(data.get(first), rest), False
+        else:
+            answers = [stack.attribute(name, path) for name in names]
+        values: Any = [value for value, _ in answers]
+        if holds_unknown(values):
+            return UNKNOWN, False
+        if first in ("refs_map", "attributes") and first in self.attributes:
+            values = dict(zip(names, values, strict=True))
+        return follow(values, rest) if first == "refs" else values, any(hidden for _, hidden in answers)
+
+
+class TemplateResource(NestedType):
+    """A template used as a type: its parameters are the properties, and its outputs the attributes."""
+
+    def __init__(self, template: Template | None = None, defaulted: Collection[str] = ()) -> None:
+        self.template = template
+        self.properties = {
+            name: _PROPERTY_CLASSES[parameter.kind](
+                parameter.description, required=parameter.default is None and name not in defaulted, updatable=True
+            )
+            for name, parameter in (template.parameters if template else {}).items()
+        }
+
+    def check_properties(self, values: dict[str, Any], faults: list[Fault]) -> dict[str, Any]:
+        """Only what was given: the template has its own defaults."""
+        given = {name: UNKNOWN if holds_unknown(value) else value for name, value in values.items()}
+        checked = check_fields(self.properties, given, (), faults)
+        return {name: value for name, value in checked.items() if name in values or value is UNKNOWN}
+
+    def reference_of(self, stack: NestedStack) -> Answer:
+        if "OS::stack_id" in stack.output_names():
+            return stack.output("OS::stack_id")
+        return stack.identity.arn, False
+
+    def attribute_names(self, stack: NestedStack) -> Iterable[str]:
+        return stack.output_names()
+
+    def attribute_of(self, stack: NestedStack, data: dict[str, Any], path: list[Any]) -> Answer:
+        if path[0] in stack.output_names():
+            value, hidden = stack.output(path[0])
+            return value if value is UNKNOWN else follow(value, path[1:]), hidden
+        if (answer := self.member_attribute(stack, path)) is not None:
+            return answer
+        raise BadValue("the nested template has no output named {}", path[0], near=stack.output_names())
+
+
+# Heat hands a nested template the empty value of a parameter's type, not its default, for an explicit null.
+class _Text(String):
+    def when_null(self) -> Any:
+        return ""
+
+
+class _Number(Number):
+    def when_null(self) -> Any:
+        return 0
+
+
+class _Boolean(Boolean):
+    def when_null(self) -> Any:
+        return False
+
+
+class _Json(Property):
+    def convert(self, value: Any, path: Path, faults: list[Fault]) -> Any:
+        if not isinstance(value, dict | list | str):
+            raise BadValue(f"it must be a map, a list or JSON text, not {type_name(value)}")
+        return value
+
+    def when_null(self) -> Any:
+        return {}
+
+
+class _CommaList(Property):
+    """A list travels as text with commas, and one of maps in the form that Fn::MemberListToMap reads."""
+
+    def convert(self, value: Any, path: Path, faults: list[Fault]) -> Any:
+        if isinstance(value, str):
+            return value
+        if not isinstance(value, list):
+            raise BadValue(f"it must be a list, not {type_name(value)}")
+        if value and all(isinstance(item, dict) for item in value):
+            value = [f".member.{index}.{key}={item[key]}" for index, item in enumerate(value) for key in item]
+        if any(isinstance(item, dict | list) for item in value):
+            raise BadValue("its items must be text")
+        return ",".join(map(as_text, value))
+
+    def when_null(self) -> Any:
+        return ""
+
+
+_PROPERTY_CLASSES: dict[str, type[Property]] = {
+    "string": _Text,
+    "number": _Number,
+    "boolean": _Boolean,
+    "json": _Json,
+    "comma_delimited_list": _CommaList,
+}

@@ -1,0 +1,1 @@
+"""Runs plans, resolves runtime data, and offers the service's methods."""

@@ -1,0 +1,119 @@
+"""Deletes the copies that the goal no longer needs, from their rows alone, each after all that needed it."""
+
+from heat_like.engine.operation import Operation
+from heat_like.engine.runtime import type_of
+from heat_like.engine.walk import Graph, StepFailure, Task
+from heat_like.errors import HeatLikeError
+from heat_like.records import COMPLETE, DELETE, FAILED, IN_PROGRESS, INIT, ROLLBACK, Copy, Stack
+
+
+class Cleaner:
+    """It runs after the forward steps of the whole tree, since a parent may still use what a nested stack replaced.
+
+    It keeps the current copy of each resource in a stack that the run has opened. A delete opens none.
+    """
+
+    def __init__(self, operation: Operation) -> None:
+        self._operation = operation
+        self._ledger, self._effects, self._goal = operation.ledger, operation.effects, operation.goal
+        self._littered: set[str | None] = set()
+        for copy in self._ledger.by_id.values():
+            stack_id: str | None = copy.stack_id
+            while stack_id and stack_id not in self._littered and not self._is_kept(copy):
+                self._littered.add(stack_id)
+                stack_id = self._ledger.stacks[stack_id].parent_id
+
+    def clean(self, stack: Stack, retain: bool = False) -> Task:
+        seen: set[str] = set()
+        # A step that was in flight can report spare objects, so look again until nothing new turns up.
+        while stack.id in self._littered and not (copies := self._copies(stack)).keys() <= seen:
+            seen |= copies.keys()
+            yield self._graph(copies, retain)
+
+    def _copies(self, stack: Stack) -> dict[str, Copy]:
+        return {copy.id: copy for named in self._ledger.names(stack).values() for copy in named}
+
+    def _graph(self, copies: dict[str, Copy], retain: bool) -> Graph:
+        kept = {key for key, copy in copies.items() if self._is_kept(copy)}
+        needed_by: dict[str, list[str]] = {key: [] for key in copies}
+        for copy in copies.values():
+            for needed in copy.requires:
+                if needed in needed_by:
+                    needed_by[needed].append(copy.id)
+
+        def start(key: str) -> Task:
+            return self._clean_below(copies[key]) if key in kept else self._delete(copies[key], retain)
+
+        return Graph(needed_by, start, keeps_going=True)
+
+    def _is_named(self, copy: Copy) -> bool:
+        opened = self._operation.opened.get(copy.stack_id)
+        return opened is not None and copy.name in opened.plan.blueprint.resources
+
+    def _is_kept(self, copy: Copy) -> bool:
+        return copy.is_current and self._is_named(copy)
+
+    def _clean_below(self, copy: Copy) -> Task:
+        if copy.child_id:
+            yield from self._clean_child(copy, self._ledger.stacks[copy.child_id], copy.action, False)
+
+    def _clean_child(self, copy: Copy, child: Stack, action: str, retain: bool) -> Task:
+        try:
+            yield from self.clean(child, retain)
+        except StepFailure as failure:
+            self._ledger.set_stack(child, action, FAILED, failure.reason)
+            self._ledger.set_copy(copy, action, FAILED, failure.reason)
+            raise
+
+    def _delete(self, copy: Copy, retain: bool) -> Task:
+        ledger, effects = self._ledger, self._effects
+        retain = retain or self._is_retained(copy)
+        if intent := effects.in_flight.get(copy.id):
+            if intent.action != DELETE or retain:
+                effects.abort(copy.id, "Cancelled: the resource is no longer wanted")
+            yield from effects.wait(copy)
+        if copy.id not in ledger.by_id:
+            return
+        if copy.child_id:
+            yield from self._delete_nested(copy, ledger.stacks[copy.child_id], retain)
+        elif retain or not copy.exists:
+            if copy.action != INIT:
+                ledger.note(copy, DELETE, COMPLETE, "retained: left in place" if copy.exists else "state changed")
+            ledger.remove(copy)
+        else:
+            yield from self._delete_object(copy)
+
+    def _delete_nested(self, copy: Copy, child: Stack, retain: bool) -> Task:
+        ledger = self._ledger
+        if copy.state != f"{DELETE}_{IN_PROGRESS}":
+            ledger.set_copy(copy, DELETE, IN_PROGRESS)
+            ledger.set_stack(child, DELETE, IN_PROGRESS)
+        yield from self._clean_child(copy, child, DELETE, retain)
+        ledger.set_stack(child, DELETE, COMPLETE)
+        ledger.set_copy(copy, DELETE, COMPLETE)
+        ledger.remove(copy)
+
+    def _delete_object(self, copy: Copy) -> Task:
+        details, error = copy.details, None
+        if copy.goal == self._goal.number and copy.state == f"{DELETE}_{FAILED}":
+            raise self._operation.failure(copy, DELETE, copy.reason)
+        copy.goal = self._goal.number
+        try:
+            has_effects = type_of(copy).has_effects
+        except HeatLikeError as missing:
+            self._ledger.note(copy, DELETE, FAILED, missing.message)
+            raise self._operation.failure(copy, DELETE, missing.message) from None
+        if has_effects:
+            self._effects.start(copy, DELETE, details.properties, details.secrecy, copy.requires, [])
+            error = yield from self._effects.wait(copy)
+        else:
+            error = self._operation.run_here(copy, DELETE)
+        if error is not None:
+            raise self._operation.failure(copy, DELETE, error)
+
+    def _is_retained(self, copy: Copy) -> bool:
+        details, goal = copy.details, self._goal
+        policy = details.replace_policy if self._is_named(copy) else details.deletion_policy
+        if policy == "RetainExceptOnCreate":
+            return not (goal.action == ROLLBACK and copy.born > goal.last_good_number)
+        return details.is_external or policy == "Retain"

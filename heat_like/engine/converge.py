@@ -1,0 +1,273 @@
+"""The forward steps of a create, an update or a rollback: each resource becomes what its template says."""
+
+import time
+from typing import Any
+
+from heat_like.engine.operation import OpenStack, Operation, describe, is_transient
+from heat_like.engine.stored_inputs import define, identity_of, imported_names
+from heat_like.engine.walk import Graph, StepFailure, Task
+from heat_like.plan.changes import Change, choose, same
+from heat_like.plan.desired import Desired, evaluate_resource
+from heat_like.plan.stacks import StackPlan
+from heat_like.records import (
+    CHECK,
+    COMPLETE,
+    CREATE,
+    DELETE,
+    FAILED,
+    IN_PROGRESS,
+    INIT,
+    ROLLBACK,
+    UPDATE,
+    Copy,
+    Definition,
+    Stack,
+)
+from heat_like.resources.contract import StepFailed
+from heat_like.resources.nested import GroupType, NestedType
+from heat_like.template.blueprint import ResourceBlueprint, check_outputs
+from heat_like.template.problems import Problem, Report, TemplateError
+
+_SUPERSEDED = "Cancelled by a newer request"
+
+
+class Converger:
+    def __init__(self, operation: Operation) -> None:
+        self._operation = operation
+        self._ledger, self._effects, self._goal = operation.ledger, operation.effects, operation.goal
+        self._resource_count = 0
+
+    def converge(self, stack: Stack, plan: StackPlan) -> Task:
+        resources, names = plan.blueprint.resources, self._ledger.names(stack)
+        self._resource_count += len(resources)
+        plan.check_size(self._resource_count, None)
+        opened = self._operation.opened[stack.id] = OpenStack(
+            stack, plan, self._operation.runtime.view(stack, plan.scope)
+        )
+        for name, resource in resources.items():
+            if name not in names:
+                self._ledger.add_copy(stack, name, resource.definition.type_name, self._goal.number)
+        for name, resource in resources.items():
+            if (waiting := names[name][0]).action == INIT:
+                self._set_requires(waiting, self._required_ids(opened, resource))
+        needs = {name: resource.requires for name, resource in resources.items()}
+        yield Graph(needs, lambda name: self._step(opened, resources[name]))
+
+    def _step(self, opened: OpenStack, resource: ResourceBlueprint) -> Task:
+        """Whatever goes wrong before a resource is touched leaves a healthy one healthy."""
+        try:
+            yield from self._converge_resource(opened, resource)
+        except StepFailure:
+            raise
+        except Exception as error:
+            if is_transient(error):
+                raise
+            copy, cause = self._ledger.names(opened.stack)[resource.definition.name][0], describe(error)
+            action = UPDATE if copy.exists else CREATE
+            if copy.exists or copy.id in self._effects.in_flight:
+                self._ledger.note(copy, action, FAILED, cause)
+            else:
+                copy.goal = self._goal.number
+                self._ledger.set_copy(copy, action, FAILED, cause)
+            where = None if isinstance(error, TemplateError) else resource.definition.where
+            raise self._operation.failure(copy, action, cause, where) from None
+
+    def _converge_resource(self, opened: OpenStack, resource: ResourceBlueprint) -> Task:
+        name = resource.definition.name
+        copies = self._ledger.names(opened.stack)[name]
+        # A run that is taken over must not evaluate again what it has begun: random() would give another value.
+        is_resumed = copies[0].goal == self._goal.number
+        if is_resumed and not copies[0].child_id:
+            yield from self._outcome(copies[0], resource)
+            return
+        desired = self._desired(opened, resource)
+        if is_resumed:
+            desired.properties = copies[0].details.properties
+            yield from self._nest(opened, resource, copies[0], desired, is_resumed)
+            return
+        if self._effects.in_flight:
+            yield from self._settle(list(copies), desired)
+            copies = self._ledger.names(opened.stack).get(name, [])
+        if resource.external_id is not None:
+            self._borrow(opened, resource, copies, desired)
+            return
+        choice = choose(copies, desired)
+        if choice.change in (Change.UPDATE, Change.REPLACE):
+            word = choice.change.name.lower()
+            if word in opened.plan.registry.restricted_actions(name):
+                raise StepFailed(f'the environment restricts the action "{word}"')
+        copy = choice.copy or self._new_copy(opened, resource, copies)
+        self._ledger.make_current(copy)
+        self._describe(copy, resource, desired)
+        if isinstance(desired.binding.type, NestedType):
+            self._set_requires(copy, self._required_ids(opened, resource))
+            yield from self._nest(opened, resource, copy, desired, is_resumed)
+        else:
+            self._act(opened, resource, copy, desired, choice.change)
+            yield from self._outcome(copy, resource)
+
+    def _desired(self, opened: OpenStack, resource: ResourceBlueprint) -> Desired:
+        problems: list[Problem] = []
+        desired = evaluate_resource(opened.plan, resource, opened.plan.bind(resource), opened.view, problems)
+        if problems:
+            raise TemplateError(*problems)
+        return desired
+
+    def _settle(self, copies: list[Copy], desired: Desired) -> Task:
+        """Let a step of an earlier goal finish if it leads the right way, and stop it if not."""
+        for copy in copies:
+            if intent := self._effects.in_flight.get(copy.id):
+                is_wanted = copy.implementation == desired.binding.implementation and intent.action != DELETE
+                if not (is_wanted and same(intent.order.properties, desired.properties)):
+                    self._effects.abort(copy.id, _SUPERSEDED)
+        for copy in copies:
+            yield from self._effects.wait(copy)
+
+    def _act(
+        self, opened: OpenStack, resource: ResourceBlueprint, copy: Copy, desired: Desired, change: Change
+    ) -> None:
+        details, requires = copy.details, self._required_ids(opened, resource)
+        if change is Change.NOTHING:
+            self._set_requires(copy, requires)
+            return
+        copy.goal = self._goal.number
+        action, kind = UPDATE if change is Change.UPDATE else CREATE, desired.binding.type
+        if action == UPDATE and copy.status == COMPLETE and same(details.properties, desired.properties):
+            copy.requires = requires  # only the metadata changed
+            self._ledger.set_copy(copy, UPDATE, IN_PROGRESS)
+            self._ledger.set_copy(copy, UPDATE, COMPLETE)
+        elif kind.has_effects:
+            wanted = sorted(opened.wanted.get(copy.name, ()))
+            self._effects.start(copy, action, desired.properties, desired.secrecy, requires, wanted)
+        else:
+            previous = details.properties if action == UPDATE and copy.status == COMPLETE else None
+            details.properties, details.secrecy, copy.requires = desired.properties, desired.secrecy, requires
+            self._operation.run_here(copy, action, previous)
+
+    def _outcome(self, copy: Copy, resource: ResourceBlueprint) -> Task:
+        action = copy.action
+        error = yield from self._effects.wait(copy)
+        if error is not None or copy.status == FAILED:
+            raise self._operation.failure(copy, action, error or copy.reason, resource.definition.where)
+
+    def _borrow(self, opened: OpenStack, resource: ResourceBlueprint, copies: list[Copy], desired: Desired) -> None:
+        """An external resource is only recorded: never created, changed or deleted."""
+        copy = next((copy for copy in copies if copy.physical_id == resource.external_id), None)
+        if copy is None and any(copy.exists for copy in copies):
+            raise StepFailed("external_id cannot change to the id of another object")
+        copy = copy or self._new_copy(opened, resource, copies)
+        self._ledger.make_current(copy)
+        was_external = copy.details.is_external
+        self._describe(copy, resource, desired)
+        self._set_requires(copy, self._required_ids(opened, resource))
+        if not was_external:
+            copy.physical_id, copy.details.properties = resource.external_id, desired.properties
+            copy.details.secrecy = desired.secrecy
+            self._ledger.set_copy(copy, CHECK, COMPLETE)
+
+    def _nest(
+        self, opened: OpenStack, resource: ResourceBlueprint, copy: Copy, desired: Desired, is_resumed: bool
+    ) -> Task:
+        ledger = self._ledger
+        if is_resumed and copy.status == FAILED:
+            raise StepFailure(copy.reason)
+        child = ledger.stacks[copy.child_id] if copy.child_id else ledger.add_stack(opened.stack, copy.name)
+        action = copy.action if is_resumed else UPDATE if copy.child_id else CREATE
+        if not is_resumed:
+            copy.goal, copy.child_id, copy.physical_id = self._goal.number, child.id, child.id
+            copy.details.properties, copy.details.secrecy = desired.properties, desired.secrecy
+            child.updated_at = time.time() if action == UPDATE else None
+            ledger.set_copy(copy, action, IN_PROGRESS)
+            ledger.set_stack(child, action, IN_PROGRESS)
+        try:
+            yield from self.converge(child, self._open_child(opened, resource, copy, child, desired, is_resumed))
+        except Exception as error:
+            if is_transient(error):
+                raise
+            failure = (
+                error if isinstance(error, StepFailure) else self._operation.failure(copy, action, describe(error))
+            )
+            ledger.set_stack(child, action, FAILED, failure.reason)
+            ledger.set_copy(copy, action, FAILED, failure.reason)
+            raise failure from None
+        if copy.status != COMPLETE:
+            ledger.set_stack(child, action, COMPLETE)
+            ledger.set_copy(copy, action, COMPLETE)
+
+    def _open_child(
+        self,
+        opened: OpenStack,
+        resource: ResourceBlueprint,
+        copy: Copy,
+        child: Stack,
+        desired: Desired,
+        is_resumed: bool,
+    ) -> StackPlan:
+        kind, properties = desired.binding.type, desired.properties
+        if isinstance(kind, GroupType):
+            opened.plan.check_size(self._resource_count + kind.size(properties), resource.definition.where)
+            if not is_resumed:
+                view = self._operation.runtime.view(child)
+                self._set_data(copy, kind.next_data(properties, self._data(copy), lambda name: view.reference(name)[0]))
+            return opened.plan.open_group(
+                resource, kind.members(properties, desired.secrecy, copy.details.data["names"])
+            )
+        report, pins = Report(), dict(child.definition.pins) if is_resumed else None
+        plan = opened.plan.open_template(
+            resource, desired.binding, properties, desired.secrecy, desired.facade, identity_of(child), report, pins
+        )
+        template = plan.scope.template
+        if "Fn::ImportValue" in template.functions:  # what the outputs import must be pinned now
+            check_outputs(plan.blueprint, report)
+        report.raise_errors()
+        self._define(child, define(plan.scope, self._ledger.add_content(template.text)), template.description)
+        return plan
+
+    def _define(self, child: Stack, definition: Definition, description: str) -> None:
+        child.definition, child.description = definition, description
+        self._ledger.save_stack(child)
+        self._operation.new_imports.update(imported_names(definition))
+
+    def _data(self, copy: Copy) -> dict[str, Any]:
+        """A group remembers the names that it removed. A rollback must forget those of the failed update."""
+        undo = copy.details.undo
+        is_undone = self._goal.action == ROLLBACK and undo and undo[0] == self._goal.last_good_number
+        return undo[1] if undo and is_undone else copy.details.data
+
+    def _set_data(self, copy: Copy, data: dict[str, Any]) -> None:
+        details = copy.details
+        if (
+            details.data
+            and data != details.data
+            and (not details.undo or details.undo[0] != self._goal.last_good_number)
+        ):
+            details.undo = [self._goal.last_good_number, details.data]
+        details.data = data
+
+    def _new_copy(self, opened: OpenStack, resource: ResourceBlueprint, copies: list[Copy]) -> Copy:
+        if copies and copies[0].action == INIT:
+            return copies[0]
+        definition = resource.definition
+        return self._ledger.add_copy(opened.stack, definition.name, definition.type_name, self._goal.number)
+
+    def _describe(self, copy: Copy, resource: ResourceBlueprint, desired: Desired) -> None:
+        """Store what can change without a step."""
+        details, definition = copy.details, resource.definition
+        before = (copy.type_name, copy.implementation, vars(details).copy())
+        copy.type_name, copy.implementation = definition.type_name, desired.binding.implementation
+        details.metadata, details.metadata_secrecy = desired.metadata, desired.metadata_secrecy
+        details.deletion_policy, details.replace_policy = resource.deletion_policy, resource.replace_policy
+        details.description, details.is_external = definition.description, resource.external_id is not None
+        if details.secrecy != desired.secrecy and details.properties == desired.properties:
+            details.secrecy = desired.secrecy
+        if before != (copy.type_name, copy.implementation, vars(details)):
+            self._ledger.save(copy)
+
+    def _required_ids(self, opened: OpenStack, resource: ResourceBlueprint) -> list[str]:
+        names = self._ledger.names(opened.stack)
+        return [names[name][0].id for name in resource.requires]
+
+    def _set_requires(self, copy: Copy, requires: list[str]) -> None:
+        if copy.requires != requires:
+            copy.requires = requires
+            self._ledger.save(copy)

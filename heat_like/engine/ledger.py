@@ -1,0 +1,144 @@
+"""An owner's changes to a tree, gathered so that one transaction writes many steps."""
+
+import json
+import time
+import uuid
+from collections.abc import Callable
+
+from heat_like.db.writer import Writer
+from heat_like.engine.tree import Tree
+from heat_like.records import COMPLETE, DELETE, IN_PROGRESS, Copy, Event, Stack
+from heat_like.secrecy import masked_entries
+
+STACK_TYPE = "OS::Heat::Stack"
+_LONGEST_NAME = 255
+
+
+def unique_name(stack: Stack, resource: str, unique_id: str) -> str:
+    """A name for what a resource makes, in Heat's form."""
+    return f"{f'{stack.name}-{resource}'[: _LONGEST_NAME - 13]}-{unique_id[-12:]}"
+
+
+def move_stack(stack: Stack, action: str, status: str, reason: str = "") -> Event:
+    """Put a stack into a state. Gives the event that says so."""
+    now = time.time()
+    reason = reason or f"Stack {action} {'started' if status == IN_PROGRESS else 'completed successfully'}"
+    stack.action, stack.status, stack.reason = action, status, reason
+    if action == DELETE and status == COMPLETE:
+        stack.deleted_at = now
+    return Event(stack.root_id, stack.id, stack.name, STACK_TYPE, stack.id, action, status, reason, None, now)
+
+
+class Ledger(Tree):
+    def __init__(self, root: Stack, digest: Callable[[str], str]) -> None:
+        super().__init__(root)
+        self._digest = digest
+        self._digests: dict[str, str] = {}
+        self._last_properties: tuple[object, object, str] = (None, None, "")
+        self._forget_changes()
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._events or self._stacks or self._copies or self._removed)
+
+    def add_content(self, text: str) -> str:
+        if text not in self._digests:
+            self._digests[text] = self._digest(text)
+            self._contents[self._digests[text]] = text
+        return self._digests[text]
+
+    def add_stack(self, parent: Stack, resource: str) -> Stack:
+        stack_id = str(uuid.uuid4())
+        name = unique_name(parent, resource, stack_id)
+        stack = Stack(
+            stack_id, name, parent.project, parent.root_id, time.time(), parent.id, resource, parent.depth + 1
+        )
+        self.stacks[stack.id] = self._stacks[stack.id] = stack
+        self._new.add(stack.id)
+        return stack
+
+    def save_stack(self, stack: Stack) -> None:
+        self._stacks[stack.id] = stack
+
+    def set_stack(self, stack: Stack, action: str, status: str, reason: str = "") -> None:
+        self._events.append(move_stack(stack, action, status, reason))
+        self.save_stack(stack)
+
+    def add_copy(self, stack: Stack, name: str, type_name: str, born: int, *, is_current: bool = True) -> Copy:
+        copy = Copy(
+            str(uuid.uuid4()), stack.root_id, stack.id, name, type_name, time.time(), is_current=False, born=born
+        )
+        self.by_id[copy.id] = self._copies[copy.id] = copy
+        self._new.add(copy.id)
+        self.names(stack).setdefault(name, []).append(copy)
+        if is_current:
+            self.make_current(copy)
+        return copy
+
+    def make_current(self, copy: Copy) -> None:
+        copies = self._by_name[copy.stack_id][copy.name]
+        copies.sort(key=lambda other: other is not copy)
+        for other in copies:
+            if other.is_current != (other is copy):
+                other.is_current = other is copy
+                self.save(other)
+
+    def save(self, copy: Copy) -> None:
+        self._copies[copy.id] = copy
+
+    def set_copy(self, copy: Copy, action: str, status: str, reason: str = "state changed") -> None:
+        copy.action, copy.status, copy.reason = action, status, reason
+        copy.updated_at = self.note(copy, action, status, reason)
+        self._copies[copy.id] = copy
+
+    def note(self, copy: Copy, action: str, status: str, reason: str) -> float:
+        """Record an event, and leave the copy as it is."""
+        properties, secrecy, now = copy.details.properties, copy.details.secrecy, time.time()
+        if self._last_properties[0] is not properties or self._last_properties[1] is not secrecy:
+            self._last_properties = (properties, secrecy, json.dumps(masked_entries(properties, secrecy)))
+        shown = self._last_properties[2]
+        self._events.append(
+            Event(
+                copy.root_id,
+                copy.stack_id,
+                copy.name,
+                copy.type_name,
+                copy.physical_id,
+                action,
+                status,
+                reason,
+                shown,
+                now,
+            )
+        )
+        return now
+
+    def remove(self, copy: Copy) -> None:
+        names = self._by_name[copy.stack_id]
+        names[copy.name] = [other for other in names[copy.name] if other is not copy]
+        if names[copy.name]:
+            self.make_current(names[copy.name][0])
+        else:
+            del names[copy.name]
+        del self.by_id[copy.id]
+        self._copies.pop(copy.id, None)
+        if copy.id not in self._new:
+            self._removed.append(copy.id)
+
+    def write(self, rows: Writer) -> None:
+        rows.add_contents(self._contents)
+        rows.insert([stack for key, stack in self._stacks.items() if key in self._new])
+        rows.update([stack for key, stack in self._stacks.items() if key not in self._new])
+        rows.insert([copy for key, copy in self._copies.items() if key in self._new])
+        rows.update([copy for key, copy in self._copies.items() if key not in self._new])
+        rows.delete(Copy, self._removed)
+        rows.add_events(self._events)
+        self._forget_changes()
+
+    def _forget_changes(self) -> None:
+        self._contents: dict[str, str] = {}
+        self._stacks: dict[str, Stack] = {}
+        self._copies: dict[str, Copy] = {}
+        self._new: set[str] = set()
+        self._removed: list[str] = []
+        self._events: list[Event] = []

@@ -1,0 +1,165 @@
+"""The runtime pass: references, attributes and outputs, each evaluated only when something asks for it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+from heat_like.db.store import Store
+from heat_like.engine.ledger import unique_name
+from heat_like.engine.stored_inputs import bindings_of, identity_of, surroundings_of, template_of, unpack
+from heat_like.engine.tree import Tree
+from heat_like.errors import HeatLikeError
+from heat_like.plan.inputs import Inputs
+from heat_like.records import Copy, Stack
+from heat_like.resources.contract import ResourceType, Step, load_type
+from heat_like.resources.nested import TEMPLATE, Answer, NestedType, TemplateResource
+from heat_like.secrecy import scrubbed
+from heat_like.settings import Settings
+from heat_like.template.blueprint import fold_output
+from heat_like.template.evaluation import resolve
+from heat_like.template.function import BadValue
+from heat_like.template.nodes import walk
+from heat_like.template.problems import TemplateError
+from heat_like.template.references import Reference, follow
+from heat_like.template.scope import Identity, Scope, Surroundings
+
+_ANY_TEMPLATE = TemplateResource()
+_NOTHING: Answer = (None, False)
+
+
+def type_of(copy: Copy) -> ResourceType:
+    return _ANY_TEMPLATE if copy.implementation == TEMPLATE else load_type(copy.implementation)
+
+
+class Runtime:
+    """One request's, or one owner's, access to a tree. It fetches an attribute once, until told to forget."""
+
+    def __init__(self, tree: Tree, store: Store, settings: Settings) -> None:
+        self.tree, self.store, self.settings = tree, store, settings
+        self._views: dict[str, StackView] = {}
+        self._fetched: dict[tuple[str, str], Any] = {}
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return unpack(self.tree.root.definition, self.store, self.settings.limits)
+
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        return surroundings_of(self.tree.root, self.inputs.files, self.store, self.settings)
+
+    def view(self, stack: Stack, scope: Scope | None = None) -> StackView:
+        """With `scope`, a fresh view of a stack that has just been opened."""
+        if scope or stack.id not in self._views:
+            self._views[stack.id] = StackView(self, stack)
+        if scope:
+            self._views[stack.id].scope = scope
+        return self._views[stack.id]
+
+    def step_of(self, copy: Copy) -> Step:
+        details, name = copy.details, unique_name(self.tree.stacks[copy.stack_id], copy.name, copy.id)
+        return Step(copy.name, name, details.properties, details.secrecy, None, copy.physical_id, details.data)
+
+    def attribute(self, copy: Copy, kind: ResourceType, name: str) -> Answer:
+        details = copy.details
+        if (schema := kind.attributes.get(name)) is None:
+            if kind.ignores_properties or name == "show":
+                return _NOTHING
+            raise BadValue("the resource {1} has no attribute {0}", name, copy.name, near=kind.attributes)
+        hidden = schema.hidden or bool(details.secrecy) or details.read_hidden
+        if name in details.attributes:
+            return details.attributes[name], hidden
+        if (copy.id, name) not in self._fetched:
+            try:
+                self._fetched[copy.id, name] = kind.attribute(self.step_of(copy), name)
+            except Exception as error:  # a plug-in's failure spoils only what asked
+                cause = Exception(scrubbed(str(error), details.properties, details.secrecy))
+                raise BadValue("cannot fetch {} of {}: {}", name, copy.name, cause) from None
+        return self._fetched[copy.id, name], hidden
+
+    def forget_fetched(self) -> None:
+        self._fetched.clear()
+
+
+class StackView:
+    """What functions can read of one stack."""
+
+    def __init__(self, runtime: Runtime, stack: Stack) -> None:
+        self._runtime, self._tree, self.stack = runtime, runtime.tree, stack
+        self._outputs: dict[str, Answer | TemplateError] = {}
+
+    @cached_property
+    def scope(self) -> Scope:
+        runtime, definition = self._runtime, self.stack.definition
+        template = template_of(definition, runtime.store, runtime.settings.limits)
+        return Scope(template, bindings_of(definition), self.identity, runtime.surroundings)
+
+    @property
+    def identity(self) -> Identity:
+        return identity_of(self.stack)
+
+    def holds(self, name: str) -> bool:
+        return self._tree.current(self.stack, name) is not None
+
+    def output_names(self) -> Collection[str]:
+        return self.scope.definitions.outputs if self.stack.definition.template else ()
+
+    def output(self, name: str) -> Answer:
+        if name not in self._outputs:
+            try:
+                tree = fold_output(self.scope.definitions.outputs[name], self.scope).value
+                targets = (node.target for node in walk(tree) if isinstance(node, Reference))
+                self._tree.expect(self.stack, filter(None, targets))
+                value, secrecy = resolve(tree, self.scope, self)
+                self._outputs[name] = (value, bool(secrecy))
+            except TemplateError as error:
+                self._outputs[name] = error
+        if isinstance(answer := self._outputs[name], TemplateError):
+            raise answer
+        return answer
+
+    def reference(self, name: str) -> Answer:
+        if (copy := self._existing(name)) is None:
+            return _NOTHING
+        kind = self._type(copy)
+        if isinstance(kind, NestedType):
+            return kind.reference_of(child) if (child := self._child(copy)) else _NOTHING
+        if kind.reference_attribute and not copy.details.is_external:
+            return self._runtime.attribute(copy, kind, kind.reference_attribute)
+        return copy.physical_id or copy.name, False
+
+    def attribute(self, name: str, path: list[Any]) -> Answer:
+        if (copy := self._existing(name)) is None:
+            return _NOTHING
+        if not path:
+            answers = {key: self.attribute(name, [key]) for key in self.attribute_names(name)}
+            return {key: value for key, (value, _) in answers.items()}, any(hidden for _, hidden in answers.values())
+        kind = self._type(copy)
+        if isinstance(kind, NestedType):
+            return kind.attribute_of(child, copy.details.data, path) if (child := self._child(copy)) else _NOTHING
+        value, hidden = self._runtime.attribute(copy, kind, path[0])
+        return follow(value, path[1:]), hidden
+
+    def attribute_names(self, name: str) -> list[str]:
+        if (copy := self._existing(name)) is None:
+            return []
+        kind = self._type(copy)
+        if isinstance(kind, NestedType):
+            return list(kind.attribute_names(child)) if (child := self._child(copy)) else []
+        return list(kind.attributes)
+
+    def _existing(self, name: str) -> Copy | None:
+        copy = self._tree.current(self.stack, name)
+        return copy if copy and copy.exists else None
+
+    def _child(self, copy: Copy) -> StackView | None:
+        stack = self._tree.stack(copy.child_id) if copy.child_id else None
+        return self._runtime.view(stack) if stack else None
+
+    @staticmethod
+    def _type(copy: Copy) -> ResourceType:
+        try:
+            return type_of(copy)
+        except HeatLikeError as error:
+            raise BadValue(error.message) from None

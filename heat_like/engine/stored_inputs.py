@@ -1,0 +1,95 @@
+"""Stores a template with its files and environment by digest, and opens them again."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from heat_like.db.store import Store
+from heat_like.plan.inputs import Inputs
+from heat_like.records import Definition, Stack
+from heat_like.settings import Limits, Settings
+from heat_like.template.cfn.aws_functions import IMPORT_PIN
+from heat_like.template.environment import Environment
+from heat_like.template.files import Files
+from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
+from heat_like.template.template import Template, load_template
+
+
+class StoredFiles(Mapping[str, str]):
+    """Reads a file only when its text is needed."""
+
+    def __init__(self, store: Store, digests: dict[str, str]) -> None:
+        self._store, self._digests = store, digests
+
+    def __getitem__(self, name: str) -> str:
+        return self._store.content(self._digests[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._digests
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._digests)
+
+    def __len__(self) -> int:
+        return len(self._digests)
+
+
+def pack(inputs: Inputs, scope: Scope, store: Store) -> tuple[Definition, dict[str, str]]:
+    """A root stack's definition, and the texts that its digests name."""
+    texts = {}
+
+    def add(text: str) -> str:
+        texts[digest := store.vault.digest(text)] = text
+        return digest
+
+    files = {name: add(text) for name, text in inputs.files.items()}
+    manifest = {"files": files, "environment": inputs.environment.to_data(), "directory": inputs.directory}
+    return replace(define(scope, add(inputs.template.text)), inputs=add(json.dumps(manifest))), texts
+
+
+def unpack(definition: Definition, store: Store, limits: Limits) -> Inputs:
+    manifest = json.loads(store.content(str(definition.inputs)))
+    files, environment = StoredFiles(store, manifest["files"]), Environment.from_data(manifest["environment"])
+    return Inputs(template_of(definition, store, limits), files, environment, manifest["directory"])
+
+
+def define(scope: Scope, template_digest: str) -> Definition:
+    given = scope.bindings
+    hidden = sorted(given.hidden)
+    return Definition(
+        template_digest,
+        scope.template.name,
+        None,
+        given.parameters,
+        hidden,
+        given.facade,
+        given.facade_hidden,
+        given.pins,
+    )
+
+
+def template_of(definition: Definition, store: Store, limits: Limits) -> Template:
+    return load_template(store.content(str(definition.template)), definition.template_name, limits)
+
+
+def bindings_of(definition: Definition) -> Bindings:
+    hidden = frozenset(definition.hidden)
+    return Bindings(definition.parameters, hidden, definition.facade, definition.facade_hidden, dict(definition.pins))
+
+
+def identity_of(stack: Stack) -> Identity:
+    return Identity(stack.name, stack.id, stack.project)
+
+
+def imported_names(definition: Definition) -> list[str]:
+    return [key.removeprefix(IMPORT_PIN) for key in definition.pins if key.startswith(IMPORT_PIN)]
+
+
+def surroundings_of(root: Stack, files: Files, store: Store, settings: Settings) -> Surroundings:
+    def exported(name: str) -> tuple[object, bool] | None:
+        with store.read() as rows:
+            export = rows.export(root.project, name)
+        # A stack that imported from itself could never be created again.
+        return (export.value, export.is_hidden) if export and export.root_id != root.id else None
+
+    return Surroundings(files, settings.limits, settings.cloudformation, exported)

@@ -1,0 +1,69 @@
+"""The rows of one root stack and its nested stacks, in memory."""
+
+from collections.abc import Iterable
+
+from heat_like.db.reader import Reader
+from heat_like.records import Copy, Stack
+
+
+class Tree:
+    def __init__(self, root: Stack) -> None:
+        self.root = root
+        self.stacks = {root.id: root}
+        self.by_id: dict[str, Copy] = {}
+        self._by_name: dict[str, dict[str, list[Copy]]] = {}
+
+    def load(self, rows: Reader) -> None:
+        for stack in rows.tree_stacks(self.root.id):
+            self.stacks.setdefault(stack.id, stack)
+        self._index(rows.tree_copies(self.root.id))
+
+    def stack(self, stack_id: str) -> Stack | None:
+        return self.stacks.get(stack_id)
+
+    def names(self, stack: Stack) -> dict[str, list[Copy]]:
+        """The copies of each resource of a stack, the current one first."""
+        return self._by_name.setdefault(stack.id, {})
+
+    def current(self, stack: Stack, name: str) -> Copy | None:
+        copies = self.names(stack).get(name)
+        return copies[0] if copies else None
+
+    def expect(self, stack: Stack, names: Iterable[str]) -> None:
+        """Says that these resources are about to be read."""
+
+    def _index(self, copies: Iterable[Copy]) -> None:
+        for copy in sorted(copies, key=lambda copy: (not copy.is_current, -copy.born)):
+            if copy.id not in self.by_id:
+                self.by_id[copy.id] = copy
+                self._by_name.setdefault(copy.stack_id, {}).setdefault(copy.name, []).append(copy)
+
+
+class LazyTree(Tree):
+    """For one request: reads the resources that are asked for, or the whole tree once a nested stack is."""
+
+    def __init__(self, root: Stack, rows: Reader) -> None:
+        super().__init__(root)
+        self._rows = rows
+        self._asked: set[tuple[str, str]] = set()
+        self._is_loaded = False
+
+    def load(self, rows: Reader) -> None:
+        if not self._is_loaded:
+            self._is_loaded = True
+            super().load(rows)
+
+    def stack(self, stack_id: str) -> Stack | None:
+        if stack_id not in self.stacks:
+            self.load(self._rows)
+        return super().stack(stack_id)
+
+    def current(self, stack: Stack, name: str) -> Copy | None:
+        if not self._is_loaded and (stack.id, name) not in self._asked:
+            self.expect(stack, [name])
+        return super().current(stack, name)
+
+    def expect(self, stack: Stack, names: Iterable[str]) -> None:
+        if not self._is_loaded and (new := {(stack.id, name) for name in names} - self._asked):
+            self._asked |= new
+            self._index(self._rows.named_copies(stack, [name for _, name in new]))

@@ -1,0 +1,40 @@
+"""The entry point. A command's module is imported only when that command runs."""
+
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from heat_like.cli.arguments import build_parser
+from heat_like.errors import HeatLikeError
+
+FAILURE = 1
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    module, _, function = arguments.command.partition(":")
+    try:
+        status: int = getattr(importlib.import_module(f"heat_like.cli.{module}"), function)(arguments) or 0
+        sys.stdout.flush()
+    except HeatLikeError as error:
+        from heat_like.cli.terminal import report_error
+
+        report_error(error)
+        return FAILURE
+    except KeyboardInterrupt:
+        return FAILURE
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        return FAILURE
+    return status
+
+
+def interrupt_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -65,8 +65,18 @@ CONSTRAINTS = [
 
 USER_EXTRAS = {"cron": ["croniter>=2"]}
 ALL = sorted({requirement for extra in USER_EXTRAS.values() for requirement in extra})
-TEST = [*ALL, "pytest>=8", "pytest-timeout", "pytest-xdist", "jinja2", "setuptools>=68"]
-LINT = ["ruff", "mypy", "import-linter", "reno", "types-PyYAML", "types-cachetools", "types-croniter", "types-six"]
+TEST = [*ALL, "pytest>=8", "pytest-timeout", "pytest-xdist", "jinja2", "pip", "setuptools>=70.1", "tzdata"]
+LINT = [
+    "ruff",
+    "mypy",
+    "import-linter",
+    "reno",
+    "types-PyYAML",
+    "types-cachetools",
+    "types-croniter",
+    "types-regex",
+    "types-six",
+]
 
 setup(
     name="heat-like",
@@ -92,6 +102,7 @@ setup(
         "platformdirs>=4",
         "prettytable>=3.10",
         "PyYAML>=6",
+        "regex>=2024.4",
         "six>=1.16",
         "SQLAlchemy>=2.0",
         "stevedore>=5.2",

@@ -21,20 +21,29 @@ def list_options() -> list[tuple[str, list[Any]]]:
     ]
 
 
-def read_config(files: Sequence[str] = (), **overrides: Any) -> tuple[Settings, Any]:
-    """The settings, and the ConfigOpts from which oslo.messaging reads its own.
-
-    Without `files`, oslo.config looks for heat-like.conf in its usual folders. An override of None is no override.
-    """
-    conf = cfg.ConfigOpts()
+def read_settings(files: Sequence[str] = (), **overrides: Any) -> Settings:
+    """An override of None is no override."""
+    conf = open_config(files)
     for group, options in list_options():
         conf.register_opts(options, group=None if group == "DEFAULT" else group)
     try:
+        return Settings(**{part.name: _read_section(conf, part, overrides) for part in dataclasses.fields(Settings)})
+    except cfg.Error as error:
+        raise _unreadable(error) from None
+
+
+def open_config(files: Sequence[str]) -> Any:
+    """A ConfigOpts with no options yet. Without `files`, oslo.config looks for heat-like.conf in its usual folders."""
+    conf = cfg.ConfigOpts()
+    try:
         conf([f"--config-file={name}" for name in files], project="heat-like", prog="heat-like")
-        sections = {section.name: _read_section(conf, section, overrides) for section in dataclasses.fields(Settings)}
     except (cfg.Error, OSError, ValueError) as error:
-        raise HeatLikeError(f"cannot read the configuration: {error}") from None
-    return Settings(**sections), conf
+        raise _unreadable(error) from None
+    return conf
+
+
+def _unreadable(error: Exception) -> HeatLikeError:
+    return HeatLikeError(f"cannot read the configuration: {error}")
 
 
 def _read_section(conf: Any, section: dataclasses.Field[Any], overrides: dict[str, Any]) -> Any:

@@ -8,7 +8,7 @@ from heat_like.cli import formats
 from heat_like.cli.gather import gather
 from heat_like.cli.main import FAILURE
 from heat_like.cli.terminal import report_error, tell
-from heat_like.config import read_config
+from heat_like.config import read_settings
 from heat_like.errors import HeatLikeError
 from heat_like.plan.check import check_tree
 from heat_like.plan.inputs import read_inputs
@@ -21,7 +21,7 @@ from heat_like.template.template import Template, version_class
 
 
 def validate(arguments: Namespace) -> int:
-    limits, status = read_config(arguments.config_file)[0].limits, 0
+    limits, status = read_settings(arguments.config_file).limits, 0
     for path in arguments.templates:
         if _check(path, arguments, limits):
             print(f"{path}: valid", flush=True)
@@ -31,7 +31,7 @@ def validate(arguments: Namespace) -> int:
 
 
 def resolve(arguments: Namespace) -> int:
-    if (plan := _check(arguments.template, arguments, read_config(arguments.config_file)[0].limits)) is None:
+    if (plan := _check(arguments.template, arguments, read_settings(arguments.config_file).limits)) is None:
         return FAILURE
     formats.print_data(render(plan.blueprint), arguments.format)
     return 0

@@ -8,7 +8,7 @@ from argparse import Namespace
 from cheroot import wsgi
 
 from heat_like.api.app import make_app
-from heat_like.config import read_config
+from heat_like.config import open_config, read_settings
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.in_process import InProcess
 from heat_like.rpc.node import Node
@@ -19,12 +19,12 @@ _THREADS, _BACKLOG, _LARGEST_HEADERS = 16, 256, 64 * 1024
 
 
 def serve(arguments: Namespace) -> None:
-    settings, conf = read_config(arguments.config_file, state_dir=arguments.state_dir, port=arguments.port)
+    settings = read_settings(arguments.config_file, state_dir=arguments.state_dir, port=arguments.port)
     transport: Transport = InProcess()
     if settings.service.transport_url:
         from heat_like.rpc.broker import Broker
 
-        transport = Broker(conf, settings.service.transport_url)
+        transport = Broker(open_config(arguments.config_file), settings.service.transport_url)
     server = wsgi.Server(
         (_HOST, settings.api.port), make_app(transport, settings), _THREADS, request_queue_size=_BACKLOG
     )

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
 from heat_like.cli.main import interrupt_on_sigterm
-from heat_like.config import read_config
+from heat_like.config import open_config, read_settings
 from heat_like.rpc.client import Client
 from heat_like.settings import Settings
 
@@ -21,12 +21,12 @@ class Session:
 @contextmanager
 def connect(arguments: Namespace) -> Iterator[Session]:
     project = getattr(arguments, "project", None)
-    settings, conf = read_config(arguments.config_file, state_dir=arguments.state_dir, default_project=project)
+    settings = read_settings(arguments.config_file, state_dir=arguments.state_dir, default_project=project)
     service = settings.service
     if service.transport_url:
         from heat_like.rpc.broker import Broker
 
-        with closing(Broker(conf, service.transport_url)) as broker:
+        with closing(Broker(open_config(arguments.config_file), service.transport_url)) as broker:
             yield Session(Client(broker, service.default_project), settings, is_embedded=False)
         return
     from heat_like.rpc.in_process import InProcess

@@ -7,16 +7,17 @@ import sys
 from heat_like.errors import HeatLikeError
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_as_typed: dict[str, str] = {}
+# The file of a `file:line` that starts a message, or ends a status reason. Other paths may be users' values.
+_LOCATION = re.compile(r"(?:^|(?<=\()|(?<=, at ))/[^\n:]*(?=:\d)", re.MULTILINE)
+_typed_folders: dict[str, str] = {}
 
 
 def absolute(path: str) -> str:
     """Files are known by absolute names, and shown as they were typed."""
     if "://" in path:
         return path
-    _as_typed[full := os.path.abspath(path)] = path
-    if folder := os.path.dirname(path):
-        _as_typed[os.path.dirname(full).rstrip("/") + "/"] = folder.rstrip("/") + "/"
+    full = os.path.abspath(path)
+    _typed_folders[os.path.dirname(full)] = os.path.dirname(path)
     return full
 
 
@@ -26,17 +27,18 @@ def printable(text: str) -> str:
 
 
 def tell(message: str) -> None:
-    names = {os.getcwd().rstrip("/") + "/": "", **_as_typed}
-    names.pop("/", None)
-    if names:
-        # Only where a name starts a location, `file:line`: elsewhere it may be part of a quoted line or value.
-        starts = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        message = re.sub(
-            rf"(?:^|(?<=[ (]))({starts})(?=[^\s:]*:\d)", lambda m: names[m[1]], message, flags=re.MULTILINE
-        )
-    print(printable(message), file=sys.stderr, flush=True)
+    print(printable(_LOCATION.sub(lambda match: _as_typed(match[0]), message)), file=sys.stderr, flush=True)
 
 
 def report_error(error: HeatLikeError) -> None:
     is_rendered = re.match(r"(.*:\d+:\d+: )?error: ", error.message)
     tell(error.message if is_rendered else f"error: {error.message}")
+
+
+def _as_typed(path: str) -> str:
+    folder = os.path.dirname(path)
+    while folder not in _typed_folders and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    if folder in _typed_folders:
+        return os.path.join(_typed_folders[folder], os.path.relpath(path, folder))
+    return path.removeprefix(os.getcwd() + "/")

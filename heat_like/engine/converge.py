@@ -38,18 +38,15 @@ class Converger:
         self._resource_count = 0
 
     def converge(self, stack: Stack, plan: StackPlan) -> Task:
-        resources, names = plan.blueprint.resources, self._ledger.names(stack)
+        resources = plan.blueprint.resources
         self._resource_count += len(resources)
         plan.check_size(self._resource_count, None)
         opened = self._operation.opened[stack.id] = OpenStack(
             stack, plan, self._operation.runtime.view(stack, plan.scope)
         )
-        for name, resource in resources.items():
-            if name not in names:
-                self._ledger.add_copy(stack, name, resource.definition.type_name, self._goal.number)
-        for name, resource in resources.items():
-            if (waiting := names[name][0]).action == INIT:
-                self._set_requires(waiting, self._required_ids(opened, resource))
+        for resource, (current, *_) in [(resource, self._copies(opened, resource)) for resource in resources.values()]:
+            if current.action == INIT:
+                self._set_requires(current, self._required_ids(opened, resource))
         needs = {name: resource.requires for name, resource in resources.items()}
         yield Graph(needs, lambda name: self._step(opened, resources[name]))
 
@@ -62,7 +59,7 @@ class Converger:
         except Exception as error:
             if is_transient(error):
                 raise
-            copy, cause = self._ledger.names(opened.stack)[resource.definition.name][0], describe(error)
+            copy, cause = self._copies(opened, resource)[0], describe(error)
             action = UPDATE if copy.exists else CREATE
             if copy.exists or copy.id in self._effects.in_flight:
                 self._ledger.note(copy, action, FAILED, cause)
@@ -74,7 +71,7 @@ class Converger:
 
     def _converge_resource(self, opened: OpenStack, resource: ResourceBlueprint) -> Task:
         name = resource.definition.name
-        copies = self._ledger.names(opened.stack)[name]
+        copies = self._copies(opened, resource)
         # A run that is taken over must not evaluate again what it has begun: random() would give another value.
         is_resumed = copies[0].goal == self._goal.number
         if is_resumed and not copies[0].child_id:
@@ -86,8 +83,9 @@ class Converger:
             yield from self._nest(opened, resource, copies[0], desired, is_resumed)
             return
         if self._effects.in_flight:
-            yield from self._settle(list(copies), desired)
-            copies = self._ledger.names(opened.stack).get(name, [])
+            # A copy that this very goal has acted on, and that is not current, is in cleanup.
+            yield from self._settle([copy for copy in copies if copy.goal != self._goal.number], desired)
+            copies = [copy for copy in self._copies(opened, resource) if copy.id not in self._effects.in_flight]
         if resource.external_id is not None:
             self._borrow(opened, resource, copies, desired)
             return
@@ -243,6 +241,10 @@ class Converger:
         ):
             details.undo = [self._goal.last_good_number, details.data]
         details.data = data
+
+    def _copies(self, opened: OpenStack, resource: ResourceBlueprint) -> list[Copy]:
+        """Never none: a resource that is new, or that an earlier goal has just deleted, gets one that waits."""
+        return self._ledger.names(opened.stack).get(resource.definition.name) or [self._new_copy(opened, resource, [])]
 
     def _new_copy(self, opened: OpenStack, resource: ResourceBlueprint, copies: list[Copy]) -> Copy:
         if copies and copies[0].action == INIT:

@@ -48,7 +48,7 @@ def preview(runtime: Runtime, stack: Stack | None, plan: StackPlan, path: list[s
     for name, *_ in components({name: resource.requires for name, resource in resources.items()}):
         resource, problems = resources[name], list[Problem]()
         desired = evaluate_resource(plan, resource, plan.bind(resource), forecast, problems)
-        if problems and resource.is_certain:
+        if problems:
             raise TemplateError(*problems)
         if desired.properties is UNKNOWN:
             desired.properties = dict.fromkeys(desired.binding.type.properties, UNKNOWN)

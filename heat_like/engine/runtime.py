@@ -147,7 +147,7 @@ class StackView:
         kind = self._type(copy)
         if isinstance(kind, NestedType):
             return list(kind.attribute_names(child)) if (child := self._child(copy)) else []
-        return list(kind.attributes)
+        return [key for key in kind.attributes if key != "show"]
 
     def _existing(self, name: str) -> Copy | None:
         copy = self._tree.current(self.stack, name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from heat_like.errors import suggest
 from heat_like.plan.desired import Desired, evaluate_resource
 from heat_like.plan.inputs import Inputs
-from heat_like.plan.stacks import Binding, Site, StackPlan, TooDeep, UnknownType, as_nested, bind_root
+from heat_like.plan.stacks import Binding, Site, StackPlan, UnknownType, as_nested, bind_root
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import GroupType, NestedType, TemplateResource
 from heat_like.template.blueprint import ResourceBlueprint, check_outputs
@@ -44,6 +44,7 @@ def check_tree(
 class _Checker:
     def __init__(self) -> None:
         self._resources = 0
+        self._enclosing: list[ResourceType] = []
 
     def check_stack(self, plan: StackPlan, copies: int, report: Report) -> dict[str, _Checked]:
         """`copies` says how many stacks like this one the tree will hold."""
@@ -54,7 +55,7 @@ class _Checker:
             try:
                 binding = plan.bind(resource)
             except UnknownType as error:
-                report.unsupported(error.problems[0])
+                (report.unsupported if resource.is_certain else report.warn)(error.problems[0])
                 report.error(*resource.failures)
             except TemplateError as error:
                 report.error(*error.problems)
@@ -74,18 +75,18 @@ class _Checker:
     ) -> _Checked:
         problems: list[Problem] = []
         desired = evaluate_resource(plan, resource, binding, None, problems)
-        # Under a condition that is unknown, a value may be wrong only for cases that never arise.
-        (report.error if resource.is_certain else report.warn)(*problems)
+        report.error(*problems)
         _check_policies(plan, resource, binding.type, report)
         checked = _Checked(binding.type)
-        if isinstance(binding.type, NestedType) and (resource.is_certain or plan.depth < 2):
+        # A template may include itself under a condition that only the running stack can decide.
+        is_repeat = isinstance(binding.type, TemplateResource) and binding.type in self._enclosing
+        if isinstance(binding.type, NestedType) and (resource.is_certain or not is_repeat):
             inner = report.fresh()
+            self._enclosing.append(binding.type)
             try:
                 self._check_nested(plan, resource, desired, checked, copies, inner)
-            except TooDeep:
-                if resource.is_certain:
-                    raise
             finally:
+                self._enclosing.pop()
                 report.error(*as_nested(inner.errors))
                 report.warn(*inner.warnings)
         return checked

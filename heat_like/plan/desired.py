@@ -33,9 +33,11 @@ def evaluate_resource(
 ) -> Desired:
     """Adds what is wrong to `problems`, and leaves those values unknown."""
     where = resource.definition.where
-    metadata, metadata_secrecy = _evaluate_map(plan, resource.metadata, where, plan.keys.metadata, resources, problems)
+    # Under a condition that is unknown, a call may fail only in cases that never arise.
+    failures = problems if resource.is_certain else []
+    metadata, metadata_secrecy = _evaluate_map(plan, resource.metadata, where, plan.keys.metadata, resources, failures)
     policy, policy_secrecy = _evaluate_map(
-        plan, resource.update_policy, where, plan.keys.update_policy, resources, problems
+        plan, resource.update_policy, where, plan.keys.update_policy, resources, failures
     )
     facade = {"metadata": metadata, "update_policy": policy, "deletion_policy": resource.deletion_policy}
     desired = Desired(
@@ -43,8 +45,8 @@ def evaluate_resource(
     )
     if binding.type.ignores_properties:
         return desired
-    problems += resource.failures
-    values, secrecy = _evaluate_map(plan, resource.properties, where, plan.keys.properties, resources, problems)
+    failures += resource.failures
+    values, secrecy = _evaluate_map(plan, resource.properties, where, plan.keys.properties, resources, failures)
     desired.properties, desired.secrecy = values, _with_hidden_parameters(binding.type, values, secrecy)
     if values is UNKNOWN:
         return desired

@@ -156,14 +156,10 @@ class StackPlan:
     def _check_depth(self, resource: ResourceBlueprint) -> None:
         if self.depth >= (most := self.site.surroundings.limits.max_stack_depth):
             message = f"stacks are nested more than {most} deep ([limits] max_stack_depth)"
-            raise TooDeep(Problem(message, self._type_at(resource), hint="Does a template include itself?"))
+            raise TemplateError(Problem(message, self._type_at(resource), hint="Does a template include itself?"))
 
     def _type_at(self, resource: ResourceBlueprint) -> Where:
         return resource.definition.where.at(self.keys.type)
-
-
-class TooDeep(TemplateError):
-    """Checking further would only find the same, for ever more stacks."""
 
 
 def bind_root(inputs: Inputs, report: Report) -> Bindings:

@@ -68,6 +68,8 @@ class String(Property):
     def convert(self, value: Any, path: Path, faults: list[Fault]) -> Any:
         if isinstance(value, dict | list):
             raise BadValue(f"it must be text, not {type_name(value)}")
+        if isinstance(value, float):  # 1.10 has already become 1.1
+            raise BadValue("it must be text, not the number {}: quote it", value)
         if len(text := str(value)) < self.shortest:
             raise BadValue(f"it needs at least {self.shortest} characters")
         return text

@@ -24,6 +24,7 @@ class Broker:
         except (oslo_messaging.MessagingException, ValueError) as error:
             # The error's own text can quote the URL, with its password.
             raise HeatLikeError(f"transport_url cannot be used: {type(error).__name__}", "Unavailable") from None
+        self._exchange = conf.control_exchange
         self._servers: list[Any] = []
 
     def call(self, topic: str, version: str, context: dict[str, Any], method: str, arguments: dict[str, Any]) -> Any:
@@ -46,7 +47,7 @@ class Broker:
 
         methods = {name: partial(dispatch, name) for name in method_names(endpoint)}
         versioned = SimpleNamespace(target=oslo_messaging.Target(version=VERSION), **methods)
-        target = oslo_messaging.Target(topic=topic, server=str(uuid.uuid4()))
+        target = self._target(topic, server=str(uuid.uuid4()))
         self._servers.append(oslo_messaging.get_rpc_server(self._transport, target, [versioned]))
         self._servers[-1].start()
 
@@ -58,6 +59,8 @@ class Broker:
         self._transport.cleanup()
 
     def _client(self, topic: str, **target: Any) -> Any:
-        return oslo_messaging.get_rpc_client(
-            self._transport, oslo_messaging.Target(topic=topic, **target), retry=_RETRIES
-        )
+        return oslo_messaging.get_rpc_client(self._transport, self._target(topic, **target), retry=_RETRIES)
+
+    def _target(self, topic: str, **details: Any) -> Any:
+        # Queues are named by topic alone, so two installations on one broker would take each other's calls.
+        return oslo_messaging.Target(topic=f"{self._exchange}.{topic}", **details)

@@ -147,9 +147,12 @@ def _fold_policies(resource: ResourceBlueprint, scope: Scope, report: Report) ->
             report.error(Problem(f"{key} cannot depend on a resource", where))
             return None
         try:
-            value = resolve(node, scope)[0]
+            value, is_hidden = resolve(node, scope)
         except TemplateError as error:
             report.error(*error.problems)
+            return None
+        if is_hidden:
+            report.error(Problem(f"{key} is shown with the resource, so it cannot be hidden", where))
             return None
         if value is not None and value is not UNKNOWN and not isinstance(value, str):
             report.error(Problem(f"{key} must be text, not {type_name(value)}", where))
@@ -160,9 +163,7 @@ def _fold_policies(resource: ResourceBlueprint, scope: Scope, report: Report) ->
         if not isinstance(name := static_text(node, key), str):
             return None
         if name not in policies:
-            message = f"{key} must be one of {', '.join(policies)}"
-            if isinstance(node, Literal):
-                message += f', not "{name}"'
+            message = f'{key} must be one of {", ".join(policies)}, not "{name}"'
             report.error(Problem(message, definition.where.at(key), hint=suggest(name, policies)))
         return policies.get(name)
 

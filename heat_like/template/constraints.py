@@ -1,12 +1,13 @@
 """The constraints that a parameter can declare. Each `check` raises BadValue for a value that breaks it."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from heat_like import plugins
 from heat_like.template.function import BadValue
 from heat_like.template.source import Where
+
+_SECONDS_TO_MATCH = 1
 
 
 @dataclass(kw_only=True)
@@ -93,17 +94,24 @@ class AllowedValues(Constraint):
 class AllowedPattern(Constraint):
     kinds: ClassVar[tuple[str, ...]] = ("string",)
     pattern: str
-    _compiled: re.Pattern[str] = field(init=False)
+    _compiled: Any = field(init=False)
 
     def __post_init__(self) -> None:
+        # Unlike `re`, this library reads the Java patterns of AWS templates, and can give up on a slow match.
+        import regex
+
         try:
-            self._compiled = re.compile(self.pattern)
-        except (re.error, RecursionError, OverflowError) as error:
+            self._compiled = regex.compile(self.pattern)
+        except (regex.error, RecursionError, OverflowError, ValueError) as error:
             raise BadValue("the pattern is not a regular expression: {}", error) from None
 
     def check(self, value: Any) -> None:
         for item in value if isinstance(value, list) else [value]:
-            if not self._compiled.fullmatch(item):
+            try:
+                matches = self._compiled.fullmatch(item, timeout=_SECONDS_TO_MATCH)
+            except TimeoutError:
+                raise BadValue(f"matching the pattern takes more than {_SECONDS_TO_MATCH} s") from None
+            if not matches:
                 raise BadValue("{} does not match the pattern {}", item, self.pattern)
 
     def summary(self) -> dict[str, Any]:

@@ -22,6 +22,7 @@ _SHORT_TAGS = {"!Ref": "Ref", "!Condition": "Condition"} | {
     f"!{name}": f"Fn::{name}" for name in _FUNCTION_TAGS.split()
 }
 _LONGEST_NUMBER = 1000
+_CHARACTERS_PER_ITEM = 50  # a long text counts as many items when an alias repeats it
 _NO_KEY, _MERGE_KEY = object(), object()
 
 
@@ -171,8 +172,8 @@ class _YamlReader:
     def _take(self, event: Any) -> None:
         kind = type(event)
         if kind is yaml.ScalarEvent:
-            self._size += 1
-            self._finish(self._scalar(event), event, 1, 0)
+            self._size += (size := 1 + len(event.value) // _CHARACTERS_PER_ITEM)
+            self._finish(self._scalar(event), event, size, 0)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             if len(self._open) >= self._limits.max_nesting:
                 raise _too_deep(self._document, self._limits, _span(event))
@@ -299,6 +300,8 @@ class _YamlReader:
     def _syntax_error(self, error: yaml.MarkedYAMLError) -> TemplateError:
         mark = error.problem_mark or error.context_mark
         span = Span(mark.line, mark.column) if mark else Span(0, 0)
+        if "nesting depth" in str(error.problem):  # libyaml looks ahead, and can meet its own limit first
+            return _too_deep(self._document, self._limits, span)
         hint = ""
         if error.context and error.context_mark and error.context_mark.line != span.line:
             hint = f"This was {error.context} that starts on line {error.context_mark.line + 1}."

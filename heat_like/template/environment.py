@@ -56,6 +56,9 @@ class Environment:
         report.expect_keys(document.data, _SECTIONS, top, "an environment", MALFORMED)
 
         def section(name: str) -> dict[str, Any]:
+            if document.data.get(name, {}) is None:
+                hint = "Indent its entries, or remove it."
+                report.error(Problem(f'the section "{name}" is empty', top.at(name), MALFORMED, hint))
             return report.expect_map(document.data.get(name), top.at(name), name, MALFORMED)
 
         self._add_strategies(section("parameter_merge_strategies"), top.at("parameter_merge_strategies"), report)

@@ -39,9 +39,9 @@ class GetResource(Reference):
         return self.arguments
 
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
-        name = self.existing(arguments, evaluation.scope)
         if evaluation.resources is None:
             return evaluation.unknown()
+        name = self.existing(arguments, evaluation.scope)
         return evaluation.read(*evaluation.resources.reference(name))
 
 
@@ -71,13 +71,12 @@ class GetAttribute(Reference):
 
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
         name, *path = arguments or [None]
-        name = self.existing(name, evaluation.scope)
         if path and not isinstance(path[0], str):
             raise BadValue(f"an attribute's name must be text, not {type_name(path[0])}")
         check_path(path)
         if evaluation.resources is None:
             return evaluation.unknown()
-        return evaluation.read(*evaluation.resources.attribute(name, path))
+        return evaluation.read(*evaluation.resources.attribute(self.existing(name, evaluation.scope), path))
 
 
 class GetAttributeOrAll(GetAttribute):

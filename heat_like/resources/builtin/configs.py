@@ -2,6 +2,7 @@
 
 import email
 import os
+import time
 import uuid
 from email.message import Message
 from email.mime.multipart import MIMEMultipart
@@ -11,23 +12,32 @@ from typing import Any
 import yaml
 
 from heat_like.resources.contract import Done, Progress, ResourceType, Step, StepFailed
-from heat_like.resources.schema import Attribute, Boolean, List, Map, Property, String
+from heat_like.resources.schema import Attribute, Boolean, Fault, List, Map, Property, String
+from heat_like.template.source import Path
 from heat_like.template.text import as_text
 
 _GROUP = String("The kind of tool that will apply it.", default="Heat::Ungrouped")
 _PORT_FIELDS: dict[str, Property] = {
     "name": String("", required=True),
-    "description": String(""),
+    "description": String("", default=""),
     "type": String("", default="String", choices=("String", "Number", "CommaDelimitedList", "Json", "Boolean")),
 }
 
 
 class _Config(ResourceType):
     has_effects = False
-    attributes = {"config": Attribute("The configuration.")}
+    attributes = {"config": Attribute("The configuration."), "show": Attribute("The whole record, as a map.")}
 
     def create(self, step: Step) -> Progress:
-        return Done(str(uuid.uuid4()), {"config": self.content(step)})
+        created = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        return Done(str(uuid.uuid4()), {"config": self.content(step), "creation_time": created})
+
+    def attribute(self, step: Step, name: str) -> Any:
+        if name != "show":
+            return super().attribute(step, name)
+        empty = {"group": _GROUP.default, "inputs": [], "outputs": [], "options": {}}
+        fields = {key: step.properties.get(key) or value for key, value in empty.items()}
+        return {"id": step.physical_id, "name": step.physical_name, **fields, **step.data}
 
     def content(self, step: Step) -> Any:
         return step.properties["config"]
@@ -52,10 +62,15 @@ class SoftwareConfig(_Config):
     }
 
 
-class StructuredConfig(SoftwareConfig):
-    """A software config that is a map."""
+class _Structure(Map):
+    def convert(self, value: Any, path: Path, faults: list[Fault]) -> Any:
+        return value if isinstance(value, list) else super().convert(value, path, faults)
 
-    properties = {**SoftwareConfig.properties, "config": Map("The configuration.")}
+
+class StructuredConfig(SoftwareConfig):
+    """A software config that is data, not text."""
+
+    properties = {**SoftwareConfig.properties, "config": _Structure("A map, or a list such as a Chef run list.")}
 
 
 class _PlainDumper(yaml.SafeDumper):

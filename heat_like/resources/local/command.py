@@ -53,7 +53,8 @@ class Command(ResourceType):
 
     def delete(self, step: Step) -> Progress:
         command = step.properties["delete_command"]
-        return self._start(step, command) if command else Done()
+        # It undoes the last run, so it runs where that did, wherever later requests were made.
+        return self._start(step, command, step.data.get("directory")) if command else Done()
 
     def poll_create(self, step: Step) -> Progress:
         return self._poll(step, step.properties["command"])
@@ -69,18 +70,18 @@ class Command(ResourceType):
     def cancel(self, step: Step) -> None:
         Job(step.spool, step.token).stop()
 
-    def _start(self, step: Step, command: str | list[Any]) -> Progress:
+    def _start(self, step: Step, command: str | list[Any], directory: str | None = None) -> Progress:
         job = Job(step.spool, step.token)
+        directory = directory or os.path.join(step.directory or ".", os.path.expanduser(step.properties["directory"]))
         if not job.was_started:
             argv = ["/bin/sh", "-c", command] if isinstance(command, str) else list(map(str, command))
             environment = {name: as_text(value) for name, value in step.properties["environment"].items()}
-            directory = os.path.join(step.directory or ".", os.path.expanduser(step.properties["directory"]))
             try:
                 job.start(argv, step.properties["stdin"], environment, directory)
             except (OSError, ValueError) as error:
                 job.remove()
                 raise StepFailed(f"cannot start the command: {error}") from None
-        return NotYet(step.physical_name, {})
+        return NotYet(step.physical_name, {"directory": directory})
 
     def _poll(self, step: Step, command: str | list[Any]) -> Progress:
         job = Job(step.spool, step.token)
@@ -89,10 +90,11 @@ class Command(ResourceType):
                 return NotYet()
             if result := job.result():
                 # The job's folder goes only once its result is stored.
-                return NotYet(data=result | {name: result[name].rstrip("\n") for name in self.attributes}, after=0)
+                trimmed = {name: result[name].rstrip("\n") for name in self.attributes}
+                return NotYet(data=step.data | result | trimmed, after=0)
             job.remove()
             if step.properties["idempotent"] and step.attempt > 1:
-                return self._start(step, command)
+                return self._start(step, command, step.data.get("directory"))
             raise StepFailed("the command was killed, and its result is unknown; an update runs it again")
         job.remove()
         if step.data["exit_code"]:

@@ -74,7 +74,13 @@ class Aws20100909(Heat20121212):
     version_key = "AWSTemplateFormatVersion"
     version = "2010-09-09"
     sections = (version_key, *Heat20121212.sections[1:], "Conditions", "Metadata", "Rules", "Transform")
-    allowed_resource_keys = (*Heat20121212.allowed_resource_keys, "Condition", "UpdateReplacePolicy", "CreationPolicy")
+    allowed_resource_keys = (
+        *Heat20121212.allowed_resource_keys,
+        "Condition",
+        "UpdateReplacePolicy",
+        "CreationPolicy",
+        "Version",
+    )
     deletion_policies = Template.deletion_policies | {"RetainExceptOnCreate": "RetainExceptOnCreate"}
     parameter_types = parameters.AWS_TYPES
     has_short_tags = True

@@ -1,16 +1,18 @@
 """HOT's functions that read what a stack was given."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from heat_like.template import files
 from heat_like.template.evaluation import UNKNOWN, Evaluation
 from heat_like.template.function import BadValue, Function
-from heat_like.template.problems import type_name
+from heat_like.template.problems import INVALID, type_name
 from heat_like.template.references import check_path
 
 
 class GetParam(Function):
     """A parameter's name, or `[name, key or index, ...]`. A path that leads nowhere gives empty text."""
+
+    kind_when_missing: ClassVar[str] = INVALID
 
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
         name, *path = arguments if isinstance(arguments, list) and arguments else [arguments]
@@ -18,7 +20,7 @@ class GetParam(Function):
             raise BadValue("it takes a parameter's name, or a list that starts with one")
         scope = evaluation.scope
         if name not in scope.parameters:
-            raise BadValue("there is no parameter named {}", name, near=scope.parameters)
+            raise BadValue("there is no parameter named {}", name, near=scope.parameters, kind=self.kind_when_missing)
         value = evaluation.read(scope.parameters[name], name in scope.bindings.hidden)
         if value is UNKNOWN:
             return value
@@ -29,6 +31,12 @@ class GetParam(Function):
         except (BadValue, LookupError, TypeError, ValueError):
             return ""
         return value
+
+
+class ConditionParam(GetParam):
+    """A parameter's name, or `[name, key or index, ...]`."""
+
+    kind_when_missing = "UserParameterMissing"
 
 
 class GetFile(Function):

@@ -124,7 +124,7 @@ class Hot20161014(Hot20160408):
     )
     condition_functions = FunctionRegistry(
         {
-            "get_param": lookups.GetParam,
+            "get_param": lookups.ConditionParam,
             "equals": conditions.Equals,
             "not": conditions.Not,
             "and": conditions.And,

@@ -1,0 +1,86 @@
+"""Runs the black-box suites and corpora that are kept beside the repository."""
+
+import gzip
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import REPOSITORY, require, serving
+
+SHARED = Path(os.environ.get("HEAT_LIKE_SHARED", REPOSITORY.parent / "shared"))
+# They need suspend, resume, check, mark unhealthy or OS::Heat::AutoScalingGroup.
+NOT_SUPPORTED = {
+    "groups/scaling-group-follows-desired-capacity",
+    "lifecycle/suspend-resume-check",
+    "lifecycle/no-update-while-suspended",
+    "lifecycle/unhealthy-resource-is-replaced",
+    "nested/actions-reach-nested-resources",
+    "reported/H19-attributes-survive-check",
+}
+# TripleO's templates are fetched with pip, which needs the user's own settings.
+USERS_ENVIRONMENT = dict(os.environ)
+
+pytestmark = pytest.mark.timeout(600)
+
+
+@pytest.fixture(autouse=True)
+def shared():
+    require((SHARED / "conformance").is_dir(), f"needs the conformance suites in {SHARED}")
+
+
+@pytest.fixture
+def url(tmp_path):
+    with serving(tmp_path / "server") as (_, endpoint):
+        yield endpoint
+
+
+def runner(script, *arguments):
+    command = [sys.executable, SHARED / script, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, env=USERS_ENVIRONMENT)
+
+
+def listed(name):
+    lines = (SHARED / "corpora" / name).read_text().splitlines()
+    return [line.split() for line in lines if line.strip() and not line.startswith("#")]
+
+
+def test_heat_cases(url):
+    result = runner("conformance/heat_cases.py", url)
+    assert set(re.findall(r"^FAIL (.+)", result.stdout, re.MULTILINE)) == NOT_SUPPORTED, result.stdout + result.stderr
+
+
+def test_tripleo_over_rest_and_from_the_command_line(url, cli, tmp_path):
+    result = runner("conformance/tripleo.py", url)
+    assert result.returncode == 0, result.stdout + result.stderr
+    answers = json.loads(gzip.decompress((SHARED / "conformance/tripleo-answers.json.gz").read_bytes()))
+    name = "keystone/keystone-container-puppet"
+    arguments = shlex.split(runner("conformance/tripleo.py", "--export", name, tmp_path).stdout)
+    assert cli("stack", "create", "keystone", *arguments).status == 0
+    shown = json.loads(cli("stack", "output", "show", "keystone", "--all", "-f", "json").out)
+    assert {key: output["output_value"] for key, output in shown.items()} == answers[name]
+
+
+def test_the_benchmark_gets_right_answers(url):
+    result = runner("bench/rest_bench.py", url, "--sizes", "10", "--stacks", "10")
+    assert result.returncode == 0, result.stderr
+
+
+def test_valid_templates_are_accepted(cli, monkeypatch):
+    monkeypatch.chdir(SHARED / "corpora")
+    results = [cli("validate", *arguments) for arguments in listed("valid.txt")]
+    assert len(results) > 200
+    assert [result.err for result in results if result.status] == []
+
+
+def test_invalid_templates_are_refused_for_their_cause(cli, monkeypatch):
+    monkeypatch.chdir(SHARED / "corpora")
+    for path, cause in listed("invalid.txt"):
+        result = cli("validate", path)
+        assert result.status == 1
+        assert re.search(f"error: .*{re.escape(cause)}", result.err), result.err

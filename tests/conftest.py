@@ -1,0 +1,110 @@
+import signal
+from collections import namedtuple
+
+import pytest
+
+from heat_like import plugins
+from heat_like.cli.main import main
+from heat_like.plan.check import check_tree
+from heat_like.plan.inputs import read_inputs
+from heat_like.settings import Cloud, Limits
+from heat_like.template.blueprint import fold_output
+from heat_like.template.evaluation import resolve as resolve_tree
+from heat_like.template.problems import Report
+from heat_like.template.scope import Identity, Surroundings
+from tests import support
+
+Result = namedtuple("Result", "status out err")
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """No test reads the user's configuration or state."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HEAT_LIKE_STATE_DIR", str(tmp_path / "state"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+
+@pytest.fixture
+def check():
+    """Check a request as the engine does. Gives the report, with the root's plan as `plan`."""
+
+    def run(template, limits=None, offline=False, **source):
+        report, limits = Report(offline=offline, values_optional=offline), limits or Limits()
+        if inputs := read_inputs({"template": template, **source}, limits, report):
+            surroundings = Surroundings(inputs.files, limits, None if offline else Cloud())
+            identity = Identity() if offline else Identity("stack", "id", "demo")
+            report.plan = check_tree(inputs, identity, surroundings, True, report)
+        return report
+
+    return run
+
+
+@pytest.fixture
+def errors(check):
+    return lambda *arguments, **source: [problem.message for problem in check(*arguments, **source).errors]
+
+
+@pytest.fixture
+def output(check):
+    """The value of the output `o` of a template that needs no resource to run."""
+
+    def run(template, **source):
+        report = check(template, **source)
+        report.raise_errors()
+        scope = report.plan.scope
+        return resolve_tree(fold_output(scope.definitions.outputs["o"], scope).value, scope)[0]
+
+    return run
+
+
+@pytest.fixture
+def cloud(monkeypatch):
+    types = {"Test::Thing": support.Thing, "Test::Playbook": support.Playbook}
+    namespace, load = plugins.RESOURCE_TYPES, plugins.RESOURCE_TYPES.load
+    monkeypatch.setattr(namespace, "names", namespace.names | set(types))
+    monkeypatch.setattr(namespace, "load", lambda name, base: types.get(name) or load(name, base))
+    support.CLOUD.reset()
+    return support.CLOUD
+
+
+@pytest.fixture
+def start_engine(tmp_path):
+    started = []
+
+    def start(**options):
+        started.append(support.Engine(tmp_path / "state", **options))
+        return started[-1]
+
+    yield start
+    for engine in started:
+        engine.stop()
+
+
+@pytest.fixture
+def engine(start_engine):
+    return start_engine()
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        try:
+            status = main(list(map(str, arguments)))
+        except SystemExit as exit:
+            status = exit.code
+        return Result(status, *capsys.readouterr())
+
+    handler = signal.getsignal(signal.SIGTERM)
+    yield run
+    signal.signal(signal.SIGTERM, handler)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def run(name, content):
+        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    return run

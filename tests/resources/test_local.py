@@ -1,0 +1,90 @@
+import os
+import stat
+
+import pytest
+
+from heat_like.errors import HeatLikeError
+from tests.support import hot, wait_for
+
+
+def local(kind, **properties):
+    return {
+        "heat_template_version": "wallaby",
+        "parameters": {"secret": {"type": "string", "hidden": True, "default": "hunter2"}},
+        "resources": {"r": {"type": f"Local::{kind}", "properties": properties}},
+        "outputs": {"o": {"value": {"get_attr": ["r", "content" if kind == "File" else "stdout"]}}},
+    }
+
+
+def test_a_file_is_written_changed_moved_and_removed(engine, tmp_path):
+    here = {"directory": str(tmp_path)}
+    engine.create(local("File", path="a/b/one", content="é"), **here)
+    assert (tmp_path / "a/b/one").read_text("utf-8") == engine.outputs()["o"] == "é"
+    engine.update(local("File", path="a/b/one", content="two", mode="0755"), **here)
+    assert (engine.outputs()["o"], stat.S_IMODE((tmp_path / "a/b/one").stat().st_mode)) == ("two", 0o755)
+    engine.update(local("File", path="two", content={"get_param": "secret"}), **here)
+    assert (sorted(os.listdir(tmp_path)), stat.S_IMODE((tmp_path / "two").stat().st_mode)) == (["state", "two"], 0o600)
+    assert (engine.delete(), os.listdir(tmp_path)) == ("DELETE_COMPLETE", ["state"])
+
+
+def test_a_file_that_is_there_is_neither_overwritten_nor_deleted(engine, tmp_path):
+    (mine := tmp_path / "mine").write_text("precious")
+    assert engine.create(local("File", path=str(mine))) == "CREATE_FAILED"
+    assert "already exists" in engine.reason()
+    assert (engine.delete(), mine.read_text()) == ("DELETE_COMPLETE", "precious")
+
+
+def test_a_command_runs_on_create_on_change_and_on_delete(engine, tmp_path):
+    def version(word, undo="echo undone >>log"):
+        return local("Command", command='echo "$W" | tee -a log', environment={"W": word}, delete_command=undo)
+
+    engine.create(version("one", "false"), directory=str(tmp_path))
+    engine.update(version("$(touch evil)", "false"), directory=str(tmp_path))
+    engine.update(version("$(touch evil)"), directory="/")
+    assert engine.outputs()["o"] == "$(touch evil)"
+    engine.delete()
+    assert (tmp_path / "log").read_text() == "one\n$(touch evil)\nundone\n"
+    assert os.listdir(tmp_path / "state/spool") == []
+
+
+def test_no_shell_reads_a_list(engine):
+    engine.create(local("Command", command=["sh", "-c", 'cat; echo "$0"', "$HOME; *"], stdin="in "))
+    assert engine.outputs()["o"] == "in $HOME; *"
+
+
+def test_a_failure_shows_the_output_without_secrets_and_an_update_runs_it_again(engine, tmp_path):
+    text = local(
+        "Command", command='test -e ok || { echo "bad $P" >&2; exit 3; }', environment={"P": {"get_param": "secret"}}
+    )
+    assert engine.create(text, directory=str(tmp_path)) == "CREATE_FAILED"
+    assert "the command exited with status 3: bad ******" in engine.reason()
+    (tmp_path / "ok").touch()
+    assert engine.update(text, directory=str(tmp_path)) == "UPDATE_COMPLETE"
+
+
+def test_cancel_ends_the_command(engine, tmp_path):
+    engine.start(local("Command", command="echo $$ >pid.new; mv pid.new pid; exec sleep 600"), directory=str(tmp_path))
+    wait_for((tmp_path / "pid").exists)
+    engine.client.cancel_stack("stack", rollback=False)
+    assert engine.wait() == "CREATE_FAILED"
+    assert wait_for(lambda: not is_running((tmp_path / "pid").read_text().strip()))
+
+
+def is_running(pid):
+    with os.popen(f"ps -o stat= -p {int(pid)}") as listing:
+        return listing.read().strip()[:1] not in ("", "Z")
+
+
+def test_a_server_refuses_local_types_even_when_the_name_comes_late(start_engine, tmp_path):
+    server = start_engine(allow_local_types=False)
+    with pytest.raises(HeatLikeError, match="allow_local_types"):
+        server.start(local("File", path="a"))
+    text = hot("""
+        resources:
+          name: {type: OS::Heat::Value, properties: {value: [Local::Command]}}
+          chain:
+            type: OS::Heat::ResourceChain
+            properties: {resources: {get_attr: [name, value]}, resource_properties: {command: touch ran}}
+    """)
+    assert (server.create(text), "allow_local_types" in server.reason()) == ("CREATE_FAILED", True)
+    assert not (tmp_path / "ran").exists()

@@ -1,6 +1,7 @@
 """Reads a template, its environments, and every file that they name, into one request."""
 
 import os
+import re
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
@@ -35,7 +36,7 @@ def gather(template: str | None, arguments: Namespace, limits: Limits, report: R
         gatherer.files[name] = _read_given(path, limits)
         gatherer.scan_environment(name)
     gatherer.scan_pending()
-    from_files = {key: _read_given(path, limits).replace("\r\n", "\n") for key, path in arguments.parameter_file}
+    from_files = {key: re.sub("\r\n?", "\n", _read_given(path, limits)) for key, path in arguments.parameter_file}
     source["parameters"] = from_files | dict(arguments.parameter)
     return source
 

@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(levelname)s: %(message)s")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # JSON and YAML know no other escapes
     module, _, function = arguments.command.partition(":")
     try:
         status: int = getattr(importlib.import_module(f"heat_like.cli.{module}"), function)(arguments) or 0

@@ -43,6 +43,8 @@ class Problem:
             number = str(span.line + 1)
             lines += [f"{number} | {text}", f"{' ' * len(number)} | {' ' * column}{'^' * width}"]
         lines += [f"in {self.where.dotted}" if path else "", self.hint]
+        if "\xa0" in source.line(span.line):
+            lines.append("This line holds a no-break space (U+00A0), which YAML does not take for a space.")
         return "\n  ".join(filter(None, lines))
 
 

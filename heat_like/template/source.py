@@ -46,12 +46,15 @@ class Source:
             node = key
         return self._span(node, node.start_mark.line)
 
+    def line(self, number: int) -> str:
+        return self._lines[number] if number < len(self._lines) else ""
+
     def excerpt(self, span: Span, shown: Path | None) -> tuple[str, int, int]:
         """The line of `span` with secrets masked, cropped, and the column and width to underline.
 
         The value at `shown` is known to be no secret.
         """
-        line = self._lines[span.line] if span.line < len(self._lines) else ""
+        line = self.line(span.line)
         column, width = span.column, span.width
         for secret in sorted(set(self._secret_spans(span.line, line, shown)), reverse=True):
             end = secret.column + secret.width
@@ -110,8 +113,7 @@ class Source:
 
     def _span(self, node: yaml.Node, line: int) -> Span:
         start = node.start_mark.column if node.start_mark.line == line else 0
-        text = self._lines[line] if line < len(self._lines) else ""
-        end = node.end_mark.column if node.end_mark.line == line else len(text)
+        end = node.end_mark.column if node.end_mark.line == line else len(self.line(line))
         return Span(line, start, max(0, end - start))
 
     def _secret_spans(self, number: int, line: str, shown: Path | None) -> Iterator[Span]:

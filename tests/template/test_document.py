@@ -100,3 +100,8 @@ def test_a_broken_environment_does_not_show_its_values(value):
     with pytest.raises(TemplateError) as raised:
         load(f"parameters:\n  password: {value}", holds_values=True)
     assert "hunter2" not in raised.value.message
+
+
+def test_a_no_break_space_is_pointed_out():
+    with pytest.raises(TemplateError, match="no-break space"):
+        load("a: 1\nb:\xa02: 3: 4")

@@ -79,7 +79,7 @@ def _check(path: str, arguments: Namespace, limits: Limits) -> StackPlan | None:
     except HeatLikeError as error:
         report_error(error)
     if arguments.strict:
-        report.errors += report.warnings
+        report.error(*report.warnings)
     elif report.warnings:
         tell(render_all(report.warnings, "warning"))
     if report.errors:

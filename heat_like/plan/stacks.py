@@ -17,7 +17,7 @@ from heat_like.template.definitions import ResourceDefinition, ResourceKeys
 from heat_like.template.evaluation import as_node
 from heat_like.template.function import BadValue
 from heat_like.template.parameters import Given, bind
-from heat_like.template.problems import INVALID, Problem, Report, TemplateError, unknown_name
+from heat_like.template.problems import BAD_SCHEMA, INVALID, Problem, Report, TemplateError, unknown_name
 from heat_like.template.registry import Registry
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
 from heat_like.template.source import Where
@@ -170,5 +170,6 @@ def bind_root(inputs: Inputs, report: Report) -> Bindings:
 
 
 def as_nested(problems: list[Problem]) -> list[Problem]:
-    """Heat reports every fault of a nested template as a failed validation of its parent."""
-    return [replace(problem, kind=INVALID) for problem in problems]
+    """Heat reports most faults of a nested template as a failed validation of its parent."""
+    kept = (BAD_SCHEMA, "InvalidTemplateVersion")
+    return [problem if problem.kind in kept else replace(problem, kind=INVALID) for problem in problems]

@@ -129,7 +129,7 @@ class TemplateResource(NestedType):
     def __init__(self, template: Template | None = None, defaulted: Collection[str] = ()) -> None:
         self.template = template
         self.properties = {
-            name: _PROPERTY_CLASSES[parameter.kind](
+            name: _PROPERTY_CLASSES.get(parameter.kind, Property)(
                 parameter.description, required=parameter.default is None and name not in defaulted, updatable=True
             )
             for name, parameter in (template.parameters if template else {}).items()

@@ -64,8 +64,8 @@ def build_blueprint(scope: Scope, report: Report) -> Blueprint:
         report.error(*(part.problem for part in walk(node) if isinstance(part, Malformed)))
         try:
             scope.decide_named(name, where)
-        except TemplateError as error:
-            report.error(*error.problems)
+        except TemplateError as error:  # Heat lets a call fail here, unless something uses the condition
+            (report.error if isinstance(node, Literal) else report.warn)(*error.problems)
     _check_assertions(scope, report)
     resources = {}
     for name, definition in definitions.resources.items():

@@ -63,6 +63,8 @@ class Function(Node):
     is_pure: ClassVar[bool] = True
     # Whether arguments of the wrong form refuse the template, or fail only when evaluated. Heat's choice varies.
     checks_form_early: ClassVar[bool] = True
+    # The arguments whose type is checked early too, if they are written as data.
+    typed_early: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, name: str, arguments: Node, where: Where) -> None:
         self.name = name
@@ -78,8 +80,14 @@ class Function(Node):
 
     def check(self) -> None:
         """Raise BadValue if the arguments, as written, can never be right."""
+        signature = _signature(type(self))
         if self.checks_form_early and (form := form_of(self.arguments)) is not UNKNOWN:
-            _signature(type(self)).check_form(form)
+            signature.check_form(form)
+        if self.typed_early:
+            in_order = zip(signature.accepted, items_of(self.arguments) or (), strict=False)
+            for name, node in (entries_of(self.arguments) or dict(in_order)).items():
+                if name in self.typed_early and (form := form_of(node)) is not UNKNOWN:
+                    signature.check_type(name, form)
 
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
         """Override this in place of `apply` to read the scope or the resources."""
@@ -201,13 +209,6 @@ def _accepted_types(hint: Any) -> tuple[type, ...]:
     if float in kinds and int not in kinds:
         kinds.append(int)
     return tuple(kind if kind in TYPE_NAMES else object for kind in kinds)
-
-
-def check_literal_types(call: Function, *names: str) -> None:
-    """For `check`: refuse those of the named arguments that are written as data of the wrong type."""
-    for name, node in (entries_of(call.arguments) or {}).items():
-        if name in names and (form := form_of(node)) is not UNKNOWN:
-            _signature(type(call)).check_type(name, form)
 
 
 def form_of(node: Node) -> Any:

@@ -93,7 +93,7 @@ class Parameter:
     @classmethod
     def unusable(cls, name: str, where: Where) -> "Parameter":
         """Stands for a faulty declaration, so that its uses add no errors of their own."""
-        return cls(name, "json", where, lambda value: UNKNOWN, default=UNKNOWN, hidden=True)
+        return cls(name, "any", where, lambda value: UNKNOWN, default=UNKNOWN, hidden=True)
 
     def constrain(self, constraint: Constraint) -> None:
         if self.kind not in constraint.kinds:
@@ -174,9 +174,11 @@ def _accept(parameter: Parameter, given: Given, report: Report, *, is_default: b
     try:
         value = parameter.convert(given.value)
     except BadValue as error:
-        if is_default and parameter.kind == "comma_delimited_list":
+        # Heat looks at a default that is not used only to split it or to hold it against constraints.
+        is_bad_schema = is_default and (parameter.kind == "comma_delimited_list" or bool(parameter.constraints))
+        if is_bad_schema:
             error.kind = BAD_SCHEMA
-        report.error(parameter.problem(error, where, given.hidden))
+        (report.error if is_used or is_bad_schema else report.warn)(parameter.problem(error, where, given.hidden))
         return UNKNOWN
     for constraint in parameter.constraints:
         # A plug-in may ask a cloud, so it sees only the value that will be used.

@@ -1,6 +1,6 @@
 """Faults in what users wrote, collected so that one run reports them all."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -86,19 +86,26 @@ class Report:
     def __init__(self, *, offline: bool = False, values_optional: bool = False) -> None:
         self._offline = offline
         self._values_optional = values_optional
-        self.errors: list[Problem] = []
-        self.warnings: list[Problem] = []
-        self._seen: set[tuple[str, Where | None, Span | None]] = set()
+        self._errors: dict[Hashable, Problem] = {}
+        self._warnings: dict[Hashable, Problem] = {}
+
+    @property
+    def errors(self) -> list[Problem]:
+        return list(self._errors.values())
+
+    @property
+    def warnings(self) -> list[Problem]:
+        return [problem for key, problem in self._warnings.items() if key not in self._errors]
 
     def fresh(self) -> "Report":
         """An empty report that judges as this one does."""
         return Report(offline=self._offline, values_optional=self._values_optional)
 
     def error(self, *problems: Problem) -> None:
-        self.errors.extend(filter(self._is_new, problems))
+        _add(self._errors, problems)
 
     def warn(self, *problems: Problem) -> None:
-        self.warnings.extend(filter(self._is_new, problems))
+        _add(self._warnings, problems)
 
     def unsupported(self, problem: Problem) -> None:
         (self.warn if self._offline else self.error)(problem)
@@ -108,7 +115,7 @@ class Report:
             self.error(problem)
 
     def raise_errors(self) -> None:
-        if self.errors:
+        if self._errors:
             raise TemplateError(*self.errors)
 
     def expect_map(self, value: Any, where: Where, what: str, kind: str = INVALID) -> dict[str, Any]:
@@ -125,11 +132,10 @@ class Report:
                 hint = suggest(key, known) or f"It can have: {', '.join(known)}."
                 self.error(Problem(f'{what} cannot have "{key}"', where.at(key), kind, hint, on_key=True))
 
-    def _is_new(self, problem: Problem) -> bool:
-        identity = (problem.message, problem.where, problem.span)
-        is_new = identity not in self._seen
-        self._seen.add(identity)
-        return is_new
+
+def _add(found: dict[Hashable, Problem], problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        found.setdefault((problem.message, problem.where, problem.span), problem)
 
 
 TYPE_NAMES: dict[type, str] = {

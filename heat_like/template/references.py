@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from heat_like.template.evaluation import Evaluation
+from heat_like.template.evaluation import UNKNOWN, Evaluation
 from heat_like.template.function import BadValue, Function, form_of
 from heat_like.template.nodes import Literal, Node, items_of
 from heat_like.template.problems import type_name
@@ -55,6 +55,9 @@ class GetAttribute(Reference):
         form = form_of(self.arguments)
         if not isinstance(form, list) or not self.fewest <= len(form) <= self.most:
             raise BadValue(f"it takes a list [resource, attribute{', ...' if self.most > 2 else ''}]")
+        items = items_of(self.arguments) or []
+        if len(items) > 1 and (attribute := form_of(items[1])) is not UNKNOWN and not isinstance(attribute, str):
+            raise BadValue(f"an attribute's name must be text, not {type_name(attribute)}")
 
     def name_node(self) -> Node:
         return (items_of(self.arguments) or [self.arguments])[0]

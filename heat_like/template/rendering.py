@@ -1,11 +1,13 @@
 """Writes a stack's template as the static pass leaves it."""
 
+from contextlib import suppress
 from typing import Any
 
 from heat_like.secrecy import MASK
 from heat_like.template.blueprint import Blueprint, ResourceBlueprint, fold_output
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.nodes import NULL
+from heat_like.template.problems import TemplateError
 from heat_like.template.scope import Scope
 
 
@@ -36,8 +38,10 @@ def _parameter(name: str, scope: Scope) -> dict[str, Any]:
 def _conditions(scope: Scope) -> dict[str, Any]:
     conditions = {}
     for name, (node, where) in scope.definitions.conditions.items():
-        verdict = scope.decide_named(name, where)
-        conditions[name] = node.render() if verdict is None else verdict
+        conditions[name] = node.render()
+        with suppress(TemplateError):  # a warning has told of it
+            if (verdict := scope.decide_named(name, where)) is not None:
+                conditions[name] = verdict
     return conditions
 
 

@@ -21,7 +21,8 @@ def read_sections(template: Template, data: dict[str, Any]) -> Definitions:
 
     def entries(section: str) -> list[tuple[str, Any, Where]]:
         where = template.top.at(section)
-        found = report.expect_map(data.get(section), where, section) if section in template.sections else {}
+        content = data.get(section) if section in template.sections else None
+        found = report.expect_map(content or None, where, section)  # as in Heat, `[]` is an empty section too
         return [(name, snippet, where.at(name)) for name, snippet in found.items()]
 
     for name, snippet, where in entries(template.conditions_section):

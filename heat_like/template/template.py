@@ -161,7 +161,9 @@ class Template(Mapping[str, Any]):
         report, where = Report(), self.top.at(self.parameters_section)
         report.expect_keys(self.data, self.sections, self.top, f"a template of version {self.version}")
         parameters = {}
-        for name, snippet in report.expect_map(self.data.get(self.parameters_section), where, where.dotted).items():
+        for name, snippet in report.expect_map(
+            self.data.get(self.parameters_section) or None, where, where.dotted
+        ).items():
             parameter = None
             if isinstance(snippet, dict):
                 parameter = self.read_parameter(name, snippet, where.at(name), report)
@@ -221,7 +223,9 @@ def _negotiate(document: Document) -> type[Template]:
     else:
         near = next(filter(None, (suggest(key, version_keys) for key in list(document.data)[:20])), "")
         message = "the template names no version" if document.data else "the template is empty, and names no version"
-        raise TemplateError(Problem(message, top, MALFORMED, f"{near} {_available(known)}".strip(), secret=True))
+        # Heat's name for this fault depends on whether the template came as text or as JSON data.
+        kind = "InvalidTemplateVersion" if document.source.text.startswith("{") else MALFORMED
+        raise TemplateError(Problem(message, top, kind, f"{near} {_available(known)}".strip(), secret=True))
     return plugins.TEMPLATES.load(name, Template)  # type: ignore[no-any-return]
 
 

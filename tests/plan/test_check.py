@@ -96,6 +96,24 @@ def test_accepted(errors, resource):
     assert errors(hot(f"resources: {{n: {{type: OS::Heat::None}}, r: {resource}}}"), files={"child.yaml": CHILD}) == []
 
 
+def test_an_empty_list_is_an_empty_section(errors):
+    assert errors(hot("parameters: []\nresources: []\noutputs: ''")) == []
+
+
+def test_a_faulty_declaration_in_a_nested_template_is_one_error(check):
+    files = {"child.yaml": hot("parameters: {flag: {default: false}}")}
+    report = check(hot("resources: {r: {type: child.yaml, properties: {flag: true}}}"), files=files)
+    assert [(problem.kind, problem.where.source.name) for problem in report.errors] == [
+        ("InvalidSchemaError", "child.yaml")
+    ]
+
+
+def test_a_condition_that_fails_counts_only_if_it_is_used(check):
+    text = hot("conditions: {hen: {not: egg}, egg: {not: hen}}\n")
+    unused, used = check(text), check(text + "outputs: {o: {condition: egg, value: 1}}")
+    assert (len(unused.errors), len(unused.warnings), len(used.errors), len(used.warnings)) == (0, 1, 1, 0)
+
+
 def test_under_an_unknown_condition_only_what_is_always_wrong_counts(errors):
     text = hot("""
         parameters: {on_: {type: boolean}, empty: {type: string, default: ''}}

@@ -87,6 +87,8 @@ def test_values(resolve, snippet, expected):
             "yaql: a collection has more than 10000 items ([limits] yaql_iterators)",
             False,
         ),
+        ("{str_replace: {template: a, params: [b]}}", "str_replace: params must be a map, not a list", True),
+        ("{get_attr: [a, 1]}", "get_attr: an attribute's name must be text, not a whole number", True),
         ("{if: [phantom, a, b]}", 'there is no condition named "phantom"', True),
         ("{if: [{get_attr: [a, b]}, a, b]}", "get_attr: it cannot be used in a condition", True),
         ("{resource_facade: metadata}", "resource_facade: only a nested stack has a parent resource", False),

@@ -73,6 +73,12 @@ def test_one_fault_is_one_error_under_heats_name(check, declaration, given, kind
     assert [problem.kind for problem in check(template(declaration), parameters=given).errors] == [kind]
 
 
+def test_a_default_of_the_wrong_type_counts_only_if_it_is_used(check):
+    text = template("{type: number, default: ''}")
+    overridden = check(text, parameters={"p": 1})
+    assert (len(overridden.errors), len(overridden.warnings), len(check(text).errors)) == (0, 1, 1)
+
+
 def test_a_slow_pattern_is_given_up(errors):
     text = template("{type: string, constraints: [{allowed_pattern: '(a|aa)+(a|aa)+b'}]}")
     [message] = errors(text, parameters={"p": "a" * 100 + "bc"})

@@ -117,6 +117,8 @@ class Split(Function):
 class Replace(Function):
     """`[replacements, text]`: the text with each key of the map replaced by its value."""
 
+    typed_early = ("replacements",)
+
     def apply(self, replacements: dict[str, Any], text: str) -> str:
         return substitute(text, scalar_replacements(replacements))[0]
 
@@ -130,6 +132,8 @@ class Base64(Function):
 
 class MemberListToMap(Function):
     """`[key field, value field, list]`: a map from items such as `.member.0.Name=colour`."""
+
+    typed_early = ("key_field", "value_field")
 
     def apply(self, key_field: str, value_field: str, members: list[Any]) -> dict[str, str]:
         rows: dict[int, dict[str, str]] = {}

@@ -66,7 +66,7 @@ class Heat20121212(Template):
 
     def check_header(self, report: Report) -> None:
         where = self.top.at("Mappings")
-        for name, mapping in report.expect_map(self.data.get("Mappings"), where, "Mappings").items():
+        for name, mapping in report.expect_map(self.data.get("Mappings") or None, where, "Mappings").items():
             report.expect_map(mapping, where.at(name), f'mapping "{name}"')
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from heat_like.template.evaluation import Evaluation
-from heat_like.template.function import BadValue, Function, check_literal_types
+from heat_like.template.function import BadValue, Function
 from heat_like.template.problems import type_name
 from heat_like.template.text import as_text
 
@@ -15,10 +15,7 @@ class RepeatLists(Function):
     """`{for_each, template}`: a copy of the template for each combination of the lists' items."""
 
     takes_maps: ClassVar[bool] = False
-
-    def check(self) -> None:
-        super().check()
-        check_literal_types(self, "for_each", "permutations")
+    typed_early = ("for_each", "permutations")
 
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
         placeholders, count, rows, template = super().call(arguments, evaluation)

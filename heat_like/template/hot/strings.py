@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode, urlunsplit
 import six
 
 from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue, Function, check_literal_types, form_of
+from heat_like.template.function import BadValue, Function, form_of
 from heat_like.template.nodes import Literal, entries_of
 from heat_like.template.text import Join, as_index, as_text, scalar_replacements, split, substitute
 
@@ -24,9 +24,7 @@ class JoinLists(Join):
 class ReplaceScalars(Function):
     """`{template, params}`: the template with each key of params replaced by its value."""
 
-    def check(self) -> None:
-        super().check()
-        check_literal_types(self, "params")
+    typed_early = ("params",)
 
     def apply(self, *, template: str, params: dict[str, Any], **ignored: Any) -> str:
         return self.replace(template, params)
@@ -99,9 +97,10 @@ class Digest(Function):
 class MakeUrl(Function):
     """`{scheme, username, password, host, port, path, query, fragment}`: a URL, with each part escaped."""
 
+    typed_early = ("scheme", "username", "password", "host", "path", "query", "fragment")
+
     def check(self) -> None:
         super().check()
-        check_literal_types(self, "scheme", "username", "password", "host", "path", "query", "fragment")
         port = (entries_of(self.arguments) or {}).get("port", UNKNOWN)
         if isinstance(port, Literal):
             _port_suffix(port.value)

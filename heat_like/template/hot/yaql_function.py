@@ -10,7 +10,7 @@ from typing import Any
 
 from heat_like.settings import Limits
 from heat_like.template.evaluation import Evaluation
-from heat_like.template.function import BadValue, Function, check_literal_types
+from heat_like.template.function import BadValue, Function
 from heat_like.template.nodes import Literal, entries_of
 
 _VOLATILE = re.compile(r"\b(random|now|localtz)\s*\(")
@@ -22,9 +22,10 @@ _parser_lock = threading.Lock()
 class Yaql(Function):
     """`{expression, data}`: the value of a YAQL expression, which reads the data as `$.data`."""
 
+    typed_early = ("expression",)
+
     def check(self) -> None:
         super().check()
-        check_literal_types(self, "expression")
         if (expression := self._written_expression()) is not None:
             _parse(expression)
 

@@ -1,5 +1,6 @@
 """The stack commands that change something."""
 
+import math
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import StackSource, messages
 from heat_like.template.problems import Report
 
+_SECONDS_AFTER_A_FAILURE = 10
 _CHANGES = ("added", "updated", "replaced", "deleted", "unchanged")
 
 
@@ -124,13 +126,16 @@ def _wait(session: Session, accepted: messages.Accepted, arguments: Namespace, e
     if not (session.is_embedded or arguments.wait):
         return 0
     name = accepted["stack_name"]
+    patience = math.inf if arguments.command == "changes:resume" else _SECONDS_AFTER_A_FAILURE
     try:
-        progress = follow(session.client, accepted, getattr(arguments, "poll", None))
+        progress = follow(session.client, accepted, getattr(arguments, "poll", None), patience)
     except KeyboardInterrupt:
         if session.is_embedded:
             tell(f"Interrupted, and nothing is lost. To finish the operation: heat-like stack continue {name}")
         raise
     status = progress["stack_status"]
+    if progress["is_busy"] and session.is_embedded:
+        tell(f"Some steps are still in flight. An update, a delete or `stack continue {name}` takes them up.")
     if status in endings:
         return 0
     is_ours = status.endswith("FAILED") or status.startswith("ROLLBACK")

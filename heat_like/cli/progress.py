@@ -1,6 +1,7 @@
 """Follows an operation: a live line on a terminal, and a plain line for each event in a pipe."""
 
 import contextlib
+import math
 import os
 import sys
 import time
@@ -20,12 +21,17 @@ def event_line(event: messages.Event) -> str:
     return f"{when} [{place}]: {event['resource_status']}  {event['resource_status_reason']}"
 
 
-def follow(client: Client, accepted: messages.Accepted, longest_pause: float | None = None) -> messages.Progress:
-    """Wait until nothing is in flight. Should the process that does the work die, take the work over."""
+def follow(
+    client: Client, accepted: messages.Accepted, longest_pause: float | None, patience: float
+) -> messages.Progress:
+    """Wait until nothing is in flight, but after a failure for `patience` seconds at most.
+
+    Should the process that does the work die, take the work over.
+    """
     display = (
         _LiveLine(accepted["stack_name"]) if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else _Lines()
     )
-    marker, pause = accepted["event_marker"], _FIRST_PAUSE
+    marker, pause, leave_at = accepted["event_marker"], _FIRST_PAUSE, math.inf
     try:
         while True:
             time.sleep(pause)
@@ -33,7 +39,9 @@ def follow(client: Client, accepted: messages.Accepted, longest_pause: float | N
             progress = client.watch_stack(accepted["id"], marker)
             marker = progress["events"][-1]["id"] if progress["events"] else marker
             display.show(progress)
-            if not progress["is_busy"]:
+            has_failed = progress["stack_status"].endswith("FAILED")
+            leave_at = min(leave_at, time.monotonic() + patience) if has_failed else math.inf
+            if not progress["is_busy"] or time.monotonic() >= leave_at:
                 return progress
             if progress["is_interrupted"]:
                 client.continue_stack(accepted["id"])

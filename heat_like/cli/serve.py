@@ -29,6 +29,8 @@ def serve(arguments: Namespace) -> None:
         (_HOST, settings.api.port), make_app(transport, settings), _THREADS, request_queue_size=_BACKLOG
     )
     server.max_request_header_size = _LARGEST_HEADERS
+    # The application refuses less, and says why; but the server reads such a body whole before it answers.
+    server.max_request_body_size = 2 * settings.api.max_body_size
     stopping = threading.Event()
     with contextlib.ExitStack() as cleanup:
         try:

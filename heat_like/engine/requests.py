@@ -68,7 +68,9 @@ class Requests:
         stack, report = self.new_stack(project, name), Report()
         _apply_options(stack, options)
         texts = self._redefine(stack, *self.check(stack, source, options, report))
-        goal = Goal(stack.id, CREATE, deadline_for(stack, self._settings), rolls_back=not stack.disable_rollback)
+        goal = Goal(
+            stack.id, CREATE, deadline_for(stack, CREATE, self._settings), rolls_back=not stack.disable_rollback
+        )
         with self._store.write() as rows:
             if rows.stack(project, name):
                 raise HeatLikeError(f"The Stack ({name}) already exists.", "StackExists")
@@ -134,8 +136,7 @@ class Requests:
             stack = rows.root(find_stack(rows, project, name_or_id).root_id)
             goal = rows.goal(stack.id)
             if is_taken := goal.is_pending and self._owner.lease(goal):
-                if stack.status == IN_PROGRESS:
-                    goal.deadline = deadline_for(stack, self._settings)
+                goal.deadline = deadline_for(stack, goal.action, self._settings)
                 rows.update([goal])
             marker = rows.last_event_number(stack.id)
         if is_taken:
@@ -159,7 +160,7 @@ class Requests:
         goal, marker = rows.goal(stack.id), rows.last_event_number(stack.id)
         goal.number += 1
         goal.action, goal.is_pending, goal.stop_reason, goal.cause = action, True, None, ""
-        goal.deadline, goal.rolls_back = deadline_for(stack, self._settings), not stack.disable_rollback
+        goal.deadline, goal.rolls_back = deadline_for(stack, action, self._settings), not stack.disable_rollback
         self._owner.lease(goal)
         rows.add_events([move_stack(stack, action, IN_PROGRESS)])
         rows.update([stack])

@@ -46,7 +46,9 @@ class Superseded(Exception):
     """The goal or its owner has changed, so what this run has not committed is void."""
 
 
-def deadline_for(stack: Stack, settings: Settings) -> float:
+def deadline_for(stack: Stack, action: str, settings: Settings) -> float:
+    if action == SETTLE:
+        return time.time() + settings.service.error_wait_time
     return time.time() + (stack.timeout_mins * 60 if stack.timeout_mins else settings.service.stack_timeout)
 
 
@@ -172,9 +174,9 @@ class Run:
                 root.definition = goal.last_good
                 root.description = template_of(root.definition, self._store, self._settings.limits).description
             ledger.set_stack(root, ROLLBACK, IN_PROGRESS, f"Rolling back after: {reason}")
-            return replace(after, action=ROLLBACK, cause=reason, deadline=deadline_for(root, self._settings))
+            return replace(after, action=ROLLBACK, cause=reason, deadline=deadline_for(root, ROLLBACK, self._settings))
         if self._effects.in_flight and goal.action != SETTLE:
-            return replace(after, action=SETTLE, deadline=time.time() + self._settings.service.error_wait_time)
+            return replace(after, action=SETTLE, deadline=deadline_for(root, SETTLE, self._settings))
         return replace(goal, is_pending=False, owner=None)
 
     def _commit(self, next_goal: Goal | None) -> None:

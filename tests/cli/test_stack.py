@@ -56,6 +56,18 @@ def test_a_failure_leads_with_its_innermost_cause(stack):
     ]
 
 
+def test_a_failure_does_not_wait_for_an_endless_step(stack, write, monkeypatch):
+    monkeypatch.setattr("heat_like.cli.changes._SECONDS_AFTER_A_FAILURE", 0)
+    text = hot("""
+        resources:
+          endless: {type: OS::Heat::TestResource, properties: {action_wait_secs: {create: -1}}}
+          bad: {type: OS::Heat::TestResource, properties: {fail: true}}
+    """)
+    result = stack(f"create s -t {write('slow.yaml', text)}")
+    assert (result.status, "still in flight" in result.err) == (1, True)
+    assert stack("delete s").status == 0
+
+
 def test_a_rollback_is_a_failure(shop):
     result = shop("update shop --existing --parameter fail=true --rollback enabled")
     assert (result.status, result.err.splitlines()[-1]) == (1, "The stack shop is ROLLBACK_COMPLETE.")

@@ -81,7 +81,8 @@ class Goal:
 class Details:
     """The encrypted part of a copy. `data` is the type's own; `attributes` are those fetched for other resources.
 
-    `undo` is `[the last goal that completed, the data then]`, for a rollback.
+    `undo` is `[the last goal that completed, the data then]`, for a rollback. `once_required` holds the copies that it
+    has stopped needing since the last cleanup.
     """
 
     properties: dict[str, Any] = field(default_factory=dict)
@@ -96,6 +97,7 @@ class Details:
     data: dict[str, Any] = field(default_factory=dict)
     attributes: dict[str, Any] = field(default_factory=dict)
     undo: list[Any] | None = None
+    once_required: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -148,7 +150,6 @@ class Order:
     secrecy: Secrecy
     previous: dict[str, Any] | None
     previous_secrecy: Secrecy
-    requires: list[str]
     wanted_attributes: list[str]
     resting: list[str]
 

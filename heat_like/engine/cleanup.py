@@ -5,6 +5,7 @@ from heat_like.engine.runtime import type_of
 from heat_like.engine.walk import Graph, StepFailure, Task
 from heat_like.errors import HeatLikeError
 from heat_like.records import COMPLETE, DELETE, FAILED, IN_PROGRESS, INIT, ROLLBACK, Copy, Stack
+from heat_like.template.graph import components
 
 
 class Cleaner:
@@ -23,7 +24,14 @@ class Cleaner:
                 self._littered.add(stack_id)
                 stack_id = self._ledger.stacks[stack_id].parent_id
 
-    def clean(self, stack: Stack, retain: bool = False) -> Task:
+    def clean(self) -> Task:
+        yield from self._clean(self._ledger.root, False)
+        for copy in self._ledger.by_id.values():
+            if copy.details.once_required:
+                copy.details.once_required = []
+                self._ledger.save(copy)
+
+    def _clean(self, stack: Stack, retain: bool) -> Task:
         seen: set[str] = set()
         # A step that was in flight can report spare objects, so look again until nothing new turns up.
         while stack.id in self._littered and not (copies := self._copies(stack)).keys() <= seen:
@@ -35,16 +43,11 @@ class Cleaner:
 
     def _graph(self, copies: dict[str, Copy], retain: bool) -> Graph:
         kept = {key for key, copy in copies.items() if self._is_kept(copy)}
-        needed_by: dict[str, list[str]] = {key: [] for key in copies}
-        for copy in copies.values():
-            for needed in copy.requires:
-                if needed in needed_by:
-                    needed_by[needed].append(copy.id)
 
         def start(key: str) -> Task:
             return self._clean_below(copies[key]) if key in kept else self._delete(copies[key], retain)
 
-        return Graph(needed_by, start, keeps_going=True)
+        return Graph(_users(copies), start, keeps_going=True)
 
     def _is_named(self, copy: Copy) -> bool:
         opened = self._operation.opened.get(copy.stack_id)
@@ -59,7 +62,7 @@ class Cleaner:
 
     def _clean_child(self, copy: Copy, child: Stack, action: str, retain: bool) -> Task:
         try:
-            yield from self.clean(child, retain)
+            yield from self._clean(child, retain)
         except StepFailure as failure:
             self._ledger.set_stack(child, action, FAILED, failure.reason)
             self._ledger.set_copy(copy, action, FAILED, failure.reason)
@@ -104,7 +107,7 @@ class Cleaner:
             self._ledger.note(copy, DELETE, FAILED, missing.message)
             raise self._operation.failure(copy, DELETE, missing.message) from None
         if has_effects:
-            self._effects.start(copy, DELETE, details.properties, details.secrecy, copy.requires, [])
+            self._effects.start(copy, DELETE, details.properties, details.secrecy, [])
             error = yield from self._effects.wait(copy)
         else:
             error = self._operation.run_here(copy, DELETE)
@@ -117,3 +120,20 @@ class Cleaner:
         if policy == "RetainExceptOnCreate":
             return not (goal.action == ROLLBACK and copy.born > goal.last_good_number)
         return details.is_external or policy == "Retain"
+
+
+def _users(copies: dict[str, Copy]) -> dict[str, list[str]]:
+    """The copies that must be dealt with before each.
+
+    Former edges count too: an old server may use an old disk through a value or a nested stack that has moved on.
+    Only those that close a circle, where a dependency has turned around, are left out.
+    """
+    edges = {key: [*copy.requires, *copy.details.once_required] for key, copy in copies.items()}
+    circle_of = {key: number for number, circle in enumerate(components(edges)) for key in circle}
+    users: dict[str, list[str]] = {key: [] for key in copies}
+    for key, copy in copies.items():
+        former = [other for other in copy.details.once_required if circle_of.get(other) != circle_of[key]]
+        for needed in (*copy.requires, *former):
+            if needed in users:
+                users[needed].append(key)
+    return users

@@ -44,9 +44,10 @@ class Converger:
         opened = self._operation.opened[stack.id] = OpenStack(
             stack, plan, self._operation.runtime.view(stack, plan.scope)
         )
-        for resource, (current, *_) in [(resource, self._copies(opened, resource)) for resource in resources.values()]:
-            if current.action == INIT:
-                self._set_requires(current, self._required_ids(opened, resource))
+        current = {name: self._copies(opened, resource)[0] for name, resource in resources.items()}
+        for name, copy in current.items():
+            if copy.action == INIT:
+                self._link(opened, resources[name], copy)
         needs = {name: resource.requires for name, resource in resources.items()}
         yield Graph(needs, lambda name: self._step(opened, resources[name]))
 
@@ -95,13 +96,11 @@ class Converger:
             if word in opened.plan.registry.restricted_actions(name):
                 raise StepFailed(f'the environment restricts the action "{word}"')
         copy = choice.copy or self._new_copy(opened, resource, copies)
-        self._ledger.make_current(copy)
-        self._describe(copy, resource, desired)
+        self._install(opened, resource, copy, desired)
         if isinstance(desired.binding.type, NestedType):
-            self._set_requires(copy, self._required_ids(opened, resource))
             yield from self._nest(opened, resource, copy, desired, is_resumed)
-        else:
-            self._act(opened, resource, copy, desired, choice.change)
+        elif choice.change is not Change.NOTHING:
+            self._act(opened, copy, desired, UPDATE if choice.change is Change.UPDATE else CREATE)
             yield from self._outcome(copy, resource)
 
     def _desired(self, opened: OpenStack, resource: ResourceBlueprint) -> Desired:
@@ -121,25 +120,18 @@ class Converger:
         for copy in copies:
             yield from self._effects.wait(copy)
 
-    def _act(
-        self, opened: OpenStack, resource: ResourceBlueprint, copy: Copy, desired: Desired, change: Change
-    ) -> None:
-        details, requires = copy.details, self._required_ids(opened, resource)
-        if change is Change.NOTHING:
-            self._set_requires(copy, requires)
-            return
-        copy.goal = self._goal.number
-        action, kind = UPDATE if change is Change.UPDATE else CREATE, desired.binding.type
+    def _act(self, opened: OpenStack, copy: Copy, desired: Desired, action: str) -> None:
+        details, kind, copy.goal = copy.details, desired.binding.type, self._goal.number
         if action == UPDATE and copy.status == COMPLETE and same(details.properties, desired.properties):
-            copy.requires = requires  # only the metadata changed
+            # Only the metadata changed, which is stored already.
             self._ledger.set_copy(copy, UPDATE, IN_PROGRESS)
             self._ledger.set_copy(copy, UPDATE, COMPLETE)
         elif kind.has_effects:
             wanted = sorted(opened.wanted.get(copy.name, ()))
-            self._effects.start(copy, action, desired.properties, desired.secrecy, requires, wanted)
+            self._effects.start(copy, action, desired.properties, desired.secrecy, wanted)
         else:
             previous = details.properties if action == UPDATE and copy.status == COMPLETE else None
-            details.properties, details.secrecy, copy.requires = desired.properties, desired.secrecy, requires
+            details.properties, details.secrecy = desired.properties, desired.secrecy
             self._operation.run_here(copy, action, previous)
 
     def _outcome(self, copy: Copy, resource: ResourceBlueprint) -> Task:
@@ -154,10 +146,8 @@ class Converger:
         if copy is None and any(copy.exists for copy in copies):
             raise StepFailed("external_id cannot change to the id of another object")
         copy = copy or self._new_copy(opened, resource, copies)
-        self._ledger.make_current(copy)
         was_external = copy.details.is_external
-        self._describe(copy, resource, desired)
-        self._set_requires(copy, self._required_ids(opened, resource))
+        self._install(opened, resource, copy, desired)
         if not was_external:
             copy.physical_id, copy.details.properties = resource.external_id, desired.properties
             copy.details.secrecy = desired.secrecy
@@ -252,8 +242,10 @@ class Converger:
         definition = resource.definition
         return self._ledger.add_copy(opened.stack, definition.name, definition.type_name, self._goal.number)
 
-    def _describe(self, copy: Copy, resource: ResourceBlueprint, desired: Desired) -> None:
-        """Store what can change without a step."""
+    def _install(self, opened: OpenStack, resource: ResourceBlueprint, copy: Copy, desired: Desired) -> None:
+        """Make the copy current, and store what can change without a step."""
+        self._ledger.make_current(copy)
+        self._link(opened, resource, copy)
         details, definition = copy.details, resource.definition
         before = (copy.type_name, copy.implementation, vars(details).copy())
         copy.type_name, copy.implementation = definition.type_name, desired.binding.implementation
@@ -265,11 +257,6 @@ class Converger:
         if before != (copy.type_name, copy.implementation, vars(details)):
             self._ledger.save(copy)
 
-    def _required_ids(self, opened: OpenStack, resource: ResourceBlueprint) -> list[str]:
+    def _link(self, opened: OpenStack, resource: ResourceBlueprint, copy: Copy) -> None:
         names = self._ledger.names(opened.stack)
-        return [names[name][0].id for name in resource.requires]
-
-    def _set_requires(self, copy: Copy, requires: list[str]) -> None:
-        if copy.requires != requires:
-            copy.requires = requires
-            self._ledger.save(copy)
+        self._ledger.set_requires(copy, [names[name][0].id for name in resource.requires])

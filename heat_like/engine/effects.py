@@ -43,7 +43,6 @@ class Effects:
         action: str,
         properties: dict[str, Any],
         secrecy: Secrecy,
-        requires: list[str],
         wanted: list[str],
     ) -> None:
         details = copy.details
@@ -56,7 +55,6 @@ class Effects:
             secrecy,
             details.properties if action == UPDATE else None,
             details.secrecy,
-            requires,
             wanted,
             [copy.action, copy.status, copy.reason],
         )
@@ -66,8 +64,6 @@ class Effects:
         intent.abort_reason = self.stop_reason
         self.in_flight[copy.id] = intent
         self._new.append(intent)
-        # Until the step ends, the copy may need both what it needed before and what it needs now.
-        copy.requires = list(dict.fromkeys([*copy.requires, *requires]))
         details.properties, details.secrecy = properties, secrecy
         self._ledger.set_copy(copy, action, IN_PROGRESS)
 
@@ -104,7 +100,6 @@ class Effects:
         if outcome.error is not None:
             ledger.set_copy(copy, intent.action, FAILED, outcome.error)
             return
-        copy.requires = order.requires
         ledger.set_copy(copy, intent.action, COMPLETE)
         if intent.action == DELETE:
             ledger.remove(copy)

@@ -86,6 +86,13 @@ class Ledger(Tree):
     def save(self, copy: Copy) -> None:
         self._copies[copy.id] = copy
 
+    def set_requires(self, copy: Copy, requires: list[str]) -> None:
+        if copy.requires != requires:
+            if copy.exists:
+                copy.details.once_required = sorted({*copy.details.once_required, *copy.requires} - {*requires})
+            copy.requires = requires
+            self.save(copy)
+
     def set_copy(self, copy: Copy, action: str, status: str, reason: str = "state changed") -> None:
         copy.action, copy.status, copy.reason = action, status, reason
         copy.updated_at = self.note(copy, action, status, reason)

@@ -106,7 +106,7 @@ class Run:
             if goal.action != DELETE and (goal.action != ROLLBACK or goal.last_good):
                 yield from Converger(self._operation).converge(root, self._root_plan())
                 self._exports = evaluate_exports(self._operation)
-            yield from Cleaner(self._operation).clean(root)
+            yield from Cleaner(self._operation).clean()
         except Exception as error:
             if is_transient(error) or isinstance(error, StepFailure):
                 raise

@@ -74,6 +74,40 @@ def test_what_a_nested_stack_replaced_stays_until_the_parent_has_moved(engine, c
     assert (engine.delete(), cloud.things) == ("DELETE_COMPLETE", {})
 
 
+@pytest.mark.parametrize(
+    "user",
+    [
+        pytest.param("{type: child.yaml, properties: {disk: {get_resource: disk}}}", id="inside a nested stack"),
+        pytest.param("{type: child.yaml, properties: {disk: {get_attr: [alias, value]}}}", id="through a value"),
+    ],
+)
+def test_a_replaced_copy_stays_until_the_replaced_copies_that_used_it_have_gone(engine, cloud, user):
+    child = hot("""
+        parameters: {disk: {type: string}}
+        resources: {server: {type: Test::Thing, properties: {uses: {get_param: disk}, image: {get_param: disk}}}}
+    """)
+    parent = hot(f"""
+        parameters: {{image: {{type: string}}}}
+        resources:
+          disk: {{type: Test::Thing, properties: {{image: {{get_param: image}}}}}}
+          alias: {{type: OS::Heat::Value, properties: {{value: {{get_resource: disk}}}}}}
+          user: {user}
+    """)
+    engine.create(parent, files={"child.yaml": child}, parameters={"image": "v1"})
+    cloud.slow_deletes.add("server")
+    engine.client.update_stack("stack", {"parameters": {"image": "v2"}}, {"existing": True})
+    wait_for(lambda: ("delete", "server") in cloud.calls)
+    assert ("delete", "disk") not in cloud.calls
+    cloud.slow_deletes.clear()
+    assert (engine.wait(), len(cloud.things)) == ("UPDATE_COMPLETE", 2)
+
+
+def test_a_dependency_can_turn_around_while_something_is_removed(engine, cloud):
+    engine.create(things(hen="{}", egg="{uses: {get_resource: hen}}", shell="{uses: {get_resource: egg}}"))
+    assert engine.update(things(hen="{uses: {get_resource: egg}}", egg="{}")) == "UPDATE_COMPLETE"
+    assert (engine.delete(), cloud.things) == ("DELETE_COMPLETE", {})
+
+
 def test_a_failure_leads_with_its_innermost_cause(engine, cloud):
     files = {"a.yaml": hot("resources: {b: {type: b.yaml}}"), "b.yaml": things(c="{label: it, fail: true}")}
     text = hot("resources: {a: {type: a.yaml}, later: {type: OS::Heat::None, depends_on: a}}")

@@ -82,7 +82,7 @@ class Details:
     """The encrypted part of a copy. `data` is the type's own; `attributes` are those fetched for other resources.
 
     `undo` is `[the last goal that completed, the data then]`, for a rollback. `once_required` holds the copies that it
-    has stopped needing since the last cleanup.
+    needed before, if its needs have changed since the last cleanup.
     """
 
     properties: dict[str, Any] = field(default_factory=dict)
@@ -97,7 +97,7 @@ class Details:
     data: dict[str, Any] = field(default_factory=dict)
     attributes: dict[str, Any] = field(default_factory=dict)
     undo: list[Any] | None = None
-    once_required: list[str] = field(default_factory=list)
+    once_required: list[str] | None = None
 
 
 @dataclass

@@ -27,8 +27,8 @@ class Cleaner:
     def clean(self) -> Task:
         yield from self._clean(self._ledger.root, False)
         for copy in self._ledger.by_id.values():
-            if copy.details.once_required:
-                copy.details.once_required = []
+            if copy.details.once_required is not None:
+                copy.details.once_required = None
                 self._ledger.save(copy)
 
     def _clean(self, stack: Stack, retain: bool) -> Task:
@@ -126,14 +126,21 @@ def _users(copies: dict[str, Copy]) -> dict[str, list[str]]:
     """The copies that must be dealt with before each.
 
     Former edges count too: an old server may use an old disk through a value or a nested stack that has moved on.
-    Only those that close a circle, where a dependency has turned around, are left out.
+    Where a dependency has turned around, the two close a circle. The new edges then give way, since what is deleted
+    was built along the old ones. Only after several unfinished updates can the old ones form a circle too.
     """
-    edges = {key: [*copy.requires, *copy.details.once_required] for key, copy in copies.items()}
-    circle_of = {key: number for number, circle in enumerate(components(edges)) for key in circle}
+    present = {key: set(copy.requires) for key, copy in copies.items()}
+    former = {
+        key: present[key] if copy.details.once_required is None else set(copy.details.once_required)
+        for key, copy in copies.items()
+    }
+    edges = {key: {other for other in present[key] | former[key] if other in copies} for key in copies}
+    for preferred in (former, present):
+        for circle in [set(names) for names in components(edges) if len(names) > 1]:
+            for key in circle:
+                edges[key] = {other for other in edges[key] if other not in circle or other in preferred[key]}
     users: dict[str, list[str]] = {key: [] for key in copies}
-    for key, copy in copies.items():
-        former = [other for other in copy.details.once_required if circle_of.get(other) != circle_of[key]]
-        for needed in (*copy.requires, *former):
-            if needed in users:
-                users[needed].append(key)
+    for key, needed in edges.items():
+        for other in needed:
+            users[other].append(key)
     return users

@@ -89,7 +89,7 @@ class Ledger(Tree):
     def set_requires(self, copy: Copy, requires: list[str]) -> None:
         if copy.requires != requires:
             if copy.exists:
-                copy.details.once_required = sorted({*copy.details.once_required, *copy.requires} - {*requires})
+                copy.details.once_required = sorted({*(copy.details.once_required or ()), *copy.requires})
             copy.requires = requires
             self.save(copy)
 

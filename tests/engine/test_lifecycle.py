@@ -108,6 +108,31 @@ def test_a_dependency_can_turn_around_while_something_is_removed(engine, cloud):
     assert (engine.delete(), cloud.things) == ("DELETE_COMPLETE", {})
 
 
+def test_cleanup_follows_the_old_edges_where_a_dependency_has_turned_around(engine, cloud):
+    child = hot("""
+        parameters: {disk: {type: string}}
+        resources: {server: {type: Test::Thing, properties: {uses: {get_param: disk}, image: {get_param: disk}}}}
+    """)
+    before = hot("""
+        resources:
+          disk: {type: Test::Thing}
+          alias: {type: OS::Heat::Value, properties: {value: {get_resource: disk}}}
+          user: {type: child.yaml, properties: {disk: {get_attr: [alias, value]}}}
+    """)
+    after = hot("""
+        resources:
+          user: {type: child.yaml, properties: {disk: none}}
+          alias: {type: OS::Heat::Value, properties: {value: {get_resource: user}}}
+    """)
+    engine.create(before, files={"child.yaml": child})
+    cloud.slow_deletes.add("server")
+    engine.client.update_stack("stack", {"template": after}, {"existing": True})
+    wait_for(lambda: ("delete", "server") in cloud.calls)
+    assert ("delete", "disk") not in cloud.calls
+    cloud.slow_deletes.clear()
+    assert (engine.wait(), len(cloud.things)) == ("UPDATE_COMPLETE", 1)
+
+
 def test_a_failure_leads_with_its_innermost_cause(engine, cloud):
     files = {"a.yaml": hot("resources: {b: {type: b.yaml}}"), "b.yaml": things(c="{label: it, fail: true}")}
     text = hot("resources: {a: {type: a.yaml}, later: {type: OS::Heat::None, depends_on: a}}")

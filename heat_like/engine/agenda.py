@@ -9,6 +9,8 @@ from collections.abc import Callable
 
 LOG = logging.getLogger(__name__)
 
+_SECONDS_BETWEEN_NEW_THREADS = 0.002
+
 
 class Agenda:
     """Calls `action(key)`. One key never runs twice at once, and of several times asked for, the earliest counts."""
@@ -53,6 +55,9 @@ class Agenda:
             self._threads[-1].start()
 
     def _work(self) -> None:
+        if len(self._threads) > 1:
+            # Each thread summons the next, so a burst of instant actions would start them all before any ran.
+            time.sleep(_SECONDS_BETWEEN_NEW_THREADS)
         while (key := self._take()) is not None:
             try:
                 self._action(key)

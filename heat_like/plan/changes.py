@@ -1,6 +1,6 @@
 """Chooses, from the rows of a resource, between leaving it, updating it and replacing it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 
 from heat_like.plan.desired import Desired
@@ -18,11 +18,10 @@ class Change(IntEnum):
 
 @dataclass
 class Choice:
-    """`copy` is the one to keep or update. `because` names what forces a replacement."""
+    """`copy` is the one to keep or update."""
 
     change: Change
     copy: Copy | None = None
-    because: list[str] = field(default_factory=list)
 
 
 def choose(copies: list[Copy], desired: Desired) -> Choice:
@@ -45,12 +44,12 @@ def same(old: object, new: object) -> bool:
 def _choice(copy: Copy, desired: Desired) -> Choice:
     kind, details = desired.binding.type, copy.details
     if copy.implementation != desired.binding.implementation:
-        return Choice(Change.REPLACE, because=["type"])
+        return Choice(Change.REPLACE)
     is_healthy = copy.status == COMPLETE and copy.action != DELETE
     if not is_healthy and not kind.repairs_in_place:
-        return Choice(Change.REPLACE, because=[copy.state])
+        return Choice(Change.REPLACE)
     if is_healthy and same(details.properties, desired.properties):
         return Choice(Change.NOTHING if same(details.metadata, desired.metadata) else Change.UPDATE, copy)
-    if forcing := kind.replacing_properties(details.properties, desired.properties):
-        return Choice(Change.REPLACE, because=forcing)
+    if kind.replacing_properties(details.properties, desired.properties):
+        return Choice(Change.REPLACE)
     return Choice(Change.UPDATE, copy)

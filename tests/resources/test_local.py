@@ -27,6 +27,15 @@ def test_a_file_is_written_changed_moved_and_removed(engine, tmp_path):
     assert (engine.delete(), os.listdir(tmp_path)) == ("DELETE_COMPLETE", ["state"])
 
 
+def test_a_folder_goes_with_its_last_file_unless_it_was_there_before(engine, tmp_path):
+    (tmp_path / "mine").mkdir()
+    first, second = (f"{name}: {{type: Local::File, properties: {{path: mine/made/{name}}}}}" for name in "ab")
+    engine.create(hot(f"resources: {{{first}}}"), directory=str(tmp_path))
+    engine.update(hot(f"resources: {{{second}}}"), directory=str(tmp_path))
+    engine.delete()
+    assert os.listdir(tmp_path / "mine") == os.listdir(tmp_path / "state/spool") == []
+
+
 def test_a_file_that_is_there_is_neither_overwritten_nor_deleted(engine, tmp_path):
     (mine := tmp_path / "mine").write_text("precious")
     assert engine.create(local("File", path=str(mine))) == "CREATE_FAILED"

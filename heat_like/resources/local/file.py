@@ -47,13 +47,12 @@ class File(ResourceType):
         path = Path(os.path.abspath(Path(step.directory, os.path.expanduser(step.properties["path"]))))
         if os.path.lexists(path):
             raise _taken(path)
-        folders = [str(folder) for folder in path.parents if not folder.exists()]
-        return NotYet(step.physical_name, {"path": str(path), "folders": folders}, after=0)
+        return NotYet(step.physical_name, {"path": str(path)}, after=0)
 
     def poll_create(self, step: Step) -> Progress:
         path = Path(step.data["path"])
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            _make_folders(path, step.spool)
             path.touch(0o600, exist_ok=step.attempt > 1)
         except OSError as error:
             raise _taken(path) if path.is_file() else _unwritable(path, error, left_nothing=True) from None
@@ -63,7 +62,7 @@ class File(ResourceType):
         path, content = Path(step.data["path"]), six.ensure_binary(step.properties["content"])
         mode = step.properties["mode"] or ("600" if within(step.secrecy, "content") else "644")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            _make_folders(path, step.spool)
             with open(
                 _draft(path), "wb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW, 0o600)
             ) as draft:
@@ -84,9 +83,11 @@ class File(ResourceType):
                     doomed.unlink()
         except OSError as error:
             raise StepFailed(f"cannot delete {path}: {error.strerror}") from None
-        for folder in step.data["folders"]:
-            with contextlib.suppress(OSError):  # one that holds anything else stays
-                os.rmdir(folder)
+        for folder in path.parents:
+            if (note := _note_of(folder, step.spool)).exists():
+                with contextlib.suppress(OSError):  # one that holds anything else stays
+                    folder.rmdir()
+                    note.unlink()
         return Done()
 
     def attribute(self, step: Step, name: str) -> Any:
@@ -96,6 +97,19 @@ class File(ResourceType):
             return six.ensure_text(Path(step.data["path"]).read_bytes(), errors="replace")
         except FileNotFoundError:
             return None
+
+
+def _make_folders(path: Path, spool: str) -> None:
+    """Note each folder that is made, so that the last file to leave it removes it, whichever that is."""
+    for folder in path.parents:
+        if not folder.exists():
+            Path(spool).mkdir(mode=0o700, exist_ok=True)
+            _note_of(folder, spool).touch()
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _note_of(folder: Path, spool: str) -> Path:
+    return Path(spool, f"folder-{hashlib.sha256(os.fsencode(folder)).hexdigest()}")
 
 
 def _draft(path: Path) -> Path:

@@ -3,6 +3,7 @@
 import importlib
 import logging
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -14,7 +15,11 @@ FAILURE = 1
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    parser, argv = build_parser(), sys.argv[1:] if argv is None else argv
+    for number, argument in enumerate(argv, 1):
+        if re.search("[\udc80-\udcff]", argument):  # Python's stand-ins for bytes that it could not decode
+            parser.error(f"argument {number} is not valid {sys.getfilesystemencoding()} text")
+    arguments = parser.parse_args(argv)
     logging.basicConfig(format="%(levelname)s: %(message)s")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -158,6 +158,7 @@ def test_a_table_fits_the_width_asked_for(shop):
         ("create new -t t.yaml --parameter town", 2),
         ("create new -t t.yaml --pre-create token", 2),
         ("update shop", 2),
+        ("show \udcff", 2),
         ("output show shop", 2),
         ("list -c gone", 2),
         ("", 2),

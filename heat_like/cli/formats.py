@@ -13,12 +13,10 @@ from typing import Any
 import yaml
 
 from heat_like.cli.terminal import printable
+from heat_like.template.dumping import PlainDumper, dump
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
+class _Dumper(PlainDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
         style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
@@ -28,7 +26,7 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def as_yaml(value: Any) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120).removesuffix("...\n")
+    return dump(value, _Dumper, sort_keys=False, allow_unicode=True, width=120)
 
 
 def print_data(value: Any, format_name: str, one_line: bool = False) -> None:

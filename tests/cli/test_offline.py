@@ -56,6 +56,11 @@ def test_resolve_of_cloudformation_is_a_template_too(cli, write):
     assert cli("validate", write("again.json", result.out)).status == 0
 
 
+def test_an_ellipsis_at_the_very_end_is_kept(cli, write):
+    result = cli("resolve", write("t.yaml", hot("outputs: {o: {value: Loading...}}")))
+    assert result.out.endswith("value: Loading...\n")
+
+
 def test_validate_goes_through_every_file(cli, write):
     result = cli("validate", write("bad.yaml", hot("resources: [a]")), "gone.yaml", write("good.yaml", SHOP))
     assert (result.status, result.out) == (1, "good.yaml: valid\n")

@@ -137,6 +137,18 @@ def test_multipart_mime_holds_other_configs(attribute):
     assert second.get_payload(decode=True).decode() == "é"
 
 
+@pytest.mark.parametrize(
+    ("properties", "expected"),
+    [
+        pytest.param("{cloud_config: {final_message: Done...}}", "final_message: Done...\n", id="an ellipsis stays"),
+        pytest.param("{}", "null\n", id="no end marker"),
+    ],
+)
+def test_cloud_config(attribute, properties, expected):
+    resources = f"{{c: {{type: OS::Heat::CloudConfig, properties: {properties}}}}}"
+    assert attribute(resources, "[c, config]") == f"#cloud-config\n{expected}"
+
+
 def test_a_config_of_another_stack_is_found_by_its_id(engine, attribute):
     engine.create(hot("resources: {c: {type: OS::Heat::SoftwareConfig, properties: {config: far away}}}"), name="other")
     resources = f"{{m: {{type: OS::Heat::MultipartMime, properties: {{parts: [{{config: {engine.ids()['c']}}}]}}}}}}"

@@ -9,10 +9,9 @@ from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
 from typing import Any
 
-import yaml
-
 from heat_like.resources.contract import Done, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.schema import Attribute, Boolean, Fault, List, Map, Property, String
+from heat_like.template.dumping import dump
 from heat_like.template.source import Path
 from heat_like.template.text import as_text
 
@@ -73,20 +72,13 @@ class StructuredConfig(SoftwareConfig):
     properties = {**SoftwareConfig.properties, "config": _Structure("A map, or a list such as a Chef run list.")}
 
 
-class _PlainDumper(yaml.SafeDumper):
-    """Values that functions share would otherwise come out as anchors."""
-
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
 class CloudConfig(_Config):
     """A cloud-init configuration, written as YAML."""
 
     properties = {"cloud_config": Map("The settings for cloud-init.")}
 
     def content(self, step: Step) -> Any:
-        return "#cloud-config\n" + yaml.dump(step.properties["cloud_config"], Dumper=_PlainDumper).removesuffix("...\n")
+        return "#cloud-config\n" + dump(step.properties["cloud_config"])
 
 
 class MultipartMime(_Config):

@@ -55,7 +55,9 @@ def update(arguments: Namespace) -> int:
 def resume(arguments: Namespace) -> int:
     with connect(arguments) as session:
         accepted = session.client.continue_stack(arguments.stack)
-        return _finish(session, accepted, arguments, "CREATE_COMPLETE", "UPDATE_COMPLETE", "DELETE_COMPLETE")
+        return _finish(
+            session, accepted, arguments, "CREATE_COMPLETE", "UPDATE_COMPLETE", "DELETE_COMPLETE", stays=True
+        )
 
 
 def delete(arguments: Namespace) -> int:
@@ -112,21 +114,25 @@ def _for_each(
     return status, ids
 
 
-def _finish(session: Session, accepted: messages.Accepted, arguments: Namespace, *endings: str) -> int:
+def _finish(
+    session: Session, accepted: messages.Accepted, arguments: Namespace, *endings: str, stays: bool = False
+) -> int:
     for warning in accepted["warnings"]:
         tell(warning)
-    if status := _wait(session, accepted, arguments, endings):
+    if status := _wait(session, accepted, arguments, endings, stays):
         return status
     stack = dict(session.client.show_stack(accepted["id"], resolve_outputs=False))
     formats.print_one({name: stack[name] for name in BRIEF_FIELDS}, arguments)
     return 0
 
 
-def _wait(session: Session, accepted: messages.Accepted, arguments: Namespace, endings: tuple[str, ...]) -> int:
+def _wait(
+    session: Session, accepted: messages.Accepted, arguments: Namespace, endings: tuple[str, ...], stays: bool = False
+) -> int:
+    """With `stays`, wait for steps in flight however long after a failure."""
     if not (session.is_embedded or arguments.wait):
         return 0
-    name = accepted["stack_name"]
-    patience = math.inf if arguments.command == "changes:resume" else _SECONDS_AFTER_A_FAILURE
+    name, patience = accepted["stack_name"], math.inf if stays else _SECONDS_AFTER_A_FAILURE
     try:
         progress = follow(session.client, accepted, getattr(arguments, "poll", None), patience)
     except KeyboardInterrupt:

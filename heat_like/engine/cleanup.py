@@ -1,5 +1,6 @@
 """Deletes the copies that the goal no longer needs, from their rows alone, each after all that needed it."""
 
+from heat_like.engine.ledger import STATE_CHANGED
 from heat_like.engine.operation import Operation
 from heat_like.engine.runtime import type_of
 from heat_like.engine.walk import Graph, StepFailure, Task
@@ -58,14 +59,13 @@ class Cleaner:
 
     def _clean_below(self, copy: Copy) -> Task:
         if copy.child_id:
-            yield from self._clean_child(copy, self._ledger.stacks[copy.child_id], copy.action, False)
+            yield from self._clean_child(copy, copy.action, False)
 
-    def _clean_child(self, copy: Copy, child: Stack, action: str, retain: bool) -> Task:
+    def _clean_child(self, copy: Copy, action: str, retain: bool) -> Task:
         try:
-            yield from self._clean(child, retain)
+            yield from self._clean(self._ledger.stacks[str(copy.child_id)], retain)
         except StepFailure as failure:
-            self._ledger.set_stack(child, action, FAILED, failure.reason)
-            self._ledger.set_copy(copy, action, FAILED, failure.reason)
+            self._ledger.set_nested(copy, action, FAILED, failure.reason)
             raise
 
     def _delete(self, copy: Copy, retain: bool) -> Task:
@@ -78,22 +78,20 @@ class Cleaner:
         if copy.id not in ledger.by_id:
             return
         if copy.child_id:
-            yield from self._delete_nested(copy, ledger.stacks[copy.child_id], retain)
+            yield from self._delete_nested(copy, retain)
         elif retain or not copy.exists:
             if copy.action != INIT:
-                ledger.note(copy, DELETE, COMPLETE, "retained: left in place" if copy.exists else "state changed")
+                ledger.note(copy, DELETE, COMPLETE, "retained: left in place" if copy.exists else STATE_CHANGED)
             ledger.remove(copy)
         else:
             yield from self._delete_object(copy)
 
-    def _delete_nested(self, copy: Copy, child: Stack, retain: bool) -> Task:
+    def _delete_nested(self, copy: Copy, retain: bool) -> Task:
         ledger = self._ledger
         if copy.state != f"{DELETE}_{IN_PROGRESS}":
-            ledger.set_copy(copy, DELETE, IN_PROGRESS)
-            ledger.set_stack(child, DELETE, IN_PROGRESS)
-        yield from self._clean_child(copy, child, DELETE, retain)
-        ledger.set_stack(child, DELETE, COMPLETE)
-        ledger.set_copy(copy, DELETE, COMPLETE)
+            ledger.set_nested(copy, DELETE, IN_PROGRESS)
+        yield from self._clean_child(copy, DELETE, retain)
+        ledger.set_nested(copy, DELETE, COMPLETE)
         ledger.remove(copy)
 
     def _delete_object(self, copy: Copy) -> Task:

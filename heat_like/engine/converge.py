@@ -165,8 +165,7 @@ class Converger:
             copy.goal, copy.child_id, copy.physical_id = self._goal.number, child.id, child.id
             copy.details.properties, copy.details.secrecy = desired.properties, desired.secrecy
             child.updated_at = time.time() if action == UPDATE else None
-            ledger.set_copy(copy, action, IN_PROGRESS)
-            ledger.set_stack(child, action, IN_PROGRESS)
+            ledger.set_nested(copy, action, IN_PROGRESS)
         try:
             yield from self.converge(child, self._open_child(opened, resource, copy, child, desired, is_resumed))
         except Exception as error:
@@ -175,12 +174,10 @@ class Converger:
             failure = (
                 error if isinstance(error, StepFailure) else self._operation.failure(copy, action, describe(error))
             )
-            ledger.set_stack(child, action, FAILED, failure.reason)
-            ledger.set_copy(copy, action, FAILED, failure.reason)
+            ledger.set_nested(copy, action, FAILED, failure.reason)
             raise failure from None
         if copy.status != COMPLETE:
-            ledger.set_stack(child, action, COMPLETE)
-            ledger.set_copy(copy, action, COMPLETE)
+            ledger.set_nested(copy, action, COMPLETE)
 
     def _open_child(
         self,

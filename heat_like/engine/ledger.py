@@ -11,6 +11,7 @@ from heat_like.records import COMPLETE, DELETE, IN_PROGRESS, Copy, Event, Stack
 from heat_like.secrecy import masked_entries
 
 STACK_TYPE = "OS::Heat::Stack"
+STATE_CHANGED = "state changed"
 _LONGEST_NAME = 255
 
 
@@ -93,10 +94,18 @@ class Ledger(Tree):
             copy.requires = requires
             self.save(copy)
 
-    def set_copy(self, copy: Copy, action: str, status: str, reason: str = "state changed") -> None:
+    def set_copy(self, copy: Copy, action: str, status: str, reason: str = STATE_CHANGED) -> None:
         copy.action, copy.status, copy.reason = action, status, reason
         copy.updated_at = self.note(copy, action, status, reason)
         self._copies[copy.id] = copy
+
+    def set_nested(self, copy: Copy, action: str, status: str, reason: str = "") -> None:
+        """Move a resource and its nested stack together. The resource's events enclose the stack's."""
+        if status == IN_PROGRESS:
+            self.set_copy(copy, action, status)
+        self.set_stack(self.stacks[str(copy.child_id)], action, status, reason)
+        if status != IN_PROGRESS:
+            self.set_copy(copy, action, status, reason or STATE_CHANGED)
 
     def note(self, copy: Copy, action: str, status: str, reason: str) -> float:
         """Record an event, and leave the copy as it is."""

@@ -90,7 +90,6 @@ class Run:
 
     def give_up(self, reason: str) -> None:
         """End a fresh run without a step, because the last one broke on a fault of ours."""
-        self._walk.halt(StepFailure(reason))
         self._commit(self._conclude_failure(reason, rolls_back=False))
 
     def _operate(self) -> Task:
@@ -163,8 +162,7 @@ class Run:
         goal, ledger, root = self.goal, self._ledger, self._ledger.root
         for copy in ledger.by_id.values():
             if copy.child_id and copy.status == IN_PROGRESS:
-                ledger.set_stack(ledger.stacks[copy.child_id], copy.action, FAILED, reason)
-                ledger.set_copy(copy, copy.action, FAILED, reason)
+                ledger.set_nested(copy, copy.action, FAILED, reason)
         ledger.set_stack(
             root, root.action, FAILED, f"{reason}; rolling back after: {goal.cause}" if goal.cause else reason
         )

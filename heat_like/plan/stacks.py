@@ -125,8 +125,7 @@ class StackPlan:
         report.error(*template.header_problems)
         given = {name: Given(value, where.at(name), bool(within(secrecy, name))) for name, value in properties.items()}
         values, hidden = bind(template.parameters, given, self.site.defaults, report)
-        reads_facade = "resource_facade" in template.text or "ResourceFacade" in template.text
-        bindings = Bindings(values, hidden, facade.values if reads_facade else {}, facade.is_hidden, pins or {})
+        bindings = Bindings(values, hidden, facade.values, facade.is_hidden, pins or {})
         blueprint = build_blueprint(Scope(template, bindings, identity, self.site.surroundings), report)
         registry = self.registry.below(resource.definition.name, binding.alias)
         return StackPlan(self.site, blueprint, registry, template.resource_keys, self.depth + 1)

@@ -116,8 +116,6 @@ class GroupType(NestedType):
         else:
             answers = [stack.attribute(name, path) for name in names]
         values: Any = [value for value, _ in answers]
-        if holds_unknown(values):
-            return UNKNOWN, False
         if first in ("refs_map", "attributes") and first in self.attributes:
             values = dict(zip(names, values, strict=True))
         return follow(values, rest) if first == "refs" else values, any(hidden for _, hidden in answers)
@@ -152,7 +150,7 @@ class TemplateResource(NestedType):
     def attribute_of(self, stack: NestedStack, data: dict[str, Any], path: list[Any]) -> Answer:
         if path[0] in stack.output_names():
             value, hidden = stack.output(path[0])
-            return value if value is UNKNOWN else follow(value, path[1:]), hidden
+            return follow(value, path[1:]), hidden
         if (answer := self.member_attribute(stack, path)) is not None:
             return answer
         raise BadValue("the nested template has no output named {}", path[0], near=stack.output_names())

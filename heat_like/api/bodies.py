@@ -4,12 +4,11 @@ import json
 from typing import Any
 
 import falcon
-import six
 
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import StackSource, messages
 from heat_like.settings import Settings
-from heat_like.template.document import decode, depth_exceeds, finite_number
+from heat_like.template.document import decode, strict_json
 from heat_like.template.problems import MALFORMED, TYPE_NAMES
 
 Body = dict[str, Any]
@@ -25,12 +24,7 @@ def read_body(request: falcon.Request, settings: Settings) -> Body:
         raise HeatLikeError(f"the body is larger than {most} bytes ([api] max_body_size)", "RequestLimitExceeded")
     deepest = settings.limits.max_nesting + 1
     try:
-        text = decode(content, "body")
-        body = json.loads(text, parse_constant=finite_number, parse_float=finite_number)
-        if depth_exceeds(body, deepest):
-            raise RecursionError
-        if "\\ud" in text.lower():
-            six.ensure_binary(json.dumps(body, ensure_ascii=False))
+        body = strict_json(decode(content, "body"), deepest)
     except RecursionError:
         raise HeatLikeError(f"the body is nested more than {deepest} deep ([limits] max_nesting)", MALFORMED) from None
     except UnicodeEncodeError:

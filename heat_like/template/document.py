@@ -15,6 +15,7 @@ from heat_like.settings import Limits
 from heat_like.template.problems import MALFORMED, Problem, TemplateError, type_name
 from heat_like.template.source import Source, Span, Where, YamlLoader
 
+_HALF_A_PAIR = "the text holds half of a surrogate pair"
 _STANDARD = "tag:yaml.org,2002:"
 _FUNCTION_TAGS = """And Base64 Cidr Contains EachMemberEquals EachMemberIn Equals FindInMap GetAZs GetAtt If ImportValue
     Join Length Not Or RefAll Select Split Sub ToJsonString Transform ValueOf ValueOfAll"""
@@ -62,7 +63,7 @@ def load_map(text: str, name: str, limits: Limits, what: str, holds_values: bool
     return document
 
 
-def depth_exceeds(value: Any, limit: int) -> bool:
+def _depth_exceeds(value: Any, limit: int) -> bool:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(limit):
         level = [
@@ -81,6 +82,16 @@ def finite_number(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError("JSON has no infinite or undefined numbers")
     return number
+
+
+def strict_json(text: str, deepest: int, **options: Any) -> Any:
+    """Raises RecursionError past `deepest`, UnicodeEncodeError for half a surrogate pair, else ValueError."""
+    data = json.loads(text, parse_constant=finite_number, parse_float=finite_number, **options)
+    if _depth_exceeds(data, deepest):
+        raise RecursionError
+    if re.search(r"\\u[dD][89a-fA-F]", text):
+        six.ensure_binary(json.dumps(data, ensure_ascii=False))
+    return data
 
 
 def _read(document: Document, limits: Limits) -> None:
@@ -111,15 +122,12 @@ def _read_json(document: Document, limits: Limits) -> None:
             repeated.extend(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
         return result
 
-    text = document.source.text
     try:
-        data = json.loads(text, object_pairs_hook=build_map, parse_constant=finite_number, parse_float=finite_number)
+        data = strict_json(document.source.text, limits.max_nesting, object_pairs_hook=build_map)
     except RecursionError:
         raise _too_deep(document, limits, Span(0, 0)) from None
-    if depth_exceeds(data, limits.max_nesting):
-        raise _too_deep(document, limits, Span(0, 0))
-    if re.search(r"\\u[dD][89a-fA-F]", text):
-        _check_encodable(document, json.dumps(data, ensure_ascii=False))
+    except UnicodeEncodeError:
+        raise _malformed(document, _HALF_A_PAIR, Span(0, 0)) from None
     if repeated:
         try:
             _YamlReader(document, limits).read()  # only this reader knows their lines
@@ -132,8 +140,7 @@ def _check_encodable(document: Document, text: str) -> None:
     try:
         six.ensure_binary(text)
     except UnicodeEncodeError as error:
-        span = _span_at(text, error.start) if text is document.source.text else Span(0, 0)
-        raise _malformed(document, "the text holds half of a surrogate pair", span) from None
+        raise _malformed(document, _HALF_A_PAIR, _span_at(text, error.start)) from None
 
 
 @dataclass(slots=True)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from heat_like import plugins
 from heat_like.secrecy import MASK
 from heat_like.template.constraints import Constraint, Custom
-from heat_like.template.document import depth_exceeds, finite_number
+from heat_like.template.document import finite_number, strict_json
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
 from heat_like.template.problems import BAD_SCHEMA, Problem, Report, type_name, unknown_name
@@ -53,14 +53,13 @@ def to_json(value: Any) -> Any:
     if not isinstance(value, str) or not value:
         return value
     try:
-        parsed = json.loads(value, parse_constant=finite_number, parse_float=finite_number)
-        if depth_exceeds(parsed, _DEEPEST_JSON):
-            raise RecursionError
+        return strict_json(value, _DEEPEST_JSON)
+    except UnicodeEncodeError:
+        raise BadValue("the value holds half of a surrogate pair") from None
     except ValueError as error:
         raise BadValue("the value is not valid JSON: {}", error) from None
     except RecursionError:
         raise BadValue(f"the value is nested more than {_DEEPEST_JSON} deep") from None
-    return parsed
 
 
 CONVERTERS: dict[str, Callable[[Any], Any]] = {

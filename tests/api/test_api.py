@@ -45,6 +45,11 @@ def test_a_stacks_life(api, engine):
     assert api.get("/v1/demo/stacks", params={"id": engine.id}).json == {"stacks": []}
 
 
+def test_a_file_may_be_given_as_an_object(api):
+    child = {"heat_template_version": "2018-08-31", "resources": {"a": {"type": "OS::Heat::None"}}}
+    assert api.post("/v1/demo/validate", json=BODY | {"files": {"c.yaml": child}}).status_code == 200
+
+
 def test_validate_needs_no_values_and_masks_hidden_defaults(api):
     body = BODY | {"template": TEMPLATE.replace(", default: a", "")}
     assert api.post("/v1/demo/validate", json=body).json["Parameters"] == {

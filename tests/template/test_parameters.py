@@ -66,6 +66,7 @@ def test_constraints(errors, kind, constraint, good, bad):
         ("{type: string, default: a, constraints: [{range: {max: 5}}]}", {}, "InvalidSchemaError"),
         ("{type: string, default: a, constraints: [{allowed_pattern: '[a-'}]}", {}, "InvalidSchemaError"),
         ("{type: json}", {"p": "a: 1"}, "StackValidationFailed"),
+        ("{type: json}", {"p": '{"a": "\\ud800"}'}, "StackValidationFailed"),
         ("{type: string, default: a, constraints: [{custom_constraint: lucky}]}", {}, "StackValidationFailed"),
     ],
 )

@@ -10,7 +10,7 @@ from oslo_config import cfg
 from heat_like.errors import HeatLikeError
 from heat_like.settings import Settings
 
-_OPTION_CLASSES = {bool: cfg.BoolOpt, int: cfg.IntOpt, str: cfg.StrOpt, tuple: cfg.ListOpt}
+_OPTION_CLASSES = {bool: cfg.BoolOpt, int: cfg.IntOpt, float: cfg.FloatOpt, str: cfg.StrOpt, tuple: cfg.ListOpt}
 
 
 def list_options() -> list[tuple[str, list[Any]]]:

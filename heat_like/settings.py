@@ -17,6 +17,21 @@ class Limits:
     max_expanded_items: int = _setting(
         1_000_000, "Items that YAML aliases, or Fn::ForEach loops, may add to one file.", min=1
     )
+    max_value_size: int = _setting(
+        32 * 2**20, "Bytes in one evaluated value: its texts as JSON, and 32 for each item of a list or map.", min=1
+    )
+    max_evaluated_size: int = _setting(
+        128 * 2**20, "Bytes in all values of one request or operation, measured as for max_value_size.", min=1
+    )
+    max_evaluation_time: float = _setting(
+        1.0,
+        "Seconds of CPU time for the functions, yaql included, of one request or operation. Each resource gives back a"
+        " thousandth of it, and each running stack a hundredth.",
+        min=0.001,
+    )
+    max_pattern_time: float = _setting(
+        0.5, "The part of max_evaluation_time that regular expressions may take, in seconds.", min=0.001
+    )
     max_stack_depth: int = _setting(10, "Levels of nested stacks below a root stack.", min=0, max=50)
     max_resources: int = _setting(50_000, "Resources in a stack and all of its nested stacks.", min=1)
     yaql_iterators: int = _setting(10_000, "Items that a yaql expression may take from one collection.", min=1)

@@ -191,6 +191,7 @@ class Converger:
         kind, properties = desired.binding.type, desired.properties
         if isinstance(kind, GroupType):
             opened.plan.check_size(self._resource_count + kind.size(properties), resource.definition.where)
+            opened.plan.charge_members(resource, properties[kind.passed_on], kind.size(properties))
             if not is_resumed:
                 view = self._operation.runtime.view(child)
                 self._set_data(copy, kind.next_data(properties, self._data(copy), lambda name: view.reference(name)[0]))

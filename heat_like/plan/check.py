@@ -32,7 +32,7 @@ def check_tree(
 ) -> StackPlan:
     """Report every fault that shows before anything runs. Gives the root's plan."""
     site = Site(surroundings, inputs.environment.parameter_defaults, allows_local)
-    plan = StackPlan.root(inputs, bind_root(inputs, report), identity, site, report)
+    plan = StackPlan.root(inputs, bind_root(inputs, surroundings.budget, report), identity, site, report)
     try:
         check_outputs(plan.blueprint, report)
         _Checker().check_stack(plan, 1, report)
@@ -105,6 +105,7 @@ class _Checker:
             properties = dict.fromkeys(kind.properties, UNKNOWN)
         if isinstance(kind, GroupType):
             members, each = kind.samples(properties, desired.secrecy)
+            plan.charge_members(resource, properties[kind.passed_on], copies * each * len(members))
             child = plan.open_group(resource, members)
             checked.members = list(self.check_stack(child, copies * each, report).values())
             return

@@ -13,6 +13,7 @@ from heat_like.resources.nested import TEMPLATE, Member, TemplateResource
 from heat_like.secrecy import Secrecy, within
 from heat_like.template import files
 from heat_like.template.blueprint import Blueprint, ResourceBlueprint, build_blueprint
+from heat_like.template.budget import Budget
 from heat_like.template.definitions import ResourceDefinition, ResourceKeys
 from heat_like.template.evaluation import as_node
 from heat_like.template.function import BadValue
@@ -39,7 +40,9 @@ class Site:
 
     def template_type(self, key: str) -> TemplateResource:
         if key not in self.templates:
+            self.surroundings.budget.tick()
             template = load_template(self.surroundings.files[key], key, self.surroundings.limits)
+            self.surroundings.budget.count_items(template.document.items)
             defaulted = {name for name, given in self.defaults.items() if given.value is not None}
             self.templates[key] = TemplateResource(template, defaulted)
         return self.templates[key]
@@ -124,7 +127,7 @@ class StackPlan:
         report.warn(*template.document.warnings)
         report.error(*template.header_problems)
         given = {name: Given(value, where.at(name), bool(within(secrecy, name))) for name, value in properties.items()}
-        values, hidden = bind(template.parameters, given, self.site.defaults, report)
+        values, hidden = bind(template.parameters, given, self.site.defaults, self.scope.budget, report)
         bindings = Bindings(values, hidden, facade.values, facade.is_hidden, pins or {})
         blueprint = build_blueprint(Scope(template, bindings, identity, self.site.surroundings), report)
         registry = self.registry.below(resource.definition.name, binding.alias)
@@ -152,6 +155,11 @@ class StackPlan:
             message = f"the stack would have more than {most} resources ([limits] max_resources)"
             raise TemplateError(Problem(message, where, "RequestLimitExceeded", on_key=True))
 
+    def charge_members(self, resource: ResourceBlueprint, passed_on: Any, count: int) -> None:
+        """Call this before a group's members are made: each gets its own copy of what the group passes on."""
+        if count <= self.site.surroundings.limits.max_resources:  # else `check_size` has the better words
+            self.scope.budget.keep(passed_on, resource.definition.where, count)
+
     def _check_depth(self, resource: ResourceBlueprint) -> None:
         if self.depth >= (most := self.site.surroundings.limits.max_stack_depth):
             message = f"stacks are nested more than {most} deep ([limits] max_stack_depth)"
@@ -161,11 +169,11 @@ class StackPlan:
         return resource.definition.where.at(self.keys.type)
 
 
-def bind_root(inputs: Inputs, report: Report) -> Bindings:
+def bind_root(inputs: Inputs, budget: Budget, report: Report) -> Bindings:
     template, environment = inputs.template, inputs.environment
     report.warn(*template.document.warnings)
     report.error(*template.header_problems)
-    return Bindings(*bind(template.parameters, environment.parameters, environment.parameter_defaults, report))
+    return Bindings(*bind(template.parameters, environment.parameters, environment.parameter_defaults, budget, report))
 
 
 def as_nested(problems: list[Problem]) -> list[Problem]:

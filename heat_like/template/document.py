@@ -33,6 +33,7 @@ class Document:
     data: Any = None
     warnings: list[Problem] = field(default_factory=list)
     first_short_tag: Span | None = None
+    items: int = 0
 
 
 def decode(content: bytes, name: str) -> str:

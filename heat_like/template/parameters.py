@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from heat_like import plugins
 from heat_like.secrecy import MASK
+from heat_like.template.budget import Budget
 from heat_like.template.constraints import Constraint, Custom
 from heat_like.template.document import finite_number, strict_json
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
-from heat_like.template.problems import BAD_SCHEMA, Problem, Report, type_name, unknown_name
+from heat_like.template.problems import BAD_SCHEMA, LimitExceeded, Problem, Report, type_name, unknown_name
 from heat_like.template.source import Where
 
 _TRUTHS = dict.fromkeys(("1", "t", "true", "y", "yes", "on"), True) | dict.fromkeys(
@@ -133,6 +134,7 @@ def bind(
     parameters: Mapping[str, Parameter],
     given: Mapping[str, Given],
     defaults: Mapping[str, Given],
+    budget: Budget,
     report: Report,
 ) -> tuple[dict[str, Any], frozenset[str]]:
     """The value of every parameter, and the names of the hidden ones. A value that is missing or wrong is unknown."""
@@ -141,13 +143,18 @@ def bind(
             message = f'the template has no parameter "{name}"'
             report.error(unknown_name(message, name, parameters, stray.where, kind="UnknownUserParameter", on_key=True))
     values, hidden = {}, set()
-    for name, parameter in parameters.items():
-        chosen = given.get(name)
-        if chosen is None or chosen.value is None:
-            chosen = None
-        if parameter.hidden or (chosen and chosen.hidden):
-            hidden.add(name)
-        values[name] = _value(parameter, chosen, defaults.get(name), report)
+    with budget:
+        for name, parameter in parameters.items():
+            chosen = given.get(name)
+            if chosen is None or chosen.value is None:
+                chosen = None
+            if parameter.hidden or (chosen and chosen.hidden):
+                hidden.add(name)
+            try:
+                values[name] = _value(parameter, chosen, defaults.get(name), report)
+                budget.keep(values[name], None)
+            except LimitExceeded as error:
+                raise error.at(parameter.where, f'parameter "{name}"') from None
     return values, frozenset(hidden)
 
 

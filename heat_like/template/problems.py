@@ -1,7 +1,7 @@
 """Faults in what users wrote, collected so that one run reports them all."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from heat_like.errors import HeatLikeError, suggest
@@ -11,6 +11,7 @@ INVALID = "StackValidationFailed"
 MALFORMED = "HTTPBadRequest"
 BAD_SCHEMA = "InvalidSchemaError"
 BAD_REFERENCE = "InvalidTemplateReference"
+OVER_LIMIT = "RequestLimitExceeded"
 
 _MOST_SHOWN = 100
 
@@ -74,6 +75,21 @@ class TemplateError(HeatLikeError):
 
     def __str__(self) -> str:
         return self.message
+
+
+class LimitExceeded(TemplateError):
+    """A template costs too much. Unlike other faults, this one ends the check that meets it."""
+
+    def at(self, where: Where | None, subject: str = "") -> "LimitExceeded":
+        """The innermost caller that knows a place gives it."""
+        if (problem := self.problems[0]).where is None and where is not None:
+            message = f"{subject}: {problem.message}" if subject else problem.message
+            self.problems[0] = replace(problem, message=message, where=where, on_key=True)
+        return self
+
+
+def over_limit(message: str, setting: str) -> LimitExceeded:
+    return LimitExceeded(Problem(f"{message} ([limits] {setting})", kind=OVER_LIMIT))
 
 
 class Report:

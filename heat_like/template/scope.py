@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from heat_like.settings import Cloud, Limits
+from heat_like.template.budget import FOR_A_RUNNING_STACK, Budget
 from heat_like.template.definitions import Definitions
 from heat_like.template.evaluation import UNKNOWN, resolve
 from heat_like.template.files import Files
@@ -48,6 +49,11 @@ class Surroundings:
     cloud: Cloud | None = None
     exports: Callable[[str], tuple[Any, bool] | None] | None = None
 
+    @cached_property
+    def budget(self) -> Budget:
+        """It is never renewed, so each request and each run needs surroundings of its own."""
+        return Budget(self.limits)
+
 
 @dataclass(frozen=True)
 class Bindings:
@@ -70,6 +76,9 @@ class Scope:
         self.bindings = bindings
         self.identity = identity
         self.surroundings = surroundings
+        self.budget = surroundings.budget
+        if identity.id is not UNKNOWN:
+            self.budget.earn(FOR_A_RUNNING_STACK)
         self.pseudo_parameters = template.pseudo_parameters(identity, surroundings.cloud)
         self.parameters = bindings.parameters | self.pseudo_parameters
         self._verdicts: dict[str, bool | None] = {}

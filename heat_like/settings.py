@@ -81,6 +81,11 @@ class Api:
     port: int = _setting(
         8004, "The loopback port of `serve`; 0 takes a free one. --port overrides it.", min=0, max=65535
     )
+    public_url: str = _setting(
+        "",
+        "The scheme, host and port under which guests reach this API, for signal and metadata URLs. If empty: the"
+        " address that `serve` listens on.",
+    )
     max_body_size: int = _setting(64 * 2**20, "Bytes in the body of one request.", min=1)
 
 

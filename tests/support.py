@@ -106,7 +106,7 @@ class Engine:
     def resources(self, field="resource_status"):
         """By path: `parent/child`."""
         prefixes, found = {self.id: ""}, {}
-        for resource in self.client.list_resources(self.id, 10):
+        for resource in self.client.list_resources(self.id, {"nested_depth": 10}):
             path = prefixes[resource["stack"]["id"]] + resource["resource_name"]
             found[path] = resource[field]
             if resource["nested_stack"]:

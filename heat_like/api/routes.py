@@ -115,7 +115,7 @@ class Routes:
         response.media = {"output": self._client(project).show_output(stack, key)}
 
     def on_get_resources(self, request: Request, response: Response, project: str, name: str, stack: str) -> None:
-        resources = self._client(project).list_resources(stack, _nested_depth(request))
+        resources = self._client(project).list_resources(stack, {"nested_depth": _nested_depth(request)})
         response.media = {"resources": [_linked_resource(request, project, resource) for resource in resources]}
 
     def on_get_resource(

@@ -96,7 +96,7 @@ def show_template(arguments: Namespace) -> None:
 
 def list_resources(arguments: Namespace) -> None:
     with connect(arguments) as session:
-        resources = session.client.list_resources(arguments.stack, arguments.nested_depth)
+        resources = session.client.list_resources(arguments.stack, {"nested_depth": arguments.nested_depth})
     for key, allowed in _grouped(arguments.filter).items():
         resources = [resource for resource in resources if set(allowed) & _filtered_by(resource, key, arguments)]
     if arguments.format == "dot":

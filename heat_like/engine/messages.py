@@ -4,9 +4,11 @@ from typing import Any, NotRequired, TypedDict
 
 
 class Context(TypedDict):
-    """Who is calling."""
+    """Who is calling. With `reaches_all`, an id also finds a stack of another project."""
 
     project: str
+    user: str
+    reaches_all: bool
 
 
 class StackOptions(TypedDict, total=False):
@@ -23,16 +25,41 @@ class StackOptions(TypedDict, total=False):
 
 
 class Accepted(TypedDict):
-    """A request that is committed. `event_marker` precedes the events that it causes."""
+    """A request that is committed. `event_marker` precedes the events that it causes.
+
+    `is_run_here` says that the process which answered does the work, so an embedded command must stay for it.
+    """
 
     id: str
     stack_name: str
     event_marker: str | None
     warnings: list[str]
+    is_run_here: bool
+
+
+class Abandoned(TypedDict):
+    """An object that a delete leaves in place. `path` is the resource's name after those that it is nested in."""
+
+    path: list[str]
+    resource_type: str
+    physical_resource_id: str
+
+
+class Deletion(Accepted):
+    abandoned: list[Abandoned]
+
+
+class Abandonment(Accepted):
+    """`data` is what `export_stack` gives."""
+
+    data: dict[str, Any]
 
 
 class StackQuery(TypedDict, total=False):
-    """`filters` lists the values allowed for id, name, status, action or owner_id."""
+    """`filters` lists the values allowed for id, name, status, action, owner_id, tenant or username.
+
+    The sort keys are those, and stack_name, stack_status, creation_time and updated_time.
+    """
 
     filters: dict[str, list[str]]
     tags: list[str]
@@ -58,10 +85,20 @@ class EventQuery(TypedDict, total=False):
     limit: int
 
 
+class ResourceQuery(TypedDict, total=False):
+    """`filters` lists the values allowed for name, id, type, action, status or physical_resource_id."""
+
+    filters: dict[str, list[str]]
+    nested_depth: int
+    # Add the description, metadata and attributes.
+    with_detail: bool
+
+
 class StackSummary(TypedDict):
     id: str
     stack_name: str
     project: str
+    stack_owner: str | None
     description: str
     stack_status: str
     stack_status_reason: str
@@ -79,11 +116,22 @@ class Output(TypedDict):
     output_error: NotRequired[str]
 
 
+class Wait(TypedDict):
+    """A step that waits. `resource` is its name after those that it is nested in, joined by slashes."""
+
+    resource: str
+    waiting_for: str
+    since: str
+
+
 class StackDetail(StackSummary):
+    """`waiting` holds the steps that have waited longest, if any wait."""
+
     parameters: dict[str, str]
     disable_rollback: bool
     timeout_mins: int | None
     outputs: NotRequired[list[Output]]
+    waiting: NotRequired[list[Wait]]
 
 
 class StackRef(TypedDict):
@@ -134,8 +182,91 @@ class Progress(TypedDict):
 
 
 class PlannedChange(TypedDict):
-    """`path` is the resource's name after those of the resources that it is nested in."""
+    """`path` is the resource's name after those of the resources that it is nested in, which are listed before it.
+
+    `change` is added, updated, replaced, deleted or unchanged. The stack's id is empty if it is yet to be made. In
+    `properties` and `metadata`, hidden values are masked and unknown ones are null.
+    """
 
     path: list[str]
     resource_type: str
     change: str
+    is_nested_stack: bool
+    stack: StackRef
+    physical_resource_id: str
+    resource_status: str
+    resource_status_reason: str
+    creation_time: str | None
+    updated_time: str | None
+    description: str
+    properties: dict[str, Any]
+    metadata: dict[str, Any]
+    attribute_names: list[str]
+    required_by: list[str]
+
+
+class Preview(TypedDict):
+    """`stack` is as it would be shown, without outputs. The id of a new one is "None", as in Heat."""
+
+    stack: StackDetail
+    changes: list[PlannedChange]
+
+
+class Snapshot(TypedDict):
+    """`data` is what `export_stack` gave then, with hidden values masked."""
+
+    id: str
+    name: str | None
+    status: str
+    status_reason: str
+    creation_time: str
+    data: dict[str, Any]
+
+
+class ConfigFields(TypedDict, total=False):
+    name: str | None
+    group: str | None
+    config: Any
+    inputs: list[Any] | None
+    outputs: list[Any] | None
+    options: dict[str, Any] | None
+
+
+class ConfigSummary(TypedDict):
+    id: str
+    project: str
+    name: str | None
+    group: str
+    creation_time: str
+
+
+class Config(ConfigSummary):
+    config: Any
+    inputs: list[dict[str, Any]]
+    outputs: list[dict[str, Any]]
+    options: dict[str, Any]
+
+
+class DeploymentFields(TypedDict, total=False):
+    """A new deployment needs `config_id` and `server_id`. An update changes the fields that it has, but the server."""
+
+    config_id: str
+    server_id: str
+    action: str
+    status: str
+    status_reason: str
+    input_values: dict[str, Any]
+    output_values: dict[str, Any]
+
+
+class Deployment(TypedDict):
+    id: str
+    config_id: str
+    server_id: str
+    action: str
+    status: str
+    status_reason: str
+    input_values: dict[str, Any]
+    output_values: dict[str, Any] | None
+    creation_time: str
+    updated_time: str | None

@@ -203,6 +203,7 @@ def _summary(stack: Stack) -> messages.StackSummary:
         "id": stack.id,
         "stack_name": stack.name,
         "project": stack.project,
+        "stack_owner": None,
         "description": stack.description,
         "stack_status": stack.state,
         "stack_status_reason": stack.reason,

@@ -194,5 +194,6 @@ def _accepted(
         "id": stack.id,
         "stack_name": stack.name,
         "event_marker": None if marker is None else event_id(stack.root_id, marker),
+        "is_run_here": True,
         "warnings": [warning.render("warning") for warning in warnings],
     }

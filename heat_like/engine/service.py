@@ -28,7 +28,7 @@ class Service:
     def update_stack(self, context: Context, stack: str, source: StackSource, options: StackOptions) -> Accepted:
         return self._requests.update(context["project"], stack, source, options)
 
-    def delete_stack(self, context: Context, stack: str) -> Accepted:
+    def delete_stack(self, context: Context, stack: str, abandon: list[str]) -> Accepted:
         return self._requests.delete(context["project"], stack)
 
     def cancel_stack(self, context: Context, stack: str, rollback: bool) -> Accepted:
@@ -48,7 +48,7 @@ class Service:
         _, plan = self._requests.check(root, source, options, Report())
         return preview(Runtime(tree, self._store, self._settings), None if is_new else root, plan, [])
 
-    def validate_template(self, context: Context, source: StackSource) -> dict[str, Any]:
+    def validate_template(self, context: Context, source: StackSource, show_nested: bool) -> dict[str, Any]:
         stack = self._requests.new_stack(context["project"], "validation")
         return summarise(*self._requests.check(stack, source, {}, Report(values_optional=True)))
 
@@ -70,8 +70,11 @@ class Service:
     def show_template(self, context: Context, stack: str) -> dict[str, Any]:
         return self._queries.show_template(context["project"], stack)
 
-    def list_resources(self, context: Context, stack: str, nested_depth: int) -> list[messages.Resource]:
-        return self._queries.list_resources(context["project"], stack, nested_depth)
+    def list_resources(self, context: Context, stack: str, query: messages.ResourceQuery) -> list[messages.Resource]:
+        return self._queries.list_resources(context["project"], stack, query.get("nested_depth", 0))
+
+    def find_stack(self, context: Context, stack: str) -> messages.StackSummary:
+        return self._queries.show_stack(context["project"], stack, False)
 
     def show_resource(self, context: Context, stack: str, name: str, with_attributes: list[str]) -> messages.Resource:
         return self._queries.show_resource(context["project"], stack, name, with_attributes)

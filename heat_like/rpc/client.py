@@ -12,10 +12,13 @@ __all__ = ["Client", "StackSource", "messages"]
 
 
 class Client:
-    """Methods that change a stack return once the request is committed; `watch_stack` follows the work."""
+    """Methods that change a stack return once the request is committed; `watch_stack` follows the work.
 
-    def __init__(self, transport: Transport, project: str) -> None:
-        self._transport, self._context = transport, {"project": project}
+    With `reaches_all`, an id also finds a stack of another project.
+    """
+
+    def __init__(self, transport: Transport, project: str, user: str = "", reaches_all: bool = False) -> None:
+        self._transport, self._context = transport, {"project": project, "user": user, "reaches_all": reaches_all}
 
     def create_stack(self, name: str, source: StackSource, options: StackOptions | None = None) -> Accepted:
         accepted: Accepted = self._call("1.0", "create_stack", name=name, source=source, options=options or {})
@@ -25,8 +28,28 @@ class Client:
         accepted: Accepted = self._call("1.0", "update_stack", stack=stack, source=source, options=options or {})
         return accepted
 
-    def delete_stack(self, stack: str) -> Accepted:
-        accepted: Accepted = self._call("1.0", "delete_stack", stack=stack)
+    def delete_stack(self, stack: str, abandon: list[str] | None = None) -> messages.Deletion:
+        """`abandon` names resources to leave in place; a nested one is `parent/child`."""
+        deletion: messages.Deletion = self._call("1.0", "delete_stack", stack=stack, abandon=abandon or [])
+        return deletion
+
+    def adopt_stack(
+        self, name: str, data: dict[str, Any], source: StackSource, options: StackOptions | None = None
+    ) -> Accepted:
+        """`data` is an export, ours or Heat's. The files, environment and parameters of `source` are laid over it."""
+        accepted: Accepted = self._call(
+            "1.0", "adopt_stack", name=name, data=data, source=source, options=options or {}
+        )
+        return accepted
+
+    def abandon_stack(self, stack: str) -> messages.Abandonment:
+        """Forget the stack, and leave all that it made in place."""
+        abandonment: messages.Abandonment = self._call("1.0", "abandon_stack", stack=stack)
+        return abandonment
+
+    def act_on_stack(self, stack: str, action: str) -> Accepted:
+        """`action` is SUSPEND, RESUME or CHECK."""
+        accepted: Accepted = self._call("1.0", "act_on_stack", stack=stack, action=action)
         return accepted
 
     def cancel_stack(self, stack: str, rollback: bool = True) -> Accepted:
@@ -40,13 +63,22 @@ class Client:
 
     def preview_stack(
         self, stack: str, source: StackSource, options: StackOptions | None = None, is_new: bool = False
-    ) -> list[messages.PlannedChange]:
-        return list(
-            self._call("1.0", "preview_stack", stack=stack, source=source, options=options or {}, is_new=is_new)
+    ) -> messages.Preview:
+        preview: messages.Preview = self._call(
+            "1.0", "preview_stack", stack=stack, source=source, options=options or {}, is_new=is_new
         )
+        return preview
 
-    def validate_template(self, source: StackSource) -> dict[str, Any]:
-        return dict(self._call("1.0", "validate_template", source=source))
+    def validate_template(self, source: StackSource, show_nested: bool = False) -> dict[str, Any]:
+        return dict(self._call("1.0", "validate_template", source=source, show_nested=show_nested))
+
+    def find_stack(self, stack: str) -> messages.StackSummary:
+        stack_summary: messages.StackSummary = self._call("1.0", "find_stack", stack=stack)
+        return stack_summary
+
+    def count_stacks(self, query: messages.StackQuery | None = None) -> int:
+        """The marker and the limit do not count."""
+        return int(self._call("1.0", "count_stacks", query=query or {}))
 
     def list_stacks(self, query: messages.StackQuery | None = None) -> list[messages.StackSummary]:
         return list(self._call("1.0", "list_stacks", query=query or {}))
@@ -70,8 +102,37 @@ class Client:
     def show_template(self, stack: str) -> dict[str, Any]:
         return dict(self._call("1.0", "show_template", stack=stack))
 
-    def list_resources(self, stack: str, nested_depth: int = 0) -> list[messages.Resource]:
-        return list(self._call("1.0", "list_resources", stack=stack, nested_depth=nested_depth))
+    def show_environment(self, stack: str) -> dict[str, Any]:
+        """Hidden values are masked."""
+        return dict(self._call("1.0", "show_environment", stack=stack))
+
+    def show_files(self, stack: str) -> dict[str, str]:
+        return dict(self._call("1.0", "show_files", stack=stack))
+
+    def export_stack(self, stack: str) -> dict[str, Any]:
+        """All that `adopt_stack` needs, hidden values included."""
+        return dict(self._call("1.0", "export_stack", stack=stack))
+
+    def create_snapshot(self, stack: str, name: str | None = None) -> messages.Snapshot:
+        snapshot: messages.Snapshot = self._call("1.0", "create_snapshot", stack=stack, name=name)
+        return snapshot
+
+    def list_snapshots(self, stack: str) -> list[messages.Snapshot]:
+        return list(self._call("1.0", "list_snapshots", stack=stack))
+
+    def show_snapshot(self, stack: str, snapshot_id: str) -> messages.Snapshot:
+        snapshot: messages.Snapshot = self._call("1.0", "show_snapshot", stack=stack, snapshot_id=snapshot_id)
+        return snapshot
+
+    def delete_snapshot(self, stack: str, snapshot_id: str) -> None:
+        self._call("1.0", "delete_snapshot", stack=stack, snapshot_id=snapshot_id)
+
+    def restore_snapshot(self, stack: str, snapshot_id: str) -> Accepted:
+        accepted: Accepted = self._call("1.0", "restore_snapshot", stack=stack, snapshot_id=snapshot_id)
+        return accepted
+
+    def list_resources(self, stack: str, query: messages.ResourceQuery | None = None) -> list[messages.Resource]:
+        return list(self._call("1.0", "list_resources", stack=stack, query=query or {}))
 
     def show_resource(self, stack: str, name: str, with_attributes: list[str] | None = None) -> messages.Resource:
         """Hidden attributes are masked, but for those in `with_attributes`."""
@@ -79,8 +140,98 @@ class Client:
         resource: messages.Resource = self._call("1.0", "show_resource", stack=stack, name=name, with_attributes=wanted)
         return resource
 
+    def show_metadata(self, stack: str, name: str) -> dict[str, Any]:
+        return dict(self._call("1.0", "show_metadata", stack=stack, name=name))
+
+    def signal_resource(self, stack: str, name: str, body: Any = None) -> Accepted:
+        """The body `{"unset_hook": "pre-create"}` clears that hook."""
+        accepted: Accepted = self._call("1.0", "signal_resource", stack=stack, name=name, body=body)
+        return accepted
+
+    def mark_resource(self, stack: str, name: str, is_unhealthy: bool, reason: str = "") -> None:
+        """`name` may be a physical id. The next update replaces a resource that is unhealthy."""
+        self._call("1.0", "mark_resource", stack=stack, name=name, is_unhealthy=is_unhealthy, reason=reason)
+
+    def signal_by_token(self, token: str, body: Any = None) -> None:
+        """The token, from a signal URL, is all the authority; the caller's project is not used."""
+        self._call("1.0", "signal_by_token", token=token, body=body)
+
+    def metadata_by_token(self, token: str) -> dict[str, Any]:
+        """As `signal_by_token`, for a metadata URL."""
+        return dict(self._call("1.0", "metadata_by_token", token=token))
+
     def list_events(self, stack: str, query: messages.EventQuery | None = None) -> list[messages.Event]:
         return list(self._call("1.0", "list_events", stack=stack, query=query or {}))
+
+    def show_event(self, stack: str, name: str, event_id: str) -> messages.Event:
+        event: messages.Event = self._call("1.0", "show_event", stack=stack, name=name, event_id=event_id)
+        return event
+
+    def create_config(self, fields: messages.ConfigFields) -> messages.Config:
+        config: messages.Config = self._call("1.0", "create_config", fields=fields)
+        return config
+
+    def list_configs(
+        self, limit: int | None = None, marker: str | None = None, all_projects: bool = False
+    ) -> list[messages.ConfigSummary]:
+        return list(self._call("1.0", "list_configs", limit=limit, marker=marker, all_projects=all_projects))
+
+    def show_config(self, config_id: str) -> messages.Config:
+        config: messages.Config = self._call("1.0", "show_config", config_id=config_id)
+        return config
+
+    def delete_config(self, config_id: str) -> None:
+        self._call("1.0", "delete_config", config_id=config_id)
+
+    def create_deployment(self, fields: messages.DeploymentFields) -> messages.Deployment:
+        deployment: messages.Deployment = self._call("1.0", "create_deployment", fields=fields)
+        return deployment
+
+    def list_deployments(self, server_id: str | None = None) -> list[messages.Deployment]:
+        return list(self._call("1.0", "list_deployments", server_id=server_id))
+
+    def show_deployment(self, deployment_id: str) -> messages.Deployment:
+        deployment: messages.Deployment = self._call("1.0", "show_deployment", deployment_id=deployment_id)
+        return deployment
+
+    def update_deployment(self, deployment_id: str, fields: messages.DeploymentFields) -> messages.Deployment:
+        deployment: messages.Deployment = self._call(
+            "1.0", "update_deployment", deployment_id=deployment_id, fields=fields
+        )
+        return deployment
+
+    def delete_deployment(self, deployment_id: str) -> None:
+        self._call("1.0", "delete_deployment", deployment_id=deployment_id)
+
+    def list_server_configs(self, server_id: str) -> list[messages.Config]:
+        """The configs of a server's deployments, by name."""
+        return list(self._call("1.0", "list_server_configs", server_id=server_id))
+
+    def list_resource_types(self, pattern: str | None = None) -> list[dict[str, str]]:
+        """The `resource_type` and `description` of each type whose name matches the regular expression."""
+        return list(self._call("1.0", "list_resource_types", pattern=pattern))
+
+    def show_resource_type(self, name: str) -> dict[str, Any]:
+        """Its schema, in Heat's form."""
+        return dict(self._call("1.0", "show_resource_type", name=name))
+
+    def generate_template(self, name: str, language: str = "cfn") -> dict[str, Any]:
+        """A template around one resource of the type. `language` is hot or cfn."""
+        return dict(self._call("1.0", "generate_template", name=name, language=language))
+
+    def list_template_versions(self) -> list[dict[str, Any]]:
+        return list(self._call("1.0", "list_template_versions"))
+
+    def list_template_functions(self, version: str, with_conditions: bool = False) -> list[dict[str, str]]:
+        return list(self._call("1.0", "list_template_functions", version=version, with_conditions=with_conditions))
+
+    def list_services(self) -> list[dict[str, Any]]:
+        """The engines that are alive, in Heat's form."""
+        return list(self._call("1.0", "list_services"))
+
+    def show_build(self) -> dict[str, str]:
+        """The engine's `revision`."""
+        return dict(self._call("1.0", "show_build"))
 
     def _call(self, version: str, method: str, /, **arguments: Any) -> Any:
         """`version` is the oldest that has the method with these arguments."""

@@ -40,7 +40,7 @@ class ConditionParam(GetParam):
 
 
 class GetFile(Function):
-    """The text of a file that came with the template."""
+    """A function for including a file inline."""
 
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
         if not isinstance(arguments, str):

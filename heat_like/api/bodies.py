@@ -1,20 +1,23 @@
 """Reads the bodies of requests into the arguments of RPC calls."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import falcon
 
+from heat_like.api import fetch
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import StackSource, messages
 from heat_like.settings import Settings
-from heat_like.template.document import decode, strict_json
+from heat_like.template.document import decode, load_map, strict_json
 from heat_like.template.problems import MALFORMED, TYPE_NAMES
 
 Body = dict[str, Any]
 
 
-def read_body(request: falcon.Request, settings: Settings) -> Body:
+def read_json(request: falcon.Request, settings: Settings) -> Any:
+    """None for an empty body. The Content-Type is not looked at: guests that signal with curl send any."""
     most = settings.api.max_body_size
     is_chunked = request.get_header("Transfer-Encoding") is not None
     content = b""
@@ -22,15 +25,22 @@ def read_body(request: falcon.Request, settings: Settings) -> Body:
         content = (request.stream if is_chunked else request.bounded_stream).read(most + 1)
     if max(len(content), request.content_length or 0) > most:
         raise HeatLikeError(f"the body is larger than {most} bytes ([api] max_body_size)", "RequestLimitExceeded")
+    if not content.strip():
+        return None
     deepest = settings.limits.max_nesting + 1
     try:
-        body = strict_json(decode(content, "body"), deepest)
+        return strict_json(decode(content, "body"), deepest)
     except RecursionError:
         raise HeatLikeError(f"the body is nested more than {deepest} deep ([limits] max_nesting)", MALFORMED) from None
     except UnicodeEncodeError:
         raise HeatLikeError("the body holds half of a surrogate pair", MALFORMED) from None
     except ValueError as error:
         raise HeatLikeError(f"the body is not valid JSON: {error}", MALFORMED) from None
+
+
+def read_body(request: falcon.Request, settings: Settings) -> Body:
+    if (body := read_json(request, settings)) is None:
+        return {}
     if not isinstance(body, dict):
         raise HeatLikeError("the body must be a JSON object", MALFORMED)
     return body
@@ -43,6 +53,17 @@ def field(body: Body, name: str, *kinds: type) -> Any:
     return value
 
 
+def required(body: Body, name: str, *kinds: type) -> Any:
+    if (value := field(body, name, *kinds)) is None:
+        raise HeatLikeError(f"the request has no {name}", MALFORMED)
+    return value
+
+
+def fields(body: Body, **kinds: type) -> Any:
+    """Those of the named fields that are given."""
+    return {name: value for name, kind in kinds.items() if (value := field(body, name, kind)) is not None}
+
+
 def texts(body: Body, name: str) -> list[str]:
     values = field(body, name, list) or []
     if not all(isinstance(value, str) for value in values):
@@ -50,26 +71,37 @@ def texts(body: Body, name: str) -> list[str]:
     return values
 
 
-def stack_source(body: Body) -> StackSource:
-    for name in ("template_url", "files_container", "adopt_stack_data"):
-        if body.get(name) and (name != "template_url" or body.get("template") is None):
-            raise HeatLikeError(f'"{name}" is not supported: send the template and its files', "NotSupported")
+def stack_source(body: Body, settings: Settings) -> StackSource:
+    if body.get("files_container"):
+        raise HeatLikeError('"files_container" is not supported: send the files in the request', "NotSupported")
     files = field(body, "files", dict) or {}
     source: StackSource = {
         "files": {name: text if isinstance(text, str) else json.dumps(text) for name, text in files.items()}
     }
     if (template := field(body, "template", str, dict)) is not None:
         source["template"] = template
+    if name := field(body, "template_name", str):
+        source["template_name"] = name
     parameters = field(body, "parameters", dict) or {}
     if names := texts(body, "environment_files"):
         # As in Heat: clients send the same environment merged, too, and the files win over the parameters.
         source["environment_files"], source["environment"] = names, {"parameters": parameters}
     else:
         source["environment"], source["parameters"] = field(body, "environment", str, dict) or {}, parameters
-    return source
+    return fetch.complete(source, field(body, "template_url", str), settings)
+
+
+def adopt_data(body: Body, settings: Settings) -> dict[str, Any] | None:
+    if (data := field(body, "adopt_stack_data", str, dict)) is None or isinstance(data, dict):
+        return data
+    # An export is many files in one.
+    limits = replace(settings.limits, max_file_size=settings.api.max_body_size)
+    return dict(load_map(data, "adopt_stack_data", limits, "the adopt data", holds_values=True).data)
 
 
 def stack_options(body: Body) -> messages.StackOptions:
+    if truth("converge", field(body, "converge", bool, str) or False):
+        raise HeatLikeError('"converge" is not supported: mark what has drifted as unhealthy', "NotSupported")
     options: messages.StackOptions = {"clear_parameters": texts(body, "clear_parameters")}
     if (timeout := field(body, "timeout_mins", int, str)) is not None:
         options["timeout_mins"] = whole_number("timeout_mins", timeout)

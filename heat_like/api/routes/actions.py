@@ -1,0 +1,25 @@
+"""Suspends, resumes and checks stacks, and cancels their operations."""
+
+from heat_like.api.routes.call import Call
+from heat_like.errors import HeatLikeError
+from heat_like.template.problems import MALFORMED
+
+_ACTIONS = ("suspend", "resume", "check", "cancel_update", "cancel_without_rollback")
+
+
+def rule_of(call: Call) -> str | None:
+    action = _named_action(call)
+    return action and f"actions:{action}"
+
+
+def act(call: Call) -> None:
+    if (action := _named_action(call)) is None:
+        raise HeatLikeError(f"the body must name one action: {', '.join(_ACTIONS)}", MALFORMED)
+    if action.startswith("cancel_"):
+        call.client.cancel_stack(call.stack, rollback=action == "cancel_update")
+    else:
+        call.client.act_on_stack(call.stack, action.upper())
+
+
+def _named_action(call: Call) -> str | None:
+    return next((action for action in _ACTIONS if call.body.keys() == {action}), None)

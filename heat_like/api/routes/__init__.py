@@ -43,7 +43,11 @@ class _ArnRewriter:
 def _responder(route: Route, access: Access, settings: Settings) -> Callable[..., None]:
     def respond(request: Request, response: Response, **path: str) -> None:
         call = Call(request, response, path, access, settings)
-        call.admit(route.narrower_rule(call) or route.rule)
+        rule = route.rule
+        if route.narrower_rule:
+            call.authorize("stacks:lookup")  # a stranger's body is not read
+            rule = route.narrower_rule(call) or rule
+        call.admit(rule)
         response.status = route.status
         answer = route.handler(call)
         if response.status_code != 204:

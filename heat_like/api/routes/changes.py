@@ -23,6 +23,11 @@ def update(call: Call) -> Any:
     return ACCEPTED
 
 
+def rule_of_patch(call: Call) -> str | None:
+    """Clients send the empty fields too."""
+    return "stacks:update_no_change" if all(value in (None, {}) for value in call.body.values()) else None
+
+
 def delete(call: Call) -> Any:
     if to_abandon := call.texts("abandon"):
         call.authorize("stacks:abandon")

@@ -23,14 +23,14 @@ from heat_like.api.routes.call import Call
 
 @dataclass(frozen=True)
 class Route:
-    """A route without a rule is public. `narrower_rule` may name a rule that applies in place of `rule`."""
+    """A route without a rule is public. `narrower_rule` reads the body, and may name a rule in place of `rule`."""
 
     method: str
     path: str
     rule: str | None
     handler: Callable[[Call], Any]
     status: int = 200
-    narrower_rule: Callable[[Call], str | None] = lambda call: None
+    narrower_rule: Callable[[Call], str | None] | None = None
 
 
 _PROJECT = "/v1/{project}"
@@ -70,7 +70,7 @@ ROUTES = (
     *(Route(method, f"{_STACKS}/{path}", "stacks:lookup", lookups.redirect, 302) for method, path in _LOOKUPS),
     Route("GET", _STACK, "stacks:show", stacks.show),
     Route("PUT", _STACK, "stacks:update", changes.update, 202),
-    Route("PATCH", _STACK, "stacks:update_patch", changes.update, 202),
+    Route("PATCH", _STACK, "stacks:update_patch", changes.update, 202, changes.rule_of_patch),
     Route("DELETE", _STACK, "stacks:delete", changes.delete, 204),
     Route("PUT", f"{_STACK}/preview", "stacks:preview_update", previews.preview_update),
     Route("PATCH", f"{_STACK}/preview", "stacks:preview_update_patch", previews.preview_update),

@@ -106,6 +106,10 @@ class Report:
         self._warnings: dict[Hashable, Problem] = {}
 
     @property
+    def is_offline(self) -> bool:
+        return self._offline
+
+    @property
     def errors(self) -> list[Problem]:
         return list(self._errors.values())
 

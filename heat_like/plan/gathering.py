@@ -1,0 +1,123 @@
+"""Finds the files that a template and its environments name. Whoever calls it does the reading."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from heat_like.errors import HeatLikeError
+from heat_like.settings import Limits
+from heat_like.template import files as file_names
+from heat_like.template.document import load_map
+from heat_like.template.environment import registry_base
+from heat_like.template.function import BadValue
+from heat_like.template.problems import Problem, Report, TemplateError
+from heat_like.template.source import Where
+from heat_like.template.template import load_template
+
+_MOST_FILES = 10_000
+
+
+class Gatherer:
+    """Adds to `files`. `read` raises FileNotFoundError for a file that is missing, or is not its to read."""
+
+    def __init__(
+        self, files: dict[str, str], read: Callable[[str], str], limits: Limits, report: Report, reads_local_files: bool
+    ) -> None:
+        self._files, self._read, self._limits, self._report = files, read, limits, report
+        self._reads_local_files = reads_local_files
+        self._templates: set[str] = set()
+        self._pending: list[str] = []
+
+    def scan_template(self, name: str, text: str) -> None:
+        try:
+            template = load_template(text, name, self._limits)
+        except HeatLikeError:
+            return  # checking reports it, if the template is used
+        for section in (template.resources_section, template.outputs_section):
+            for key, target, where in _named_files(template.data.get(section), template.top.at(section)):
+                if key == "TemplateURL":
+                    # Templates that are meant for AWS name private buckets, and must still pass a check.
+                    if not (self._report.is_offline and is_remote(target)):
+                        self._scan_later(self._add(name, target, where))
+                elif key != "get_file":
+                    self._add_template(name, target, where)
+                elif key not in template.functions:
+                    continue
+                elif (found := self._add(name, target, where)) is None:
+                    self._report.error(BadValue("there is no file {}", target).problem(key, where, False))
+                elif where.path[-3:-1] == ("properties", "template"):
+                    self._scan_later(found)
+
+    def scan_environment(self, name: str, text: str) -> None:
+        try:
+            document = load_map(text, name, self._limits, "an environment", holds_values=True)
+        except TemplateError:
+            return  # checking reports it
+        pending = [(document.data.get("resource_registry"), Where(document.source, ("resource_registry",)), name)]
+        for entries, where, base in pending:
+            for key, target in entries.items() if isinstance(entries, dict) else ():
+                if isinstance(target, dict):
+                    pending.append((target, where.at(key), registry_base(entries, base)))
+                elif isinstance(target, str) and key != "base_url":
+                    self._add_template(registry_base(entries, base), target, where.at(key))
+
+    def scan_pending(self) -> None:
+        while self._pending:
+            name = self._pending.pop()
+            self.scan_template(name, self._files[name])
+
+    def _add_template(self, base: str, target: str, where: Where) -> None:
+        """One that is missing is an error only where it is used, which checking finds."""
+        if target.endswith(file_names.TEMPLATE_SUFFIXES):
+            self._scan_later(self._add(base, target, where))
+
+    def _scan_later(self, name: str | None) -> None:
+        if name is not None and name not in self._templates:
+            self._templates.add(name)
+            self._pending.append(name)
+
+    def _add(self, base: str, target: str, where: Where) -> str | None:
+        """The file's key; None if there is no such file."""
+        name = file_names.join(base, target)
+        try:
+            if self._reads_local_files and is_remote(where.source.name) and not is_remote(name):
+                raise PermissionError(0, "a file from the web cannot name a local one")
+            if found := file_names.find(self._files, base, target):
+                return found
+            if len(self._files) >= _MOST_FILES:
+                raise HeatLikeError(f"the template names more than {_MOST_FILES} files")
+            self._files[name] = self._read(name)
+        except FileNotFoundError:
+            return None
+        except TemplateError as error:
+            self._report.error(*error.problems)
+            self._files[name] = ""
+        except (OSError, ValueError) as error:
+            self._report.error(Problem(f'cannot read "{target}": {cause_of(error)}', where))
+            self._files[name] = ""
+        return name
+
+
+def is_remote(name: str) -> bool:
+    return name.startswith(("http://", "https://"))
+
+
+def cause_of(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
+
+
+def _named_files(snippet: Any, where: Where) -> Iterator[tuple[str, str, Where]]:
+    """The texts under get_file, a type or TemplateURL, and in the list of a resource chain."""
+    if isinstance(snippet, dict | list):
+        for key, value in snippet.items() if isinstance(snippet, dict) else enumerate(snippet):
+            if isinstance(value, dict | list):
+                yield from _named_files(value, where.at(key))
+            elif not isinstance(value, str):
+                continue
+            elif (
+                key in ("type", "Type")
+                or (key == "get_file" and len(snippet) == 1)
+                or (key == "TemplateURL" and where.path[-1] in ("properties", "Properties"))
+            ):
+                yield str(key), value, where.at(key)
+            elif where.path[-2:] in (("properties", "resources"), ("Properties", "resources")):
+                yield "type", value, where.at(key)

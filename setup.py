@@ -63,7 +63,11 @@ CONSTRAINTS = [
     )
 ]
 
-USER_EXTRAS = {"cron": ["croniter>=2"]}
+USER_EXTRAS = {
+    "cron": ["croniter>=2"],
+    "http-basic": ["bcrypt>=4", "oslo.policy>=4.4"],
+    "keystone": ["keystonemiddleware>=10.7", "oslo.policy>=4.4", "WebOb>=1.8"],
+}
 ALL = sorted({requirement for extra in USER_EXTRAS.values() for requirement in extra})
 TEST = [*ALL, "pytest>=8", "pytest-timeout", "pytest-xdist", "jinja2", "pip", "setuptools>=70.1", "tzdata"]
 LINT = [
@@ -94,7 +98,7 @@ setup(
     install_requires=[
         "alembic>=1.13",
         "cachetools>=5.3",
-        "cheroot>=10",
+        "cheroot>=11.1,<12",
         "cryptography>=42",
         "falcon>=4",
         "oslo.config>=9.4",
@@ -112,6 +116,7 @@ setup(
     entry_points={
         "console_scripts": ["heat-like = heat_like.cli.main:main"],
         "oslo.config.opts": ["heat_like = heat_like.config:list_options"],
+        "oslo.policy.policies": ["heat_like = heat_like.api.policy:list_rules"],
         "heat_like.templates": TEMPLATES,
         "heat_like.resource_types": RESOURCE_TYPES,
         "heat_like.constraints": CONSTRAINTS,

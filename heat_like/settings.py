@@ -61,6 +61,11 @@ class Service:
         " calls stay in the process.",
         secret=True,
     )
+    auth_strategy: str = _setting(
+        "none",
+        "How callers of the REST API log in. With none, every caller is an admin, and only loopback is served.",
+        choices=("none", "keystone", "http_basic"),
+    )
     default_project: str = _setting("default", "The project that the stack commands act in.")
     allow_local_types: bool = _setting(
         False,
@@ -78,8 +83,16 @@ class Service:
 class Api:
     """The [api] section."""
 
-    port: int = _setting(
-        8004, "The loopback port of `serve`; 0 takes a free one. --port overrides it.", min=0, max=65535
+    bind_host: str = _setting(
+        "127.0.0.1", "The address of `serve`. Any but loopback needs an auth_strategy. --host overrides it."
+    )
+    port: int = _setting(8004, "The port of `serve`; 0 takes a free one. --port overrides it.", min=0, max=65535)
+    cert_file: str = _setting("", "A PEM file with a certificate and its chain. If set, `serve` speaks only TLS.")
+    key_file: str = _setting("", "A PEM file with its private key, without a passphrase. If empty: in cert_file.")
+    behind_proxy: bool = _setting(
+        False,
+        "Build links from the Forwarded header, or from X-Forwarded-Proto and -Host, and from X-Forwarded-Prefix. The"
+        " proxy must set or remove each of them.",
     )
     public_url: str = _setting(
         "",
@@ -87,6 +100,26 @@ class Api:
         " address that `serve` listens on.",
     )
     max_body_size: int = _setting(64 * 2**20, "Bytes in the body of one request.", min=1)
+    allowed_template_hosts: tuple[str, ...] = _setting(
+        (),
+        "The hosts from which the server fetches template_url, and URLs that a template names. Each is HOST, for the"
+        " ports 80 and 443, or HOST:PORT. Whoever may validate a template can read all that they serve.",
+    )
+    max_fetches: int = _setting(200, "URLs that are fetched for one request, redirects included.", min=1)
+    max_fetched_size: int = _setting(16 * 2**20, "Bytes that are fetched for one request.", min=1)
+    max_fetch_time: float = _setting(20.0, "Seconds that all fetching for one request may take.", min=0.001)
+
+
+@dataclass(frozen=True)
+class HttpBasic:
+    """The [http_basic] section."""
+
+    htpasswd_file: str = _setting("", "The users and their bcrypt hashes. It is read again when it changes.")
+    grants: tuple[str, ...] = _setting(
+        (),
+        "Each is USER:PROJECT:ROLE, where the project * is every project. A user without any is a member of the"
+        " project that has the user's name.",
+    )
 
 
 @dataclass(frozen=True)
@@ -95,3 +128,4 @@ class Settings:
     limits: Limits = Limits()
     cloudformation: Cloud = Cloud()
     api: Api = Api()
+    http_basic: HttpBasic = HttpBasic()

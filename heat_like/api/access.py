@@ -1,25 +1,69 @@
 """Decides whether a request's caller may do what it asks, and gives the RPC client that acts for them."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from falcon import Request
 
+from heat_like.api.auth.caller import Caller, Login
+from heat_like.config import open_config
+from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import Client
 from heat_like.rpc.transport import Transport
 from heat_like.settings import Settings
 
+if TYPE_CHECKING:
+    from heat_like.api.policy import Policy
+
 
 class Access:
-    """`project` is always the one in the URL, and `rule` one of Heat's policy rules, such as `stacks:create`."""
+    """`project` is always the one in the URL, and `rule` one of Heat's policy rules, such as `stacks:create`.
 
-    def __init__(self, transport: Transport, settings: Settings) -> None:
+    The sections of keystonemiddleware and oslo.policy are read from `config_files`.
+    """
+
+    def __init__(self, transport: Transport, settings: Settings, config_files: Sequence[str] = ()) -> None:
         self._transport = transport
+        self._checks = None if settings.service.auth_strategy == "none" else _load_checks(settings, config_files)
 
     def client(self, request: Request, project: str, rule: str) -> Client:
-        self.authorize(request, project, rule)
-        return Client(self._transport, project)
+        """Raises a HeatLikeError of the kind Forbidden, unless the caller passes the rule in this project."""
+        if self._checks is None:
+            return Client(self._transport, project)
+        login, policy = self._checks
+        if "caller" not in request.context:
+            request.context.caller = login.identify(request, project)
+        caller: Caller = request.context.caller
+        is_admin = caller.project_id is not None and policy.allows(caller, "context_is_admin")
+        if caller.project_id != project and not is_admin:
+            raise HeatLikeError("the login is not for the project in the URL", "Forbidden")
+        if not policy.allows(caller, rule):
+            raise HeatLikeError(f"the policy rule {rule} does not allow this", "Forbidden")
+        return Client(self._transport, project, caller.user_name, reaches_all=is_admin)
 
     def authorize(self, request: Request, project: str, rule: str) -> None:
-        """Raises a HeatLikeError of the kind Forbidden, unless the caller passes the rule in this project."""
+        """As `client`, for a request that needs none or must pass a second rule."""
+        self.client(request, project, rule)
 
     def public_client(self) -> Client:
         """For calls that carry their own authority, or need none. It is in no project."""
         return Client(self._transport, "")
+
+
+def _load_checks(settings: Settings, config_files: Sequence[str]) -> tuple[Login, "Policy"]:
+    """Their libraries are optional, and slow to import."""
+    strategy, conf = settings.service.auth_strategy, open_config(config_files)
+    try:
+        from heat_like.api.policy import Policy
+
+        if strategy == "keystone":
+            from heat_like.api.auth.keystone import KeystoneLogin
+
+            return KeystoneLogin(conf), Policy(conf)
+        from heat_like.api.auth.http_basic import BasicLogin
+
+        return BasicLogin(settings.http_basic), Policy(conf)
+    except ModuleNotFoundError as error:
+        extra = strategy.replace("_", "-")
+        message = f"auth_strategy = {strategy} needs {error.name}: pip install 'heat-like[{extra}]'"
+        raise HeatLikeError(message) from None

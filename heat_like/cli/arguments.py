@@ -41,7 +41,8 @@ def build_parser() -> ArgumentParser:
     _add_changes(stack)
     _add_queries(stack)
 
-    serve = _command(commands, "serve", "serve:serve", "serve Heat's REST API on loopback")
+    serve = _command(commands, "serve", "serve:serve", "serve Heat's REST API")
+    serve.add_argument("--host", metavar="ADDRESS", help="the address to listen on (default: 127.0.0.1)")
     serve.add_argument("--port", type=_port, metavar="N", help="the port (default: 8004; 0 takes a free one)")
     return parser
 

@@ -1,0 +1,1 @@
+"""Finds out who sent a request. There is a module for each `auth_strategy`."""

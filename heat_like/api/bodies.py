@@ -22,7 +22,12 @@ def read_json(request: falcon.Request, settings: Settings) -> Any:
     is_chunked = request.get_header("Transfer-Encoding") is not None
     content = b""
     if (request.content_length or 0) <= most:
-        content = (request.stream if is_chunked else request.bounded_stream).read(most + 1)
+        try:
+            content = (request.stream if is_chunked else request.bounded_stream).read(most + 1)
+        except Exception as error:  # each WSGI server has its own for a broken chunk
+            raise HeatLikeError(f"the body cannot be read: {type(error).__name__}", MALFORMED) from None
+        if len(content) < (request.content_length or 0):
+            raise HeatLikeError("the body is shorter than its stated length", MALFORMED)
     if max(len(content), request.content_length or 0) > most:
         raise HeatLikeError(f"the body is larger than {most} bytes ([api] max_body_size)", "RequestLimitExceeded")
     if not content.strip():

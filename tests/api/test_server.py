@@ -1,5 +1,6 @@
 import contextlib
 import http.client
+import io
 import json
 import re
 import socket
@@ -90,6 +91,17 @@ def test_a_body_that_ends_early_is_not_acted_on(engine):
         peer.sendall(POST + b"Content-Length: 999\r\n\r\n" + BODY)
         peer.shutdown(socket.SHUT_WR)
         assert b"shorter than its stated length" in peer.makefile("rb").read()
+
+
+@pytest.mark.parametrize(
+    ("stream", "words"),
+    [(io.BytesIO(BODY), "shorter than its stated length"), (io.RawIOBase(), "cannot be read")],
+    ids=["short", "broken"],
+)
+def test_under_another_server_a_broken_body_gets_a_400_too(engine, stream, words):
+    environ = {"wsgi.input": stream, "CONTENT_LENGTH": "999"}
+    reply = api_with(engine.transport, "").post("/v1/demo/stacks", extras=environ)
+    assert (reply.status_code, words in reply.json["error"]["message"]) == (400, True)
 
 
 def test_a_chunked_body_is_read_to_its_end_even_if_the_route_ignores_it(engine):

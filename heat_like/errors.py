@@ -1,7 +1,13 @@
 """The one error that users are meant to see."""
 
+import threading
 from collections.abc import Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher
+from time import monotonic, thread_time
+
+_LONGEST_NAME, _LEAST_LIKENESS = 200, 0.7
+# Suggestions may take this many seconds at once, and this share of a thread's time in the long run.
+_MOST_SECONDS, _SHARE = 0.25, 0.1
 
 
 class HeatLikeError(Exception):
@@ -13,8 +19,35 @@ class HeatLikeError(Exception):
         self.kind = kind
 
 
+class _Allowance(threading.local):
+    """Comparing each of many wrong names with each of many right ones would take hours."""
+
+    seconds, at = _MOST_SECONDS, 0.0
+
+
+_allowance = _Allowance()
+
+
 def suggest(name: object, known: Iterable[str]) -> str:
     """A question that offers the known name nearest to `name`, or nothing."""
-    by_folded = {candidate.casefold(): candidate for candidate in known}
-    near = get_close_matches(str(name)[:200].casefold(), by_folded, n=1, cutoff=0.7)
-    return f'Did you mean "{by_folded[near[0]]}"?' if near else ""
+    now = monotonic()
+    seconds = min(_MOST_SECONDS, _allowance.seconds + (now - _allowance.at) * _SHARE)
+    if seconds < _MOST_SECONDS / 10:
+        return ""
+    deadline = thread_time() + seconds
+    nearest = _nearest(str(name)[:_LONGEST_NAME], known, deadline)
+    _allowance.seconds, _allowance.at = deadline - thread_time(), now
+    return "" if nearest is None else f'Did you mean "{nearest}"?'
+
+
+def _nearest(name: str, known: Iterable[str], deadline: float) -> str | None:
+    matcher = SequenceMatcher(b=name.casefold())
+    best: tuple[float, str] = (_LEAST_LIKENESS, "")
+    nearest = None
+    for candidate in known:
+        if thread_time() > deadline:
+            return None
+        matcher.set_seq1(folded := candidate[: 2 * _LONGEST_NAME].casefold())
+        if matcher.real_quick_ratio() >= best[0] <= matcher.quick_ratio() and (matcher.ratio(), folded) >= best:
+            best, nearest = (matcher.ratio(), folded), candidate
+    return nearest

@@ -15,7 +15,7 @@ class Limits:
     max_file_size: int = _setting(16 * 2**20, "Characters in one template, environment or included file.", min=1)
     max_nesting: int = _setting(100, "Levels of lists and maps inside one another in a file.", min=1, max=200)
     max_expanded_items: int = _setting(
-        1_000_000, "Items that YAML aliases, or Fn::ForEach loops, may add to one file.", min=1
+        500_000, "Items in one file, or in all nested templates, with YAML aliases and Fn::ForEach expanded.", min=1
     )
     max_value_size: int = _setting(
         32 * 2**20, "Bytes in one evaluated value: its texts as JSON, and 32 for each item of a list or map.", min=1
@@ -25,8 +25,8 @@ class Limits:
     )
     max_evaluation_time: float = _setting(
         1.0,
-        "Seconds of CPU time for the functions, yaql included, of one request or operation. Each resource gives back a"
-        " thousandth of it, and each running stack a hundredth.",
+        "Seconds of CPU time for the functions, yaql included, of one request or operation. Each resource and each"
+        " running nested stack earns a little of it back.",
         min=0.001,
     )
     max_pattern_time: float = _setting(

@@ -10,9 +10,10 @@ from heat_like.errors import suggest
 from heat_like.template.conditions import Undecided
 from heat_like.template.definitions import OutputDefinition, ResourceDefinition
 from heat_like.template.evaluation import UNKNOWN, resolve
+from heat_like.template.function import Function
 from heat_like.template.graph import find_cycles
 from heat_like.template.nodes import NULL, Failed, Literal, Malformed, Node, walk
-from heat_like.template.problems import BAD_REFERENCE, INVALID, Problem, Report, TemplateError, type_name
+from heat_like.template.problems import BAD_REFERENCE, INVALID, LimitExceeded, Problem, Report, TemplateError, type_name
 from heat_like.template.references import GetAttribute, Reference, missing_resource
 from heat_like.template.scope import Scope
 from heat_like.template.source import Where
@@ -57,13 +58,27 @@ class Blueprint:
 
 
 def build_blueprint(scope: Scope, report: Report) -> Blueprint:
-    """Fold the resources, and report what is wrong with them. Outputs wait for `fold_output`."""
+    """Fold the resources, and report what is wrong with them. Outputs wait for `fold_output`.
+
+    Raises LimitExceeded, as the other functions here do.
+    """
+    try:
+        with scope.budget as budget:
+            budget.tick()
+            return _build_blueprint(scope, report)
+    except LimitExceeded as error:
+        raise error.at(scope.template.top) from None
+
+
+def _build_blueprint(scope: Scope, report: Report) -> Blueprint:
     definitions = scope.definitions
     report.error(*definitions.problems)
     for name, (node, where) in definitions.conditions.items():
         report.error(*(part.problem for part in walk(node) if isinstance(part, Malformed)))
         try:
             scope.decide_named(name, where)
+        except LimitExceeded:
+            raise
         except TemplateError as error:  # Heat lets a call fail here, unless something uses the condition
             (report.error if isinstance(node, Literal) else report.warn)(*error.problems)
     _check_assertions(scope, report)
@@ -71,6 +86,7 @@ def build_blueprint(scope: Scope, report: Report) -> Blueprint:
     for name, definition in definitions.resources.items():
         verdict = _has_resource(scope, name, report)
         if verdict is not False:
+            scope.budget.add_resource()
             resources[name] = _fold_resource(definition, bool(verdict), scope, report)
     for cycle in find_cycles({name: resource.requires for name, resource in resources.items()}):
         message = f"these resources depend on one another in a circle: {cycle}"
@@ -84,16 +100,24 @@ def fold_output(definition: OutputDefinition, scope: Scope) -> OutputBlueprint:
     verdict = scope.decide(definition.condition, definition.where.at(scope.template.resource_keys.condition))
     if verdict is False:
         return OutputBlueprint(definition, NULL, None, verdict)
-    export = definition.export.fold(scope) if definition.export else None
-    return OutputBlueprint(definition, definition.value.fold(scope), export, verdict)
+    with scope.budget:
+        export = _fold(definition.export, scope, definition.where) if definition.export else None
+        return OutputBlueprint(definition, _fold(definition.value, scope, definition.where), export, verdict)
 
 
 def check_outputs(blueprint: Blueprint, report: Report) -> None:
     """Heat refuses a malformed output, but runs a stack whose output merely cannot be evaluated."""
+    with blueprint.scope.budget:
+        _check_outputs(blueprint, report)
+
+
+def _check_outputs(blueprint: Blueprint, report: Report) -> None:
     scope = blueprint.scope
     for definition in scope.definitions.outputs.values():
         try:
             output = fold_output(definition, scope)
+        except LimitExceeded:
+            raise
         except TemplateError as error:
             report.error(*error.problems)
             continue
@@ -108,9 +132,34 @@ def check_outputs(blueprint: Blueprint, report: Report) -> None:
                 blueprint.output_reads.append(node)
 
 
+def _fold(tree: Node, scope: Scope, where: Where) -> Node:
+    """Fold a tree whose value will be stored or sent, and charge for the data in it."""
+    if tree is NULL:
+        return tree
+    try:
+        scope.budget.tick()
+        tree = tree.fold(scope)
+        scope.budget.keep(tree.value if type(tree) is Literal else _data_in(tree), where)
+    except LimitExceeded as error:
+        raise error.at(where) from None
+    return tree
+
+
+def _data_in(tree: Node) -> list[Any]:
+    """A call's arguments are left out: they are measured when it is evaluated."""
+    data, pending = [], [tree]
+    for node in pending:
+        if type(node) is Literal:
+            data.append(node.value)
+        elif not isinstance(node, Function):
+            pending += node.children()
+    return data
+
+
 def _fold_resource(definition: ResourceDefinition, is_certain: bool, scope: Scope, report: Report) -> ResourceBlueprint:
     keys = scope.template.resource_keys
-    trees = [tree.fold(scope) for tree in (definition.properties, definition.metadata, definition.update_policy)]
+    written = (definition.properties, definition.metadata, definition.update_policy)
+    trees = [_fold(tree, scope, definition.where) for tree in written]
     resource = ResourceBlueprint(definition, trees[0], trees[1], trees[2], is_certain=is_certain)
     for index, name in enumerate(definition.depends_on):
         if name not in scope.definitions.resources and scope.has_resource(name) is False:
@@ -142,7 +191,8 @@ def _fold_policies(resource: ResourceBlueprint, scope: Scope, report: Report) ->
     definition, keys, policies = resource.definition, scope.template.resource_keys, scope.template.deletion_policies
 
     def static_text(node: Node, key: str) -> Any:
-        where, node = definition.where.at(key), node.fold(scope)
+        where = definition.where.at(key)
+        node = _fold(node, scope, where)
         if any(isinstance(part, Reference) for part in walk(node)):
             report.error(Problem(f"{key} cannot depend on a resource", where))
             return None
@@ -202,6 +252,8 @@ def _bad_target(reference: Reference, is_certain: bool, scope: Scope, report: Re
 def _has_resource(scope: Scope, name: str, report: Report) -> bool | None:
     try:
         return scope.has_resource(name)
+    except LimitExceeded:
+        raise
     except TemplateError as error:
         report.error(*error.problems)
         return None
@@ -212,5 +264,7 @@ def _check_assertions(scope: Scope, report: Report) -> None:
         try:
             if scope.decide(assertion.when, assertion.where) and scope.decide(assertion.test, assertion.where) is False:
                 report.error(Problem(f'rule "{assertion.rule}" is broken: {assertion.description}', assertion.where))
+        except LimitExceeded:
+            raise
         except TemplateError as error:
             report.error(*error.problems)

@@ -1,21 +1,21 @@
-"""What one request, or one operation on a stack, may spend on evaluating templates.
-
-Time is the thread's CPU time, so a busy machine refuses nothing that an idle one accepts.
-"""
+"""What one request, or one operation on a stack, may spend on evaluating templates."""
 
 from __future__ import annotations
 
 from contextvars import ContextVar, Token
-from time import monotonic, thread_time
+from time import monotonic
 from typing import Any, NoReturn
 
 from heat_like.settings import Limits
+from heat_like.template.clock import work_time
 from heat_like.template.problems import LimitExceeded, over_limit
 from heat_like.template.sizes import Sizer, TooDeep, TooLarge
 from heat_like.template.source import Where
 
-# The shares of each time limit that are given back, so that a large stack of ordinary parts never runs out.
-FOR_A_RESOURCE, FOR_A_RUNNING_STACK = 0.001, 0.01
+# The figures below are multiples of a time limit. Each part of a stack earns some time, so that a large stack of
+# ordinary parts does not run out. Little can be saved up, so that a costly part is refused soon in any stack.
+_FOR_A_RESOURCE, _FOR_A_RUNNING_STACK = 0.001, 0.05
+_MOST_SAVED_BY_RUNNING_STACKS, _MOST_SPENT = 10, 100
 
 _current: ContextVar[Budget] = ContextVar("budget")
 
@@ -32,9 +32,10 @@ class Budget:
         self.limits = limits
         self.pattern_seconds = limits.max_pattern_time
         self.paused = _Pause(self)
-        self._sizer = self.new_sizer()
+        # A value from one file may be put at the deepest place of another.
+        self.sizer = Sizer(limits.max_value_size, 2 * limits.max_nesting)
         self._kept = self._items_read = 0
-        self._seconds = limits.max_evaluation_time
+        self._seconds, self._seconds_spent = limits.max_evaluation_time, 0.0
         self._running_since: float | None = None
         self._next_look = 0.0
         self._entered: list[Token[Budget] | None] = []
@@ -42,8 +43,7 @@ class Budget:
 
     def __enter__(self) -> Budget:
         if self._running_since is None:
-            self.tick()
-            self._running_since = thread_time()
+            self._running_since = work_time()
             self._entered.append(_current.set(self))
         else:
             self._entered.append(None)
@@ -67,27 +67,23 @@ class Budget:
             self.refuse(f"evaluation takes more than {self.limits.max_evaluation_time:g} s", "max_evaluation_time")
         self._next_look = monotonic() + self._seconds
 
-    def earn(self, share: float) -> None:
-        """Time cannot be saved up beyond its limit, so a refusal comes as soon in a large stack as in a small one."""
-        limits = self.limits
-        self._settle()
-        self._seconds = min(self._seconds + share * limits.max_evaluation_time, limits.max_evaluation_time)
-        self.pattern_seconds = min(self.pattern_seconds + share * limits.max_pattern_time, limits.max_pattern_time)
+    def add_resource(self) -> None:
+        self._earn(_FOR_A_RESOURCE, 1)
 
-    def new_sizer(self) -> Sizer:
-        # A value from one file may be put at the deepest place of another.
-        return Sizer(self.limits.max_value_size, 2 * self.limits.max_nesting)
+    def add_running_stack(self) -> None:
+        """Its parent may work on the outputs of hundreds like it, so what it earns can be saved for that."""
+        self._earn(_FOR_A_RUNNING_STACK, _MOST_SAVED_BY_RUNNING_STACKS)
 
     def measure(self, value: Any, sizer: Sizer | None = None) -> int:
-        """The size of a value, which must be within the limits. Pass a `sizer` for values that are soon dropped."""
+        """The size of a value, which must be within the limits. A child `sizer` lets it be dropped sooner."""
         try:
-            size = (sizer or self._sizer).measure(value)
+            size = (sizer or self.sizer).measure(value)
         except TooLarge:
             raise self._too_large() from None
         except TooDeep:
             message = f"a value is nested more than twice {self.limits.max_nesting} deep"
             raise over_limit(message, "max_nesting") from None
-        if self._sizer.held + (sizer.held if sizer else 0) > self.limits.max_evaluated_size:
+        if self.sizer.held + (sizer.held if sizer else 0) > self.limits.max_evaluated_size:
             self._refuse_total()
         return size
 
@@ -116,6 +112,13 @@ class Budget:
         self._next_look = 0.0
         raise self._refusal.with_traceback(None)
 
+    def _earn(self, share: float, most_saved: float) -> None:
+        self._settle()
+        seconds, pattern_seconds = self.limits.max_evaluation_time, self.limits.max_pattern_time
+        if self._seconds_spent < _MOST_SPENT * seconds:
+            self._seconds = max(self._seconds, min(self._seconds + share * seconds, most_saved * seconds))
+            self.pattern_seconds = min(self.pattern_seconds + share * pattern_seconds, pattern_seconds)
+
     def _refuse_total(self) -> NoReturn:
         self.refuse(f"the values add up to more than {self.limits.max_evaluated_size} bytes", "max_evaluated_size")
 
@@ -124,8 +127,9 @@ class Budget:
 
     def _settle(self) -> None:
         if self._running_since is not None:
-            now = thread_time()
+            now = work_time()
             self._seconds -= now - self._running_since
+            self._seconds_spent += now - self._running_since
             self._running_since = now
 
 
@@ -144,4 +148,4 @@ class _Pause:
 
     def __exit__(self, *error: object) -> None:
         if self._was_running.pop():
-            self._budget._running_since = thread_time()
+            self._budget._running_since = work_time()

@@ -9,7 +9,7 @@ from heat_like.template.evaluation import Evaluation
 from heat_like.template.function import BadValue, Function
 from heat_like.template.nodes import OMITTED, ListNode, Malformed, Node, items_of
 from heat_like.template.parser import Parser
-from heat_like.template.problems import TemplateError
+from heat_like.template.problems import LimitExceeded, TemplateError
 from heat_like.template.scope import Scope
 from heat_like.template.source import Where
 
@@ -31,6 +31,8 @@ class If(Function):
         condition, *branches = self.arguments.children()
         try:
             verdict = scope.decide(condition, self.where.at(0))
+        except LimitExceeded:
+            raise
         except TemplateError as error:
             return Malformed(error.problems[0], self)
         if verdict is None:

@@ -1,13 +1,12 @@
 """The constraints that a parameter can declare. Each `check` raises BadValue for a value that breaks it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from heat_like import plugins
 from heat_like.template.function import BadValue
+from heat_like.template.patterns import BadPattern, Pattern
 from heat_like.template.source import Where
-
-_SECONDS_TO_MATCH = 1
 
 
 @dataclass(kw_only=True)
@@ -81,8 +80,9 @@ class AllowedValues(Constraint):
     allowed: list[Any]
 
     def check(self, value: Any) -> None:
+        allowed = set(self.allowed) if isinstance(value, list) else self.allowed
         for item in value if isinstance(value, list) else [value]:
-            if item not in self.allowed:
+            if item not in allowed:
                 near = [choice for choice in self.allowed if isinstance(choice, str)]
                 raise BadValue("{} is not one of {}", item, self.allowed, near=near)
 
@@ -94,24 +94,19 @@ class AllowedValues(Constraint):
 class AllowedPattern(Constraint):
     kinds: ClassVar[tuple[str, ...]] = ("string",)
     pattern: str
-    _compiled: Any = field(init=False)
+    where: Where
 
-    def __post_init__(self) -> None:
-        # Unlike `re`, this library reads the Java patterns of AWS templates, and can give up on a slow match.
-        import regex
-
+    def compile(self) -> Pattern:
+        """Not done when the template is read, where no request would pay for it."""
         try:
-            self._compiled = regex.compile(self.pattern)
-        except (regex.error, RecursionError, OverflowError, ValueError) as error:
+            return Pattern(self.pattern)
+        except BadPattern as error:
             raise BadValue("the pattern is not a regular expression: {}", error) from None
 
     def check(self, value: Any) -> None:
+        pattern = self.compile()
         for item in value if isinstance(value, list) else [value]:
-            try:
-                matches = self._compiled.fullmatch(item, timeout=_SECONDS_TO_MATCH)
-            except TimeoutError:
-                raise BadValue(f"matching the pattern takes more than {_SECONDS_TO_MATCH} s") from None
-            if not matches:
+            if not pattern.matches_whole(item):
                 raise BadValue("{} does not match the pattern {}", item, self.pattern)
 
     def summary(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import six
@@ -12,8 +13,18 @@ import yaml
 
 from heat_like.errors import suggest
 from heat_like.settings import Limits
-from heat_like.template.problems import MALFORMED, Problem, TemplateError, type_name
-from heat_like.template.source import Source, Span, Where, YamlLoader
+from heat_like.template.budget import current_budget
+from heat_like.template.outline import YamlLoader
+from heat_like.template.problems import (
+    MALFORMED,
+    OVER_LIMIT,
+    LimitExceeded,
+    Problem,
+    TemplateError,
+    over_limit,
+    type_name,
+)
+from heat_like.template.source import Source, Span, Where
 
 _HALF_A_PAIR = "the text holds half of a surrogate pair"
 _STANDARD = "tag:yaml.org,2002:"
@@ -23,6 +34,8 @@ _SHORT_TAGS = {"!Ref": "Ref", "!Condition": "Condition"} | {
     f"!{name}": f"Fn::{name}" for name in _FUNCTION_TAGS.split()
 }
 _LONGEST_NUMBER = 1000
+_MOST_WARNINGS = 1000
+_JSON_ITEM = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{]|[^\s,:\[\]{}"]++', re.DOTALL)
 _CHARACTERS_PER_ITEM = 50  # a long text counts as many items when an alias repeats it
 _NO_KEY, _MERGE_KEY = object(), object()
 
@@ -51,8 +64,7 @@ def decode(content: bytes, name: str) -> str:
 def load_map(text: str, name: str, limits: Limits, what: str, holds_values: bool = False) -> Document:
     """Read a file whose top level is a map; an empty file gives an empty one."""
     if len(text) > limits.max_file_size:
-        message = f"{name} is larger than {limits.max_file_size} characters ([limits] max_file_size)"
-        raise TemplateError(Problem(message, kind="RequestLimitExceeded"))
+        raise over_limit(f"{name} is larger than {limits.max_file_size} characters", "max_file_size")
     document = Document(Source(name, text.removeprefix("\ufeff"), holds_values))
     _read(document, limits)
     document.source.well_formed = True
@@ -95,6 +107,23 @@ def strict_json(text: str, deepest: int, **options: Any) -> Any:
     return data
 
 
+def check_json_items(text: str, limits: Limits, what: str) -> None:
+    """Ask before parsing: a key or a value can take thirty times its text in memory."""
+    most = limits.max_expanded_items
+    if len(text) > most and sum(map(text.count, ",:[{")) >= most and any(islice(_JSON_ITEM.finditer(text), most, None)):
+        raise over_limit(f"{what} has more than {most} items", "max_expanded_items")
+
+
+def json_value(text: str) -> Any:
+    """What a parameter or an argument holds as JSON text."""
+    limits = current_budget().limits
+    check_json_items(text, limits, "the value")
+    try:
+        return strict_json(text, limits.max_nesting)
+    except RecursionError:
+        raise over_limit(f"the value is nested more than {limits.max_nesting} deep", "max_nesting") from None
+
+
 def _read(document: Document, limits: Limits) -> None:
     text = document.source.text
     _check_encodable(document, text)
@@ -106,6 +135,8 @@ def _read(document: Document, limits: Limits) -> None:
     except ValueError as json_error:
         try:
             _YamlReader(document, limits).read()
+        except LimitExceeded:
+            raise
         except TemplateError:
             if isinstance(json_error, json.JSONDecodeError) and re.match(r'\s*\{\s*"', text):
                 raise _malformed(
@@ -115,6 +146,7 @@ def _read(document: Document, limits: Limits) -> None:
 
 
 def _read_json(document: Document, limits: Limits) -> None:
+    check_json_items(document.source.text, limits, document.source.name)
     repeated: list[str] = []
 
     def build_map(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -134,7 +166,16 @@ def _read_json(document: Document, limits: Limits) -> None:
             _YamlReader(document, limits).read()  # only this reader knows their lines
         except TemplateError:
             document.warnings = [Problem(_repeated_key(key), Where(document.source)) for key in repeated]
-    document.data = data
+    document.data, document.items = data, _count_items(data)
+
+
+def _count_items(value: Any) -> int:
+    count, containers = 1, [value]
+    for container in containers:
+        is_map = type(container) is dict
+        count += len(container) * (1 + is_map)
+        containers += [item for item in (container.values() if is_map else container) if type(item) in (dict, list)]
+    return count
 
 
 def _check_encodable(document: Document, text: str) -> None:
@@ -163,23 +204,53 @@ class _YamlReader:
         self._document, self._limits = document, limits
         self._open: list[_Open] = []
         self._anchors: dict[str, tuple[Any, int, int]] = {}
-        self._size = self._expanded = self._documents = 0
+        self._plain_texts: set[str] = set()
+        self._size = self._items = self._documents = 0
 
     def read(self) -> None:
-        text = self._document.source.text
+        text, most = self._document.source.text, self._limits.max_expanded_items
         try:
+            if len(text) > most and 2 * sum(map(text.count, ",:-[{?")) > most:
+                self._count_ahead(most)
             self._loader: Any = YamlLoader(text)
             while (event := self._loader.get_event()) is not None:
                 self._take(event)
+                if self._items > most:
+                    raise self._too_many(event)
+            self._document.items = self._items
         except yaml.MarkedYAMLError as error:
             raise self._syntax_error(error) from None
         except yaml.reader.ReaderError as error:
             span = _span_at(text, max(0, text.find(chr(error.character))))
             raise _malformed(self._document, f"YAML forbids the character U+{error.character:04X}", span) from None
 
+    def _count_ahead(self, most: int) -> None:
+        """Counting is several times faster than building, so a file with too many items is refused sooner."""
+        items = depth = 0
+        for event in iter(YamlLoader(self._document.source.text).get_event, None):
+            kind = type(event)
+            if kind is yaml.ScalarEvent:
+                items += 1
+            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+                items, depth = items + 1, depth + 1
+            elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+                depth -= 1
+            else:
+                items += kind is yaml.AliasEvent
+            if depth > self._limits.max_nesting:
+                return
+            if items > most:
+                raise self._too_many(event)
+
+    def _too_many(self, event: Any) -> LimitExceeded:
+        most = self._limits.max_expanded_items
+        message = f"the file has more than {most} items, with its aliases expanded ([limits] max_expanded_items)"
+        return LimitExceeded(Problem(message, Where(self._document.source), OVER_LIMIT, span=_span(event)))
+
     def _take(self, event: Any) -> None:
         kind = type(event)
         if kind is yaml.ScalarEvent:
+            self._items += 1
             self._size += (size := 1 + len(event.value) // _CHARACTERS_PER_ITEM)
             self._finish(self._scalar(event), event, size, 0)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
@@ -188,6 +259,7 @@ class _YamlReader:
             self._open.append(_Open({} if kind is yaml.MappingStartEvent else [], event, self._size))
             self._anchors.pop(event.anchor, None)
             self._size += 1
+            self._items += 1
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             self._close(self._open.pop())
         elif kind is yaml.AliasEvent:
@@ -217,9 +289,7 @@ class _YamlReader:
             raise self._error(f"the alias *{event.anchor} has no anchor", event, suggest(event.anchor, self._anchors))
         value, size, height = self._anchors[event.anchor]
         self._size += size
-        self._expanded += size
-        if self._expanded > (most := self._limits.max_expanded_items):
-            raise self._error(f"aliases expand to more than {most} items ([limits] max_expanded_items)", event)
+        self._items += size
         if len(self._open) + height > self._limits.max_nesting:
             raise _too_deep(self._document, self._limits, _span(event))
         self._place(value, event, height)
@@ -269,9 +339,13 @@ class _YamlReader:
     def _scalar(self, event: Any) -> Any:
         text, tag = event.value, event.tag
         if tag is None or tag == "!":
-            if not event.implicit[0]:
+            if not event.implicit[0] or text in self._plain_texts or len(text) > 100 * _LONGEST_NUMBER:
                 return text
+            if text.isdecimal() and text.isascii() and text[0] != "0" and len(text) < 20:
+                return int(text)
             tag = self._loader.resolve(yaml.ScalarNode, text, event.implicit)
+            if tag == _STANDARD + "str":
+                self._plain_texts.add(text)
         kind = tag.removeprefix(_STANDARD)
         if kind in ("str", "timestamp", "value"):
             return text
@@ -313,7 +387,7 @@ class _YamlReader:
         hint = ""
         if error.context and error.context_mark and error.context_mark.line != span.line:
             hint = f"This was {error.context} that starts on line {error.context_mark.line + 1}."
-        if re.search(rf"\A(?:.*\n){{{span.line}}} *\t", self._document.source.text):
+        if self._document.source.line(span.line).lstrip(" ").startswith("\t"):
             hint = "YAML does not allow tabs in indentation."
         return _malformed(self._document, f"not valid YAML: {error.problem or error.context}", span, hint)
 
@@ -321,7 +395,8 @@ class _YamlReader:
         return _malformed(self._document, message, _span(event), hint)
 
     def _warn(self, message: str, event: Any, hint: str = "") -> None:
-        self._document.warnings.append(Problem(message, Where(self._document.source), hint=hint, span=_span(event)))
+        if len(warnings := self._document.warnings) < _MOST_WARNINGS:
+            warnings.append(Problem(message, Where(self._document.source), hint=hint, span=_span(event)))
 
 
 def _repeated_key(key: str) -> str:
@@ -343,4 +418,4 @@ def _malformed(document: Document, message: str, span: Span, hint: str = "") -> 
 
 def _too_deep(document: Document, limits: Limits, span: Span) -> TemplateError:
     message = f"lists and maps are nested more than {limits.max_nesting} deep ([limits] max_nesting)"
-    return _malformed(document, message, span)
+    return LimitExceeded(Problem(message, Where(document.source), MALFORMED, span=span))

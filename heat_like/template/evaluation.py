@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Protocol
 
 from heat_like.secrecy import Secrecy, within
-from heat_like.template.nodes import ListNode, Literal, MapNode, Node, Unknown
-from heat_like.template.problems import Problem, TemplateError
+from heat_like.template.nodes import ListNode, Literal, MapNode, Node, Unknown, walk
+from heat_like.template.problems import LimitExceeded, Problem, TemplateError
 
 if TYPE_CHECKING:
     from heat_like.template.scope import Scope
@@ -57,7 +57,12 @@ def resolve(node: Node, scope: Scope, resources: Resources | None = None) -> tup
     if type(node) is Literal:
         return node.value, node.secrecy
     try:
-        return node.evaluate_marked(Evaluation(scope, resources))
+        with scope.budget as budget:
+            value, secrecy = node.evaluate_marked(Evaluation(scope, resources))
+            budget.keep(value, None)
+            return value, secrecy
+    except LimitExceeded as error:
+        raise error.at(next(filter(None, (getattr(part, "where", None) for part in walk(node))), None)) from None
     except RecursionError:
         raise TemplateError(Problem("a value is nested too deeply to evaluate")) from None
 

@@ -14,7 +14,7 @@ from heat_like.errors import suggest
 from heat_like.secrecy import MASK
 from heat_like.template.evaluation import UNKNOWN, Evaluation
 from heat_like.template.nodes import Failed, Literal, Node, entries_of, items_of
-from heat_like.template.problems import INVALID, TYPE_NAMES, Problem, TemplateError, type_name
+from heat_like.template.problems import INVALID, TYPE_NAMES, LimitExceeded, Problem, TemplateError, type_name
 from heat_like.template.source import Where
 
 if TYPE_CHECKING:
@@ -51,7 +51,8 @@ class Function(Node):
     """A call such as `{name: arguments}`. A subclass defines `apply`, whose signature says what it takes.
 
     Positional parameters take a list, keyword-only ones a map, and a single positional-only one takes the arguments
-    whole. Values are checked against the annotations. `apply` must not change its arguments.
+    whole. Values are checked against the annotations. `apply` must not change its arguments. They are within the
+    limits; a function whose result can be far larger asks `current_budget().allow` before it builds it.
     """
 
     __slots__ = ("arguments", "name", "where")
@@ -100,11 +101,14 @@ class Function(Node):
         return self if arguments is self.arguments else type(self)(self.name, arguments, self.where)
 
     def fold(self, scope: Scope) -> Node:
+        scope.budget.tick()
         call = self.with_arguments(self.arguments.fold(scope))
         if type(call.arguments) is not Literal or not call.can_fold():
             return call
         try:
             value, secrecy = call.evaluate_marked(Evaluation(scope))
+        except LimitExceeded:
+            raise
         except TemplateError as error:
             return Failed(error.problems[0], call)
         return call if value is UNKNOWN else Literal(value, secrecy)
@@ -114,10 +118,17 @@ class Function(Node):
         arguments = self.arguments.evaluate(evaluation)
         if evaluation.unknown_reads != unknown_before:
             return UNKNOWN
+        budget = evaluation.scope.budget
         try:
-            return self.call(arguments, evaluation)
+            budget.tick()
+            budget.measure(arguments)
+            value = self.call(arguments, evaluation)
+            budget.measure(value)
+            return value
         except BadValue as error:
             fault = error
+        except LimitExceeded as error:
+            raise error.at(self.where, self.name) from None
         except (TemplateError, RecursionError):
             raise
         except Exception as error:  # a plug-in's bug must not take more than this value with it

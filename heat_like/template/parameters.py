@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 
 from heat_like import plugins
 from heat_like.secrecy import MASK
-from heat_like.template.budget import Budget
-from heat_like.template.constraints import Constraint, Custom
-from heat_like.template.document import finite_number, strict_json
+from heat_like.template.budget import Budget, current_budget
+from heat_like.template.constraints import AllowedPattern, Constraint, Custom
+from heat_like.template.document import finite_number, json_value
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
 from heat_like.template.problems import BAD_SCHEMA, LimitExceeded, Problem, Report, type_name, unknown_name
 from heat_like.template.source import Where
+from heat_like.template.text import split
 
 _TRUTHS = dict.fromkeys(("1", "t", "true", "y", "yes", "on"), True) | dict.fromkeys(
     ("0", "f", "false", "n", "no", "off"), False
 )
-_DEEPEST_JSON = 100
 
 
 def to_number(value: Any) -> int | float:
@@ -44,7 +44,7 @@ def to_boolean(value: Any) -> bool:
 
 def to_list(value: Any) -> list[str]:
     if isinstance(value, str):
-        return value.split(",") if value else []
+        return split(value, ",") if value else []
     if not isinstance(value, list):
         raise BadValue(f"it takes a list, or text with commas, not {type_name(value)}")
     return [str(item) for item in value]
@@ -54,13 +54,11 @@ def to_json(value: Any) -> Any:
     if not isinstance(value, str) or not value:
         return value
     try:
-        return strict_json(value, _DEEPEST_JSON)
+        return json_value(value)
     except UnicodeEncodeError:
         raise BadValue("the value holds half of a surrogate pair") from None
     except ValueError as error:
         raise BadValue("the value is not valid JSON: {}", error) from None
-    except RecursionError:
-        raise BadValue(f"the value is nested more than {_DEEPEST_JSON} deep") from None
 
 
 CONVERTERS: dict[str, Callable[[Any], Any]] = {
@@ -153,6 +151,7 @@ def bind(
             try:
                 values[name] = _value(parameter, chosen, defaults.get(name), report)
                 budget.keep(values[name], None)
+                budget.tick()
             except LimitExceeded as error:
                 raise error.at(parameter.where, f'parameter "{name}"') from None
     return values, frozenset(hidden)
@@ -160,6 +159,8 @@ def bind(
 
 def _value(parameter: Parameter, chosen: Given | None, default: Given | None, report: Report) -> Any:
     _report_unsupported(parameter, report)
+    if not _patterns_compile(parameter, report):
+        return UNKNOWN
     value = UNKNOWN
     if default is None or default.value is None:
         default = Given(parameter.default, parameter.where.at(parameter.default_key))
@@ -189,9 +190,14 @@ def _accept(parameter: Parameter, given: Given, report: Report, *, is_default: b
     for constraint in parameter.constraints:
         # A plug-in may ask a cloud, so it sees only the value that will be used.
         is_custom = isinstance(constraint, Custom)
+        budget = current_budget()
+        budget.tick()
         try:
-            if is_used or not is_custom:
+            if not is_custom:
                 constraint.check(value)
+            elif is_used:
+                with budget.paused:
+                    constraint.check(value)
         except BadValue as error:
             if is_default and not is_custom:
                 error.kind = BAD_SCHEMA
@@ -201,6 +207,19 @@ def _accept(parameter: Parameter, given: Given, report: Report, *, is_default: b
             report.error(problem)
             return UNKNOWN
     return value
+
+
+def _patterns_compile(parameter: Parameter, report: Report) -> bool:
+    all_compile = True
+    for constraint in parameter.constraints:
+        if isinstance(constraint, AllowedPattern):
+            try:
+                constraint.compile()
+            except BadValue as error:
+                message = f'parameter "{parameter.name}": {constraint.where.path[-1]}: {error.describe(False)}'
+                report.error(Problem(message, constraint.where, BAD_SCHEMA))
+                all_compile = False
+    return all_compile
 
 
 def _report_unsupported(parameter: Parameter, report: Report) -> None:

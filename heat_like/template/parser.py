@@ -7,7 +7,7 @@ from typing import Any
 
 from heat_like.template.function import BadValue, Function
 from heat_like.template.nodes import ListNode, Literal, Malformed, MapNode, Node
-from heat_like.template.problems import Problem
+from heat_like.template.problems import LimitExceeded, Problem
 from heat_like.template.source import Where
 
 
@@ -75,6 +75,8 @@ class Parser:
         else:
             try:
                 return self._functions[name].parse(self, name, arguments, where)
+            except LimitExceeded as error:
+                raise error.at(where, name) from None
             except BadValue as error:
                 problem = error.problem(name, where, hidden=False)
         return Malformed(problem, Literal({name: arguments}))

@@ -13,7 +13,8 @@ BAD_SCHEMA = "InvalidSchemaError"
 BAD_REFERENCE = "InvalidTemplateReference"
 OVER_LIMIT = "RequestLimitExceeded"
 
-_MOST_SHOWN = 100
+_MOST_SHOWN, _MOST_KEPT = 100, 1000
+_LONGEST_TEXT = 4000
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ class Problem:
     on_key: bool = False
     secret: bool = False
     span: Span | None = None
+
+    def __post_init__(self) -> None:
+        # A message can quote a name, and a name can be as long as its file.
+        for name, text in (("message", self.message), ("hint", self.hint)):
+            if len(text) > _LONGEST_TEXT:
+                object.__setattr__(self, name, f"{text[: _LONGEST_TEXT // 2]}...{text[3 - _LONGEST_TEXT // 2 :]}")
 
     def brief(self) -> str:
         """One line, for a status reason or an output's error."""
@@ -56,7 +63,7 @@ def unknown_name(message: str, name: object, known: Iterable[str], where: Where 
 def render_all(problems: list[Problem], severity: str = "error") -> str:
     blocks = [problem.render(severity) for problem in problems[:_MOST_SHOWN]]
     if len(problems) > _MOST_SHOWN:
-        blocks.append(f"... and {len(problems) - _MOST_SHOWN} more")
+        blocks.append(f"... and {'at least ' * (len(problems) >= _MOST_KEPT)}{len(problems) - _MOST_SHOWN} more")
     return "\n".join(blocks)
 
 
@@ -82,7 +89,7 @@ class LimitExceeded(TemplateError):
 
     def at(self, where: Where | None, subject: str = "") -> "LimitExceeded":
         """The innermost caller that knows a place gives it."""
-        if (problem := self.problems[0]).where is None and where is not None:
+        if (problem := self.problems[0]).where is None and problem.kind == OVER_LIMIT and where is not None:
             message = f"{subject}: {problem.message}" if subject else problem.message
             self.problems[0] = replace(problem, message=message, where=where, on_key=True)
         return self
@@ -122,10 +129,15 @@ class Report:
         return Report(offline=self._offline, values_optional=self._values_optional)
 
     def error(self, *problems: Problem) -> None:
+        """Raises once there are so many that looking for more would only take time."""
+        before = len(self._errors)
         _add(self._errors, problems)
+        if before <= _MOST_KEPT < len(self._errors):
+            raise LimitExceeded(*self.errors)
 
     def warn(self, *problems: Problem) -> None:
-        _add(self._warnings, problems)
+        if len(self._warnings) < _MOST_KEPT:
+            _add(self._warnings, problems)
 
     def unsupported(self, problem: Problem) -> None:
         (self.warn if self._offline else self.error)(problem)

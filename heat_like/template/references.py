@@ -42,7 +42,8 @@ class GetResource(Reference):
         if evaluation.resources is None:
             return evaluation.unknown()
         name = self.existing(arguments, evaluation.scope)
-        return evaluation.read(*evaluation.resources.reference(name))
+        with evaluation.scope.budget.paused:
+            return evaluation.read(*evaluation.resources.reference(name))
 
 
 class GetAttribute(Reference):
@@ -79,7 +80,9 @@ class GetAttribute(Reference):
         check_path(path)
         if evaluation.resources is None:
             return evaluation.unknown()
-        return evaluation.read(*evaluation.resources.attribute(self.existing(name, evaluation.scope), path))
+        name = self.existing(name, evaluation.scope)
+        with evaluation.scope.budget.paused:
+            return evaluation.read(*evaluation.resources.attribute(name, path))
 
 
 class GetAttributeOrAll(GetAttribute):

@@ -1,6 +1,7 @@
 """Writes a stack's template as the static pass leaves it."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from heat_like.secrecy import MASK
@@ -13,15 +14,19 @@ from heat_like.template.scope import Scope
 
 def render(blueprint: Blueprint) -> dict[str, Any]:
     """A template of the same version, with parameter values as defaults and hidden values masked."""
-    scope = blueprint.scope
-    template = scope.template
+    # The check has spent from the first budget, and the outputs are folded again here.
+    checked = blueprint.scope
+    scope = Scope(checked.template, checked.bindings, checked.identity, replace(checked.surroundings))
+    blueprint, template = replace(blueprint, scope=scope), scope.template
     replaced = {
         template.parameters_section: {name: _parameter(name, scope) for name in template.parameters},
         template.conditions_section: _conditions(scope),
         template.resources_section: {name: _resource(item, blueprint) for name, item in blueprint.resources.items()},
         template.outputs_section: {name: _output(name, scope) for name in scope.definitions.outputs},
     }
-    return {section: replaced.get(section, value) for section, value in template.data.items()}
+    rendered = {section: replaced.get(section, value) for section, value in template.data.items()}
+    scope.budget.measure(rendered)
+    return rendered
 
 
 def _parameter(name: str, scope: Scope) -> dict[str, Any]:
@@ -55,15 +60,17 @@ def _resource(resource: ResourceBlueprint, blueprint: Blueprint) -> dict[str, An
         snippet[keys.condition] = definition.condition.render()
     if depends_on := [name for name in definition.depends_on if name in blueprint.resources]:
         snippet[keys.depends_on] = depends_on
-    trees = {
-        keys.properties: resource.properties,
-        keys.metadata: resource.metadata,
-        keys.update_policy: resource.update_policy,
-        keys.creation_policy: definition.creation_policy.fold(scope),
-        keys.deletion_policy: definition.deletion_policy.fold(scope),
-        keys.replace_policy: definition.replace_policy.fold(scope),
-        keys.external_id: definition.external_id.fold(scope),
-    }
+    with scope.budget as budget:
+        budget.add_resource()
+        trees = {
+            keys.properties: resource.properties,
+            keys.metadata: resource.metadata,
+            keys.update_policy: resource.update_policy,
+            keys.creation_policy: definition.creation_policy.fold(scope),
+            keys.deletion_policy: definition.deletion_policy.fold(scope),
+            keys.replace_policy: definition.replace_policy.fold(scope),
+            keys.external_id: definition.external_id.fold(scope),
+        }
     return snippet | {key: tree.render() for key, tree in trees.items() if tree is not NULL}
 
 

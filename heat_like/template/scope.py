@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from heat_like.settings import Cloud, Limits
-from heat_like.template.budget import FOR_A_RUNNING_STACK, Budget
+from heat_like.template.budget import Budget
 from heat_like.template.definitions import Definitions
 from heat_like.template.evaluation import UNKNOWN, resolve
 from heat_like.template.files import Files
@@ -78,7 +78,7 @@ class Scope:
         self.surroundings = surroundings
         self.budget = surroundings.budget
         if identity.id is not UNKNOWN:
-            self.budget.earn(FOR_A_RUNNING_STACK)
+            self.budget.add_running_stack()
         self.pseudo_parameters = template.pseudo_parameters(identity, surroundings.cloud)
         self.parameters = bindings.parameters | self.pseudo_parameters
         self._verdicts: dict[str, bool | None] = {}
@@ -86,7 +86,8 @@ class Scope:
 
     @cached_property
     def definitions(self) -> Definitions:
-        return self.template.definitions(self)
+        with self.budget, self.budget.paused:  # parsing is bounded by the file's size, and done once for each text
+            return self.template.definitions(self)
 
     def pinned(self, key: str, compute: Callable[[], Any]) -> Any:
         if key not in self.bindings.pins:

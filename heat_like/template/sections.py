@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from heat_like.template.budget import current_budget
 from heat_like.template.definitions import Definitions, OutputDefinition, ResourceDefinition
 from heat_like.template.nodes import NULL, Node
 from heat_like.template.problems import Problem, Report, type_name
@@ -17,7 +18,7 @@ _LONGEST_NAME = 255
 
 
 def read_sections(template: Template, data: dict[str, Any]) -> Definitions:
-    report, definitions = Report(), Definitions()
+    report, definitions, budget = Report(), Definitions(), current_budget()
 
     def entries(section: str) -> list[tuple[str, Any, Where]]:
         where = template.top.at(section)
@@ -28,6 +29,7 @@ def read_sections(template: Template, data: dict[str, Any]) -> Definitions:
     for name, snippet, where in entries(template.conditions_section):
         definitions.conditions[name] = (template.parser().conditions.parse(snippet, where), where)
     for name, snippet, where in entries(template.resources_section):
+        budget.add_resource()
         if resource := _read_resource(template, name, snippet, where, report):
             definitions.resources[name] = resource
         else:

@@ -1,8 +1,9 @@
 """The size of a value: about its length as JSON, and a fixed amount for each item, which takes memory and time too."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import chain
 from json.encoder import encode_basestring_ascii
+from sys import getsizeof
 from typing import Any
 
 ITEM = 32
@@ -31,9 +32,17 @@ class Sizer:
 
     def __init__(self, largest: int, deepest: int) -> None:
         self._largest, self._deepest = largest, deepest
+        self._inherited: dict[int, tuple[int, int, Any]] = {}
+        self._converted: dict[int, Any] = {}
         self._known: dict[int, tuple[int, int, Any]] = {}
         self._walked = 0
         self.held = 0
+
+    def child(self) -> "Sizer":
+        """One that knows what this one does, and keeps what it learns to itself."""
+        child = Sizer(self._largest, self._deepest)
+        child._inherited = self._known
+        return child
 
     def measure(self, value: Any) -> int:
         """A part counts as often as it occurs. Raises TooLarge or TooDeep as soon as that shows."""
@@ -45,12 +54,21 @@ class Sizer:
             self.held += self._walked
         return size
 
+    def converted(self, value: Any, convert: Callable[[Any], Any]) -> Any:
+        """A measured value in another form of the same size. A large one is converted once, and not measured again."""
+        if not (known := self._known.get(id(value))):
+            return convert(value)
+        if id(value) not in self._converted:
+            self._converted[id(value)] = copy = convert(value)
+            self._known[id(copy)] = (known[0], known[1], copy)
+        return self._converted[id(value)]
+
     def _measure(self, value: Any, levels_left: int) -> tuple[int, int]:
         """The size and the height."""
         kind = type(value)
         if kind is int:
             return value.bit_length() // 3, 0
-        if known := self._known.get(id(value)):
+        if known := self._known.get(id(value)) or self._inherited.get(id(value)):
             if known[1] > levels_left:
                 raise TooDeep
             return known[0], known[1]
@@ -58,9 +76,11 @@ class Sizer:
             size, height = self._measure_items(value, len(value), levels_left)
         elif kind is str:
             size, height = text_size(value), 0
-            self._walked += size
-        elif kind is dict or isinstance(value, Mapping):
+            self._walked += max(size, getsizeof(value))  # one wide character widens them all
+        elif kind is dict:
             size, height = self._measure_items(chain(value, value.values()), len(value), levels_left)
+        elif isinstance(value, Mapping):
+            size, height = self._measure_items(chain(value, map(value.get, value)), len(value), levels_left)
         elif isinstance(value, Collection):
             size, height = self._measure_items(value, len(value), levels_left)
         else:

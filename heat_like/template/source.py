@@ -1,21 +1,24 @@
 """Where things stand in a file. Nodes carry only a path; its line is looked up when a problem is shown."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 import yaml
 
 from heat_like.secrecy import MASK
+from heat_like.template.outline import Outline, Part
 
 Path = tuple[str | int, ...]
-YamlLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
-_LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
+_OTHER_LINE_BREAKS = ("\r\n", "\r", "\x85", "\u2028", "\u2029")
 _PARAMETER_SECTIONS = ("parameters", "Parameters", "parameter_defaults")
 _EXCERPT_WIDTH = 110
+_BLOCK = 4096
 
 
 class Span(NamedTuple):
@@ -37,17 +40,25 @@ class Source:
 
     def locate(self, path: Path, on_key: bool = False) -> Span:
         """The place of `path`, or of as much of it as the text has."""
-        key, node = self._follow(path)
-        if node is None:
+        key, part = self._follow(path)
+        if part is None:
             return Span(0, 0)
         # A block's own mark is on its first item, so its key says better which block is meant.
-        is_block = isinstance(node, yaml.CollectionNode) and not node.flow_style
-        if key is not None and (on_key or is_block or node.start_mark.index == node.end_mark.index):
-            node = key
-        return self._span(node, node.start_mark.line)
+        is_empty = (part.line, part.column) == (part.end_line, part.end_column)
+        if key is not None and (on_key or part.is_block or is_empty):
+            part = key
+        return _span(part, part.line, "" if part.end_line == part.line else self.line(part.line))
 
     def line(self, number: int) -> str:
-        return self._lines[number] if number < len(self._lines) else ""
+        text, breaks_before = self._line_index
+        if number > breaks_before[-1]:
+            return ""
+        block = max(0, bisect_left(breaks_before, number) - 1)
+        start = block * _BLOCK
+        for _ in range(number - breaks_before[block]):
+            start = text.index("\n", start) + 1
+        end = text.find("\n", start)
+        return text[start:] if end < 0 else text[start:end]
 
     def excerpt(self, span: Span, shown: Path | None) -> tuple[str, int, int]:
         """The line of `span` with secrets masked, cropped, and the column and width to underline.
@@ -55,8 +66,16 @@ class Source:
         The value at `shown` is known to be no secret.
         """
         line = self.line(span.line)
-        column, width = span.column, span.width
-        for secret in sorted(set(self._secret_spans(span.line, line, shown)), reverse=True):
+        # A whole file may be one line, so only the part around the span is worked on.
+        first = max(0, span.column - _BLOCK)
+        last = min(len(line), span.column + _BLOCK)
+        near = {
+            Span(span.line, max(first, column) - first, min(last, column + width) - max(first, column))
+            for _, column, width in self._secret_spans(span.line, line, shown, first, last)
+            if width and column < last and column + width > first
+        }
+        line, column, width = line[first:last], span.column - first, span.width
+        for secret in sorted(near, reverse=True):
             end = secret.column + secret.width
             line = line[: secret.column] + MASK + line[end:]
             if end <= column:
@@ -71,79 +90,86 @@ class Source:
         return line.rstrip(), column, max(1, min(width, len(line) - column))
 
     @cached_property
-    def _lines(self) -> list[str]:
-        return _LINE_BREAK.split(self.text)
+    def _line_index(self) -> tuple[str, list[int]]:
+        """The text with one kind of line break, and their number before each block. A list of lines can be huge."""
+        text = self.text
+        for line_break in _OTHER_LINE_BREAKS:
+            text = text.replace(line_break, "\n")
+        counts = (text.count("\n", start, start + _BLOCK) for start in range(0, len(text), _BLOCK))
+        return text, list(accumulate(counts, initial=0))
 
     @cached_property
-    def _tree(self) -> yaml.Node | None:
-        if not self.well_formed:
-            return None
-        # libyaml reads JSON too, but for leading tabs and surrogate escapes; the stand-ins keep every column.
-        is_json = self.text.lstrip().startswith("{")
-        text = self.text.replace("\t", " ").replace("\\u", "uu") if is_json else self.text
+    def _outline(self) -> Outline:
+        """Empty for text that cannot be parsed."""
+        text = self.text if self.well_formed else ""
+        if text.lstrip().startswith("{"):
+            # libyaml reads JSON too, but for leading tabs and surrogate escapes; the stand-ins keep every column.
+            text = text.replace("\t", " ").replace("\\\\", "\0").replace("\\u", "uu").replace("\0", "\\\\")
         try:
-            tree: yaml.Node | None = yaml.compose(text, YamlLoader)
+            return Outline(text)
         except yaml.YAMLError:
-            return None
-        return tree
+            return Outline("")
 
-    @cached_property
-    def _indexes(self) -> dict[int, dict[str, tuple[yaml.Node, yaml.Node]]]:
-        return {}
-
-    def _items(self, node: yaml.Node | None) -> dict[str, tuple[yaml.Node, yaml.Node]]:
-        if not isinstance(node, yaml.MappingNode):
-            return {}
-        if id(node) not in self._indexes:
-            self._indexes[id(node)] = {str(key.value): (key, value) for key, value in node.value}
-        return self._indexes[id(node)]
-
-    def _follow(self, path: Path) -> tuple[yaml.Node | None, yaml.Node | None]:
-        key, node = None, self._tree
+    def _follow(self, path: Path) -> tuple[Part | None, Part | None]:
+        outline = self._outline
+        key, part = None, outline.top
         for step in path:
-            if isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
-                key, node = None, node.value[step]
-            elif isinstance(step, str) and step in (items := self._items(node)):
-                key, node = items[step]
-            elif node is not None and node.tag[1:] == str(step).removeprefix("Fn::"):
+            if isinstance(step, int) and (item := outline.item(part, step)):
+                key, part = None, item
+            elif isinstance(step, str) and (entry := outline.entry(part, step)):
+                key, part = entry
+            elif part and part.tag and part.tag[1:] == str(step).removeprefix("Fn::"):
                 key = None  # a short tag stands for this step
             else:
                 break
-        return key, node
+        return key, part
 
-    def _span(self, node: yaml.Node, line: int) -> Span:
-        start = node.start_mark.column if node.start_mark.line == line else 0
-        end = node.end_mark.column if node.end_mark.line == line else len(self.line(line))
-        return Span(line, start, max(0, end - start))
-
-    def _secret_spans(self, number: int, line: str, shown: Path | None) -> Iterator[Span]:
-        if self._tree is None:
+    def _secret_spans(self, number: int, line: str, shown: Path | None, first: int, last: int) -> Iterator[Span]:
+        """Those of one line that reach into the columns from `first` up to `last`."""
+        if self._outline.top is None:
             yield from self._guess_secret_spans(number, line)
             return
-        spared = self._follow(shown)[1] if shown else None
-        for section in _PARAMETER_SECTIONS:
-            for _, value in self._items(self._items(self._tree).get(section, (None, None))[1]).values():
-                secret = value if self.holds_values else self._hidden_default(value)
-                if secret is None or (self.holds_values and secret is spared):
-                    continue
-                if secret.start_mark.line <= number <= secret.end_mark.line:
-                    yield from filter(lambda span: span.width, [self._span(secret, number)])
+        spared = self._follow(shown)[1] if shown and self.holds_values else None
+        start, end = (number, first), (number, last)
+        for secret_start, secret_end, secret in self._secrets:
+            if secret_start < end and secret_end > start and secret != spared:
+                yield _span(secret, number, line)
 
-    def _hidden_default(self, parameter: yaml.Node) -> yaml.Node | None:
-        fields = {key.lower(): value for key, (_, value) in self._items(parameter).items()}
+    @cached_property
+    def _secrets(self) -> list[tuple[tuple[int, int], tuple[int, int], Part]]:
+        """The values that must not be shown, each after its start and its end."""
+        outline = self._outline
+        sections = filter(None, (outline.entry(outline.top, name) for name in _PARAMETER_SECTIONS))
+        values = (value for _, section in sections for value in outline.values(section).values())
+        secrets = values if self.holds_values else filter(None, map(self._hidden_default, values))
+        return [((part.line, part.column), (part.end_line, part.end_column), part) for part in secrets]
+
+    def _hidden_default(self, parameter: Part) -> Part | None:
+        fields = {key.lower(): value for key, value in self._outline.values(parameter).items()}
         flag = fields.get("hidden") or fields.get("noecho")
-        return fields.get("default") if flag and str(flag.value).lower() not in ("false", "no", "off") else None
+        return fields.get("default") if flag and flag.text.lower() not in ("false", "no", "off") else None
+
+    @cached_property
+    def _may_hide(self) -> bool:
+        return "hidden" in self.text or "NoEcho" in self.text
 
     def _guess_secret_spans(self, number: int, line: str) -> Iterator[Span]:
         """Text that cannot be parsed does not say what is hidden, so mask whatever could be."""
         if self.holds_values:
             visible = re.match(r"""[\s{]*["']?[\w:.-]+["']?\s*:(\s|$)|\s*""", line)
-        elif re.search("hidden|NoEcho", self.text):
+        elif self._may_hide:
             visible = re.match(r""".*?\bdefault["']?\s*:\s*""", line, re.IGNORECASE)
         else:
             return
         if visible and visible.end() < len(line):
             yield Span(number, visible.end(), len(line) - visible.end())
+
+
+def _span(part: Part, number: int, line: str) -> Span:
+    """As much of `part` as lies on one line."""
+    start = part.column if part.line == number else 0
+    end = part.end_column if part.end_line == number else len(line)
+    return Span(number, start, max(0, end - start))
 
 
 class Where(NamedTuple):
@@ -157,7 +183,7 @@ class Where(NamedTuple):
 
     @property
     def dotted(self) -> str:
-        return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path).lstrip(".")
+        return "".join(f"[{step}]" if isinstance(step, int) else f".{step[:_BLOCK]}" for step in self.path).lstrip(".")
 
     @property
     def file_and_line(self) -> str:

@@ -27,7 +27,7 @@ from heat_like.template.sections import read_sections
 from heat_like.template.source import Where
 
 _VERSION_WITHOUT_KEY = "AWSTemplateFormatVersion.2010-09-09"
-_CACHED_CHARACTERS = 16 * 2**20
+_CACHED_CHARACTERS, _CHARACTERS_FOR_AN_ITEM = 17 * 2**20, 24
 
 
 class Template(Mapping[str, Any]):
@@ -180,9 +180,11 @@ class Template(Mapping[str, Any]):
         return read_sections(self, self.data)
 
 
-@cachetools.cached(
-    cachetools.LRUCache(_CACHED_CHARACTERS, getsizeof=lambda template: len(template.text) + 1000), lock=threading.Lock()
-)
+def _weight(template: Template) -> int:
+    return 1000 + max(len(template.text), template.document.items * _CHARACTERS_FOR_AN_ITEM)
+
+
+@cachetools.cached(cachetools.LRUCache(_CACHED_CHARACTERS, getsizeof=_weight), lock=threading.Lock())
 def load_template(text: str, name: str, limits: Limits) -> Template:
     """A template that is parsed once for all stacks that use the same text."""
     return Template(text, name, limits)

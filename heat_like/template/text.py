@@ -3,8 +3,10 @@
 import json
 from typing import Any, ClassVar
 
+from heat_like.template.budget import current_budget
 from heat_like.template.function import BadValue, Function
 from heat_like.template.problems import type_name
+from heat_like.template.sizes import ITEM
 
 
 def as_text(value: Any) -> str:
@@ -24,14 +26,18 @@ def as_index(index: Any) -> int:
 def substitute(text: str, replacements: dict[str, str]) -> tuple[str, list[str]]:
     """Replace longer keys first, and never inside a replacement. Also gives the keys that were not met."""
     pieces, unused = [text], []  # pieces at odd places are replacements
+    budget, size = current_budget(), len(text)
     for key in sorted(replacements, key=lambda key: (-len(key), key)):
         if not key:
             raise BadValue("a placeholder cannot be empty")
+        budget.tick()
         before, split = len(pieces), []
         for place, piece in enumerate(pieces):
             if place % 2 or key not in piece:
                 split.append(piece)
                 continue
+            size += piece.count(key) * (ITEM + len(replacements[key]) - len(key))
+            budget.allow(size)
             for part in piece.split(key):
                 split += (part, replacements[key])
             split.pop()
@@ -54,7 +60,7 @@ class Join(Function):
     item_types: ClassVar[tuple[type, ...]] = (str, type(None))
 
     def apply(self, delimiter: str, items: Any) -> str:
-        return delimiter.join(self.texts(items))
+        return join(delimiter, self.texts(items))
 
     def texts(self, items: Any) -> list[str]:
         if items and not isinstance(items, list):
@@ -68,7 +74,15 @@ class Join(Function):
         return as_text(item)
 
 
+def join(delimiter: str, texts: list[str]) -> str:
+    current_budget().allow(len(delimiter) * (len(texts) - 1) + sum(map(len, texts)))
+    return delimiter.join(texts)
+
+
 def split(text: str, delimiter: str | None) -> list[str]:
     if delimiter == "":
         raise BadValue("the delimiter is empty")
-    return text.split(delimiter)
+    budget = current_budget()
+    pieces = text.split(delimiter, budget.limits.max_value_size // ITEM)
+    budget.allow(len(pieces) * ITEM)
+    return pieces

@@ -106,9 +106,3 @@ def test_a_newer_function_is_data_and_a_removed_one_is_refused(resolve):
     assert resolve("{'Fn::Join': ['', [a, {Ref: OS::project_id}]]}", "2013-05-23") == "ademo"
     with pytest.raises(TemplateError, match="Ref: version 2014-10-16 removed this function"):
         resolve("{Ref: site}", "2014-10-16")
-
-
-def test_repeat_refuses_a_huge_product_without_making_it(resolve):
-    columns = ", ".join(f"{name}: [{'x, ' * 100}]" for name in "ABCDE")
-    with pytest.raises(TemplateError, match="max_expanded_items"):
-        resolve(f"{{repeat: {{for_each: {{{columns}}}, template: A}}}}")

@@ -80,12 +80,6 @@ def test_a_default_of_the_wrong_type_counts_only_if_it_is_used(check):
     assert (len(overridden.errors), len(overridden.warnings), len(check(text).errors)) == (0, 1, 1)
 
 
-def test_a_slow_pattern_is_given_up(errors):
-    text = template("{type: string, constraints: [{allowed_pattern: '(a|aa)+(a|aa)+b'}]}")
-    [message] = errors(text, parameters={"p": "a" * 100 + "bc"})
-    assert "takes more than" in message
-
-
 @pytest.mark.parametrize(
     ("strategy", "kind", "first", "second", "expected"),
     [

@@ -12,9 +12,10 @@ from heat_like.template.function import BadValue, Function, form_of
 from heat_like.template.nodes import Failed, ListNode, Literal, Node, entries_of, items_of, walk
 from heat_like.template.parameters import to_number
 from heat_like.template.parser import Parser
-from heat_like.template.problems import Problem, type_name
+from heat_like.template.problems import LimitExceeded, Problem, type_name
 from heat_like.template.references import Reference
 from heat_like.template.scope import Scope
+from heat_like.template.sizes import ITEM
 from heat_like.template.source import Where
 
 LANGUAGE_EXTENSIONS = "AWS::LanguageExtensions"
@@ -109,7 +110,16 @@ class Sub(Function):
             return Failed(Problem(f"{self.name}: it takes text, not {type_name(pattern.value)}", self.where), self)
         variables = (entries_of(items[1]) or {}) if len(items) > 1 else {}
         parts: list[Node] = []
-        for place, piece in enumerate(_VARIABLE.split(pattern.value)):
+        try:
+            scope.budget.allow(2 * ITEM * pattern.value.count("${"))
+        except LimitExceeded as error:
+            raise error.at(self.where, self.name) from None
+        # Looking for variables after the last brace would take quadratic time.
+        head, brace, tail = pattern.value.rpartition("}")
+        pieces = _VARIABLE.split(head + brace)
+        pieces[-1] += tail
+        for place, piece in enumerate(pieces):
+            scope.budget.tick()
             if place % 2 == 0 or piece.startswith("!"):
                 parts.append(Literal(f"${{{piece[1:]}}}" if place % 2 else piece, pattern.secrecy))
             else:
@@ -170,7 +180,9 @@ class ImportValue(Function):
             return evaluation.unknown()
 
         def look_up() -> list[Any]:
-            if (found := exports(arguments)) is None:
+            with evaluation.scope.budget.paused:
+                found = exports(arguments)
+            if found is None:
                 raise BadValue("no stack exports {}", arguments)
             return list(found)
 
@@ -225,7 +237,7 @@ class EachMemberEquals(Function):
     """`[list, value]`: whether every item equals the value."""
 
     def apply(self, items: list[Any], value: Any) -> bool:
-        return all(aws_text(item) == aws_text(value) for item in items)
+        return set(map(aws_text, items)) <= {aws_text(value)}
 
 
 class EachMemberIn(Function):

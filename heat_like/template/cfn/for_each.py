@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
+from heat_like.template.budget import current_budget
 from heat_like.template.cfn.aws_functions import aws_text
 from heat_like.template.evaluation import UNKNOWN, holds_unknown, resolve
-from heat_like.template.problems import Problem, Report, TemplateError, type_name
+from heat_like.template.problems import LimitExceeded, Problem, Report, TemplateError, over_limit, type_name
 from heat_like.template.scope import Scope
 from heat_like.template.source import Where
 
@@ -19,7 +20,7 @@ class Expander:
 
     def __init__(self, scope: Scope, report: Report) -> None:
         self._scope, self._report = scope, report
-        self._budget = scope.surroundings.limits.max_expanded_items
+        self._items_left = scope.budget.limits.max_expanded_items
         self.incomplete = False
 
     def expand(self, snippet: Any, where: Where, variables: Variables) -> Any:
@@ -48,6 +49,8 @@ class Expander:
         try:
             identifier = self._static(loop[0], where.at(0), variables)
             items = self._static(loop[1], where.at(1), variables)
+        except LimitExceeded:
+            raise
         except TemplateError as error:
             self._report.error(*error.problems)
             items = identifier = UNKNOWN
@@ -58,7 +61,18 @@ class Expander:
             message = f"Fn::ForEach takes text and a list, not {type_name(identifier)} and {type_name(items)}"
             self._report.error(Problem(message, where, on_key=True))
             return []
-        return [self.expand(loop[2], where.at(2), variables | {identifier: aws_text(item)}) for item in items]
+        makes_resources = where.path[0] == self._scope.template.resources_section and all(
+            step == 2 or str(step).startswith(PREFIX) for step in where.path[1:]
+        )
+        fragments, before = [], self._items_left
+        for item in items:
+            if makes_resources:
+                self._scope.budget.add_resource()
+            fragments.append(self.expand(loop[2], where.at(2), variables | {identifier: aws_text(item)}))
+            # The rounds are alike, so the first tells whether all will fit.
+            if len(fragments) == 1 and (before - self._items_left) * len(items) > before:
+                raise self._too_many(where)
+        return fragments
 
     def _static(self, snippet: Any, where: Where, variables: Variables) -> Any:
         node = self._scope.template.parser().parse(self.expand(snippet, where, variables), where)
@@ -73,19 +87,33 @@ class Expander:
         result.update(entries)
 
     def _spend(self, where: Where) -> None:
-        self._budget -= 1
-        if self._budget < 0:
-            most = self._scope.surroundings.limits.max_expanded_items
-            raise TemplateError(Problem(f"loops expand to more than {most} items ([limits] max_expanded_items)", where))
+        self._scope.budget.tick()
+        self._items_left -= 1
+        if self._items_left < 0:
+            raise self._too_many(where)
+
+    def _too_many(self, where: Where) -> LimitExceeded:
+        most = self._scope.budget.limits.max_expanded_items
+        return over_limit(f"loops expand to more than {most} items", "max_expanded_items").at(where)
 
 
 def _fill(text: str, variables: Variables) -> str:
+    # Looking for variables after the last brace would take quadratic time.
+    if not variables or not (end := text.rfind("}") + 1):
+        return text
+    budget, size = current_budget(), len(text)
+
     def replacement(match: re.Match[str]) -> str:
+        nonlocal size
+        budget.tick()
         if (value := variables.get(match[2])) is None:
             return match[0]
-        return value if match[1] == "$" else re.sub("[^A-Za-z0-9]", "", value)
+        budget.allow(size := size + len(value))
+        return value if match[1] == "$" else re.sub("[^A-Za-z0-9]+", "", value)
 
-    return re.sub(r"([$&])\{([^}]*)\}", replacement, text) if variables else text
+    filled = re.sub(r"([$&])\{([^}]*)\}", replacement, text[:end]) + text[end:]
+    budget.measure(filled)
+    return filled
 
 
 def _fill_names(key: str, value: Any, variables: Variables) -> Any:

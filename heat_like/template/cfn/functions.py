@@ -1,10 +1,12 @@
 """The CloudFormation functions that Heat has, with Heat's answers."""
 
+import itertools
 import json
 import re
 from typing import Any
 
 from heat_like.template import conditions
+from heat_like.template.document import json_value
 from heat_like.template.evaluation import Evaluation
 from heat_like.template.facade import ResourceFacade
 from heat_like.template.function import BadValue, Function
@@ -49,7 +51,7 @@ class Ref(ParameterRef):
         scope = evaluation.scope
         if name not in scope.definitions.resources and scope.has_resource(name) is None:
             return evaluation.unknown()
-        known = [*scope.parameters, *scope.definitions.resources]
+        known = itertools.chain(scope.parameters, scope.definitions.resources)
         raise BadValue("there is no parameter or resource named {}", name, near=known)
 
 
@@ -94,7 +96,7 @@ class Select(Function):
             return ""
         if isinstance(collection, str):
             try:
-                collection = json.loads(collection)
+                collection = json_value(collection)
             except ValueError:
                 raise BadValue("it selects from a list, a map, or the JSON of one") from None
         if isinstance(collection, dict):

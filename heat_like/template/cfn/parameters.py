@@ -103,7 +103,7 @@ def _constraint(parameter: Parameter, key: str, value: Any) -> Constraint | None
     if key == "AllowedValues":
         return AllowedValues(parameter.convert_choices(value))
     if key == "AllowedPattern":
-        return _EachMatches(str(value))
+        return _EachMatches(str(value), parameter.where.at(key))
     if key in ("MinLength", "MaxLength", "MinValue", "MaxValue"):
         bounds = (to_number(value), None) if key.startswith("Min") else (None, to_number(value))
         return (Length if key.endswith("Length") else Range)(*bounds)

@@ -14,7 +14,7 @@ from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.nodes import Node
 from heat_like.template.parameters import Parameter
 from heat_like.template.parser import FunctionRegistry, Parser
-from heat_like.template.problems import Problem, Report, TemplateError
+from heat_like.template.problems import LimitExceeded, Problem, Report, TemplateError
 from heat_like.template.scope import Identity, Scope
 from heat_like.template.sections import read_sections
 from heat_like.template.source import Where
@@ -147,8 +147,16 @@ class Aws20100909(Heat20121212):
                 )
 
     def definitions(self, scope: Scope) -> Definitions:
-        if for_each.PREFIX not in self.text:
+        if not self._may_have_loops:
             return self._plain_definitions
+        with scope.budget:  # this is done again for each stack
+            return self._expanded_definitions(scope)
+
+    @cached_property
+    def _may_have_loops(self) -> bool:
+        return for_each.PREFIX in self.text
+
+    def _expanded_definitions(self, scope: Scope) -> Definitions:
         report = Report()
         outside = Scope(self, scope.bindings, scope.identity, scope.surroundings)
         outside.definitions = Definitions()
@@ -158,6 +166,8 @@ class Aws20100909(Heat20121212):
                 expanded[section] = expander.expand(self.data.get(section), self.top.at(section), {})
                 if section == self.conditions_section:  # a collection may be chosen by Fn::If
                     outside.definitions = read_sections(self, expanded)
+        except LimitExceeded as error:
+            raise error.at(self.top.at(section)) from None
         except TemplateError as error:
             return Definitions(problems=error.problems, incomplete=True)
         has_loops = any(expanded[section] != self.data.get(section) for section in expanded)

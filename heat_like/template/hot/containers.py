@@ -1,13 +1,13 @@
 """HOT's functions on lists and maps."""
 
 import itertools
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
-from heat_like.template.evaluation import Evaluation
+from heat_like.template.budget import current_budget
 from heat_like.template.function import BadValue, Function
 from heat_like.template.problems import type_name
+from heat_like.template.sizes import ITEM
 from heat_like.template.text import as_text
 
 
@@ -17,12 +17,6 @@ class RepeatLists(Function):
     takes_maps: ClassVar[bool] = False
     typed_early = ("for_each", "permutations")
 
-    def call(self, arguments: Any, evaluation: Evaluation) -> Any:
-        placeholders, count, rows, template = super().call(arguments, evaluation)
-        if count > (most := evaluation.scope.surroundings.limits.max_expanded_items):
-            raise BadValue(f"it would make more than {most} copies ([limits] max_expanded_items)")
-        return [_filled(template, list(zip(placeholders, row, strict=True))) for row in rows]
-
     def apply(self, *, for_each: dict[str, Any], template: Any, **ignored: Any) -> Any:
         return self.combine(for_each, template, True)
 
@@ -30,11 +24,17 @@ class RepeatLists(Function):
         if not for_each:
             raise BadValue("for_each is empty")
         columns = [self._column(items) for items in for_each.values()]
-        if permutations:
-            return list(for_each), math.prod(map(len, columns)), itertools.product(*columns), template
-        if len({len(items) for items in for_each.values() if items is not None}) > 1:
+        if not permutations and len({len(items) for items in for_each.values() if items is not None}) > 1:
             raise BadValue("without permutations, the lists of for_each must have the same length")
-        return list(for_each), len(columns[0]), zip(*columns, strict=False), template
+        if not all(columns):
+            return []
+        budget = current_budget()
+        size = ITEM + budget.measure(template)
+        for column in columns if permutations else columns[:1]:
+            budget.allow(size := size * len(column))
+        rows = itertools.product(*columns) if permutations else zip(*columns, strict=True)
+        filler = _Filler(size)
+        return [filler.fill(template, list(zip(for_each, row, strict=True))) for row in rows]
 
     def _column(self, items: Any) -> list[str]:
         if not (items is None or isinstance(items, list) or (self.takes_maps and isinstance(items, dict))):
@@ -58,15 +58,26 @@ class Repeat(RepeatMaps):
         return self.combine(for_each, template, permutations)
 
 
-def _filled(template: Any, replacements: list[tuple[str, str]]) -> Any:
-    if isinstance(template, str):
-        for placeholder, text in replacements:
-            template = template.replace(placeholder, text)
-    elif isinstance(template, list):
-        return [_filled(item, replacements) for item in template]
-    elif isinstance(template, dict):
-        return {_filled(key, replacements): _filled(item, replacements) for key, item in template.items()}
-    return template
+class _Filler:
+    """Makes the copies of a template. `size` is theirs before any placeholder is replaced."""
+
+    def __init__(self, size: int) -> None:
+        self._budget, self._size = current_budget(), size
+
+    def fill(self, template: Any, replacements: list[tuple[str, str]]) -> Any:
+        self._budget.tick()
+        if isinstance(template, str):
+            for placeholder, text in replacements:
+                if count := template.count(placeholder):
+                    self._size += count * (len(text) - len(placeholder))
+                    self._budget.allow(self._size)
+                    template = template.replace(placeholder, text)
+                self._budget.tick()
+        elif isinstance(template, list):
+            return [self.fill(item, replacements) for item in template]
+        elif isinstance(template, dict):
+            return {self.fill(key, replacements): self.fill(item, replacements) for key, item in template.items()}
+        return template
 
 
 class MapMerge(Function):
@@ -110,7 +121,8 @@ class Filter(Function):
         for argument in (items, values or []):
             if not isinstance(argument, list):
                 raise BadValue(f"it takes two lists, not {type_name(argument)}")
-        return [item for item in items if item not in (values or ())]
+        unwanted = {key for key, _ in _with_keys(values or ())}
+        return [item for key, item in _with_keys(items) if key not in unwanted]
 
 
 class ListConcat(Function):
@@ -130,9 +142,16 @@ class ListConcatUnique(ListConcat):
 
     def select(self, items: Iterable[Any]) -> list[Any]:
         first: dict[Any, Any] = {}
-        for item in items:
-            first.setdefault(_hashable(item), item)
+        for key, item in _with_keys(items):
+            first.setdefault(key, item)
         return list(first.values())
+
+
+def _with_keys(items: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
+    budget = current_budget()
+    for item in items:
+        budget.tick()  # numbers can be chosen to share a hash
+        yield _hashable(item), item
 
 
 def _hashable(value: Any) -> Any:

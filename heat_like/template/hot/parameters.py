@@ -85,7 +85,7 @@ def _constraint(parameter: Parameter, key: str, value: Any, where: Where) -> Con
         return AllowedValues(parameter.convert_choices(value))
     if not isinstance(value, str):
         raise BadValue(f"it takes text, not {type_name(value)}")
-    return AllowedPattern(value) if key == "allowed_pattern" else Custom(value, where)
+    return AllowedPattern(value, where) if key == "allowed_pattern" else Custom(value, where)
 
 
 def _numbers(value: Any, first: str, second: str) -> tuple[float | None, float | None]:

@@ -6,10 +6,13 @@ from urllib.parse import quote, urlencode, urlunsplit
 
 import six
 
+from heat_like.template.budget import current_budget
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue, Function, form_of
 from heat_like.template.nodes import Literal, entries_of
-from heat_like.template.text import Join, as_index, as_text, scalar_replacements, split, substitute
+from heat_like.template.text import Join, as_index, as_text, join, scalar_replacements, split, substitute
+
+_BYTES_TO_QUOTE = 8  # for each character: `quote` makes a list of them
 
 
 class JoinLists(Join):
@@ -18,7 +21,7 @@ class JoinLists(Join):
     item_types = (str, dict, list, type(None))
 
     def apply(self, delimiter: str, items: Any, *more_items: Any) -> str:
-        return delimiter.join(text for group in (items, *more_items) for text in self.texts(group))
+        return join(delimiter, [text for group in (items, *more_items) for text in self.texts(group)])
 
 
 class ReplaceScalars(Function):
@@ -89,8 +92,10 @@ class Digest(Function):
         known = {name for name in hashlib.algorithms_available if not name.startswith("shake")}
         if algorithm.lower() not in known:
             raise BadValue("there is no algorithm {}", algorithm, near=known)
-        # Heat hashes Latin-1, and fails on any other text.
-        content = six.ensure_binary(text, "latin-1" if max(text, default="") <= "\xff" else "utf-8")
+        try:
+            content = six.ensure_binary(text, "latin-1")
+        except UnicodeEncodeError:  # Heat fails here
+            content = six.ensure_binary(text)
         return hashlib.new(algorithm.lower(), content, usedforsecurity=False).hexdigest()
 
 
@@ -119,6 +124,8 @@ class MakeUrl(Function):
     ) -> str:
         if ":" in scheme:
             raise BadValue("the scheme cannot hold a colon")
+        budget = current_budget()
+        budget.allow(budget.measure([username, password, host, path, query, fragment]) * _BYTES_TO_QUOTE)
         login = quote(username, safe="") + (f":{quote(password, safe='')}" if password else "")
         host = quote(host.removeprefix("[").removesuffix("]"), safe=":")
         location = f"{login}{'@' if login else ''}{f'[{host}]' if ':' in host else host}{_port_suffix(port)}"

@@ -61,6 +61,11 @@ class _Request(server.HTTPRequest):
         if self.chunked_write:
             self.conn.wfile.write(b"0\r\n\r\n")
 
+    def write(self, chunk: bytes) -> None:
+        """cheroot copies all that is left after each send, and TLS sends 16 KiB at a time."""
+        for start in range(0, len(chunk), _BLOCK):
+            super().write(chunk[start : start + _BLOCK])
+
     def simple_response(self, status: str, msg: str = "") -> None:
         """cheroot's own refusals, with Heat's error body. An unknown version or encoding is the caller's fault."""
         code = HTTPStatus(400 if status[:3] in ("501", "505") else int(status[:3]))
@@ -166,6 +171,9 @@ class Server(wsgi.Server):
         self._busy: set[_Connection] = set()
 
     def process_conn(self, connection: _Connection) -> None:
+        if len(self._busy) >= _CONNECTIONS_AT_ONCE:  # a queue would take the file descriptors that the engine needs
+            connection.close()
+            return
         self._busy.add(connection)
         self._threads.submit(self._converse, connection)
 

@@ -6,10 +6,13 @@ from typing import Any
 from heat_like.secrecy import Secrecy
 
 INIT, CREATE, UPDATE, DELETE, ROLLBACK, CHECK = "INIT", "CREATE", "UPDATE", "DELETE", "ROLLBACK", "CHECK"
+SUSPEND, RESUME, ADOPT, SNAPSHOT, RESTORE, SIGNAL = "SUSPEND", "RESUME", "ADOPT", "SNAPSHOT", "RESTORE", "SIGNAL"
 IN_PROGRESS, COMPLETE, FAILED = "IN_PROGRESS", "COMPLETE", "FAILED"
-# The goal after a failure: nothing but to record the steps that are still in flight.
-SETTLE = "SETTLE"
-PENDING, CLAIMED, FINISHED = "PENDING", "CLAIMED", "FINISHED"
+# Goals that leave the root's status alone: to record signals and the steps still in flight after a failure, to resize
+# groups, and to delete a nested stack.
+SIDE_GOALS = SETTLE, SCALE, PRUNE = "SETTLE", "SCALE", "PRUNE"
+# An intent is HELD if its type has no effects: the owner polls it, and no worker hears of it.
+PENDING, CLAIMED, FINISHED, HELD = "PENDING", "CLAIMED", "FINISHED", "HELD"
 
 
 @dataclass
@@ -49,10 +52,25 @@ class Stack:
     timeout_mins: int | None = None
     tags: list[str] = field(default_factory=list)
     definition: Definition = field(default_factory=Definition)
+    creator: str = ""
 
     @property
     def state(self) -> str:
         return f"{self.action}_{self.status}"
+
+
+@dataclass
+class Terms:
+    """What only some goals have.
+
+    `targets` are the copies to resize or to prune, or those that a delete leaves in place. `adoption` is the digest of
+    the exported resources. `left` lists for the user what a delete leaves.
+    """
+
+    targets: list[str] = field(default_factory=list)
+    abandons_all: bool = False
+    adoption: str | None = None
+    left: str = ""
 
 
 @dataclass
@@ -75,6 +93,7 @@ class Goal:
     fence: int = 0
     last_good: Definition | None = None
     last_good_number: int = 0
+    terms: Terms = field(default_factory=Terms)
 
 
 @dataclass
@@ -82,7 +101,8 @@ class Details:
     """The encrypted part of a copy. `data` is the type's own; `attributes` are those fetched for other resources.
 
     `undo` is `[the last goal that completed, the data then]`, for a rollback. `once_required` holds the copies that it
-    needed before, if its needs have changed since the last cleanup.
+    needed before, if its needs have changed since the last cleanup. `failed_action` is the failure that a failed check
+    has covered. `is_marked` says that a user called it unhealthy, and `is_stale` that a signal has resized its group.
     """
 
     properties: dict[str, Any] = field(default_factory=dict)
@@ -98,6 +118,11 @@ class Details:
     attributes: dict[str, Any] = field(default_factory=dict)
     undo: list[Any] | None = None
     once_required: list[str] | None = None
+    delete_hooks: list[str] = field(default_factory=list)
+    failed_action: str | None = None
+    is_marked: bool = False
+    is_suspended: bool = False
+    is_stale: bool = False
 
 
 @dataclass
@@ -133,9 +158,9 @@ class Copy:
     @property
     def exists(self) -> bool:
         """Whether there is anything to update or delete."""
-        if self.physical_id is not None:
-            return True
-        return self.action != INIT and (self.action != CREATE or self.status == COMPLETE)
+        if self.status == COMPLETE:
+            return self.action not in (INIT, DELETE)
+        return self.physical_id is not None or (self.details.failed_action or self.action) not in (CREATE, ADOPT)
 
 
 @dataclass
@@ -169,7 +194,7 @@ class Outcome:
 
 @dataclass
 class Intent:
-    """A step with outside effects, committed before it starts. Its id is the token that marks what it creates."""
+    """A step in flight, committed before it starts. Its id is the token that marks what it creates."""
 
     id: str
     root_id: str
@@ -181,6 +206,46 @@ class Intent:
     worker: str | None = None
     attempts: int = 0
     abort_reason: str | None = None
+    started_at: float = 0
+    waiting_for: str | None = None
+
+
+@dataclass
+class Pause:
+    """A hook, or the rest between two batches. It belongs to one goal, and is kept to its end so that it comes once."""
+
+    id: str
+    root_id: str
+    goal: int
+    stack_id: str
+    resource: str
+    key: str
+    hook: str | None
+    waiting_for: str
+    started_at: float
+    until: float | None = None
+    is_over: bool = False
+
+
+@dataclass
+class Waiting:
+    """What a query shows of an intent or a pause."""
+
+    stack_id: str
+    resource: str
+    waiting_for: str
+    started_at: float
+
+
+@dataclass
+class Signal:
+    """An entry of the inbox: a body for a copy, the end of a pause, or with neither a nudge to poll the copy."""
+
+    root_id: str
+    copy_id: str | None = None
+    pause_id: str | None = None
+    has_body: bool = False
+    body: Any = None
 
 
 @dataclass
@@ -205,3 +270,65 @@ class Export:
     value: Any
     is_hidden: bool
     root_id: str
+
+
+@dataclass
+class SnapshotBody:
+    """`definition` holds the fields of the root's Definition."""
+
+    definition: dict[str, Any]
+    data: dict[str, Any]
+
+
+@dataclass
+class Snapshot:
+    id: str
+    root_id: str
+    name: str | None
+    created_at: float
+    body: SnapshotBody
+
+
+@dataclass
+class ConfigBody:
+    config: Any = None
+    inputs: list[dict[str, Any]] = field(default_factory=list)
+    outputs: list[dict[str, Any]] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
+    is_hidden: bool = False
+
+
+@dataclass
+class Config:
+    """A software config, made by a resource or through the API."""
+
+    id: str
+    project: str
+    name: str | None
+    group: str | None
+    created_at: float
+    body: ConfigBody = field(default_factory=ConfigBody)
+
+
+@dataclass
+class DeploymentBody:
+    action: str = INIT
+    status: str = COMPLETE
+    status_reason: str = ""
+    input_values: dict[str, Any] = field(default_factory=dict)
+    output_values: dict[str, Any] | None = None
+    input_secrecy: Secrecy = False
+
+
+@dataclass
+class Deployment:
+    """A config that a server is to apply. `copy_id` is the resource that waits for it, if one made it."""
+
+    id: str
+    project: str
+    server_id: str
+    config_id: str
+    created_at: float
+    body: DeploymentBody
+    updated_at: float | None = None
+    copy_id: str | None = None

@@ -67,6 +67,7 @@ class Service:
         choices=("none", "keystone", "http_basic"),
     )
     default_project: str = _setting("default", "The project that the stack commands act in.")
+    region_name: str = _setting("RegionOne", "The region of this service. OS::Heat::Stack can name no other.")
     allow_local_types: bool = _setting(
         False,
         "Let `serve` run Local::File and Local::Command. Whoever can create a stack can then run any command as the"

@@ -150,8 +150,8 @@ def _wait(
     return FAILURE
 
 
-def _print_preview(planned: list[messages.PlannedChange], arguments: Namespace, nested: bool) -> int:
-    shown = [item for item in planned if nested or len(item["path"]) == 1]
+def _print_preview(preview: messages.Preview, arguments: Namespace, nested: bool) -> int:
+    shown = [item for item in preview["changes"] if nested or len(item["path"]) == 1]
     changes = {
         change: [
             {"resource_name": "/".join(item["path"]), "resource_type": item["resource_type"]}

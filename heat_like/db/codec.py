@@ -7,16 +7,37 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from heat_like.db.vault import Vault
-from heat_like.records import Copy, Definition, Details, Goal, Intent, Order, Outcome, Stack
+from heat_like.records import (
+    Config,
+    ConfigBody,
+    Copy,
+    Definition,
+    Deployment,
+    DeploymentBody,
+    Details,
+    Goal,
+    Intent,
+    Order,
+    Outcome,
+    Pause,
+    Snapshot,
+    SnapshotBody,
+    Stack,
+    Terms,
+)
 
-Record = TypeVar("Record", Stack, Goal, Copy, Intent)
+Record = TypeVar("Record", Stack, Goal, Copy, Intent, Pause, Snapshot, Config, Deployment)
 Item = TypeVar("Item")
 
 _SEALED: dict[type, dict[str, type]] = {
     Stack: {"definition": Definition},
-    Goal: {"last_good": Definition},
+    Goal: {"last_good": Definition, "terms": Terms},
     Copy: {"details": Details},
     Intent: {"order": Order, "outcome": Outcome},
+    Pause: {},
+    Snapshot: {"body": SnapshotBody},
+    Config: {"body": ConfigBody},
+    Deployment: {"body": DeploymentBody},
 }
 _JSON: dict[type, tuple[str, ...]] = {Stack: ("tags",), Copy: ("requires",)}
 _MOST_BOUND_VALUES = 900

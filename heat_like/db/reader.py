@@ -7,9 +7,39 @@ import sqlalchemy as sa
 
 from heat_like.db.codec import Record, batches, from_rows
 from heat_like.db.contents import ContentCache
-from heat_like.db.tables import contents, copies, events, exports, goals, imports, intents, stacks
+from heat_like.db.tables import (
+    configs,
+    contents,
+    copies,
+    deployments,
+    events,
+    exports,
+    goals,
+    imports,
+    inbox,
+    intents,
+    pauses,
+    snapshots,
+    stacks,
+)
 from heat_like.db.vault import Vault
-from heat_like.records import CLAIMED, FINISHED, Copy, Event, Export, Goal, Intent, Stack
+from heat_like.records import (
+    CLAIMED,
+    FINISHED,
+    PENDING,
+    Config,
+    Copy,
+    Deployment,
+    Event,
+    Export,
+    Goal,
+    Intent,
+    Pause,
+    Signal,
+    Snapshot,
+    Stack,
+    Waiting,
+)
 
 _key = sa.bindparam("key", type_=sa.String)
 # Statements on hot paths are built once: building one costs more than running it.
@@ -26,6 +56,26 @@ _GOAL = sa.select(goals).where(goals.c.root_id == _key)
 _GOAL_VERSION = sa.select(goals.c.number, goals.c.fence).where(goals.c.root_id == _key)
 _TREE_INTENTS = sa.select(intents).where(intents.c.root_id == _key)
 _FINISHED_INTENTS = _TREE_INTENTS.where(intents.c.state == FINISHED)
+_TREE_PAUSES = sa.select(pauses).where(pauses.c.root_id == _key)
+_INBOX = sa.select(inbox.c.number, inbox.c.body).where(inbox.c.root_id == _key).order_by(inbox.c.number).limit(500)
+_LONG_STEPS = (
+    sa.select(
+        copies.c.stack_id, copies.c.name, intents.c.waiting_for, intents.c.started_at, intents.c.action, intents.c.state
+    )
+    .join(copies, copies.c.id == intents.c.copy_id)
+    .where(intents.c.root_id == _key, intents.c.state != FINISHED, intents.c.started_at <= sa.bindparam("before"))
+    .order_by(intents.c.started_at)
+    .limit(sa.bindparam("most"))
+)
+_OPEN_PAUSES = (
+    sa.select(pauses)
+    .join(goals, sa.and_(goals.c.root_id == pauses.c.root_id, goals.c.number == pauses.c.goal))
+    .where(pauses.c.root_id == _key, pauses.c.is_over == sa.false())
+    .order_by(pauses.c.started_at)
+)
+_CONFIG = sa.select(configs).where(configs.c.project == sa.bindparam("project"), configs.c.id == _key)
+_DEPLOYMENTS = sa.select(deployments).where(deployments.c.project == sa.bindparam("project"))
+_DEPLOYMENT = _DEPLOYMENTS.where(deployments.c.id == _key)
 _LAST_EVENT = sa.select(sa.func.max(events.c.number)).where(events.c.root_id == _key)
 
 
@@ -46,6 +96,10 @@ class Reader:
         found = self._records(Stack, _STACK_BY_ID, key=name_or_id) if len(name_or_id) == 36 else []
         found = found or self._records(Stack, _STACK_BY_NAME, key=name_or_id, project=project)
         return found[0] if found and found[0].project == project else None
+
+    def summary(self, stack_id: str) -> Stack | None:
+        """A stack of any project, without its definition."""
+        return self._first(Stack, _SUMMARY_BY_ID, key=stack_id)
 
     def root(self, root_id: str) -> Stack:
         return self._records(Stack, _STACK_BY_ID, key=root_id)[0]
@@ -83,10 +137,8 @@ class Reader:
             for copy in self._records(Copy, _NAMED_COPIES, key=stack.root_id, stack=stack.id, names=some)
         ]
 
-    def copy_by_physical_id(self, project: str, physical_id: str) -> Copy | None:
-        query = sa.select(copies).join(stacks, stacks.c.id == copies.c.root_id)
-        found = self._records(Copy, query.where(stacks.c.project == project, copies.c.physical_id == physical_id))
-        return found[0] if found else None
+    def copy(self, copy_id: str) -> Copy | None:
+        return self._first(Copy, sa.select(copies).where(copies.c.id == copy_id))
 
     def goal(self, root_id: str) -> Goal:
         return self._records(Goal, _GOAL, key=root_id)[0]
@@ -105,7 +157,7 @@ class Reader:
     def unfinished_workers(self, root_id: str) -> dict[str, str | None]:
         """The worker that has claimed each unfinished intent, if one has."""
         query = sa.select(intents.c.id, intents.c.worker).where(
-            intents.c.root_id == root_id, intents.c.state != FINISHED
+            intents.c.root_id == root_id, intents.c.state.in_((PENDING, CLAIMED))
         )
         return {row.id: row.worker for row in self._connection.execute(query)}
 
@@ -114,6 +166,54 @@ class Reader:
             intents.c.worker == worker, intents.c.state == CLAIMED, intents.c.abort_reason.is_not(None)
         )
         return {row.id: row.abort_reason for row in self._connection.execute(query)}
+
+    def pauses(self, root_id: str) -> list[Pause]:
+        return self._records(Pause, _TREE_PAUSES, key=root_id)
+
+    def open_pauses(self, root_id: str, stack_id: str, resource: str) -> list[Pause]:
+        query = _OPEN_PAUSES.where(pauses.c.stack_id == stack_id, pauses.c.resource == resource)
+        return self._records(Pause, query, key=root_id)
+
+    def waiting(self, root_id: str, started_before: float, most: int) -> list[Waiting]:
+        """Open pauses, then the steps that started before that time; of each, the oldest first."""
+        found = [
+            Waiting(pause.stack_id, pause.resource, pause.waiting_for, pause.started_at)
+            for pause in self._records(Pause, _OPEN_PAUSES.limit(most), key=root_id)
+        ]
+        for row in self._connection.execute(_LONG_STEPS, {"key": root_id, "before": started_before, "most": most}):
+            usual = "a worker" if row.state == PENDING else f"its {row.action.lower()} to end"
+            found.append(Waiting(row.stack_id, row.name, row.waiting_for or usual, row.started_at))
+        return found[:most]
+
+    def signals(self, root_id: str) -> dict[int, Signal]:
+        """The first entries of the inbox, by number."""
+        rows = self._connection.execute(_INBOX, {"key": root_id})
+        return {row.number: Signal(**self._vault.open(row.body)) for row in rows}
+
+    def snapshots(self, root_id: str, snapshot_id: str | None = None) -> list[Snapshot]:
+        query = sa.select(snapshots).where(snapshots.c.root_id == root_id).order_by(snapshots.c.created_at)
+        return self._records(Snapshot, query if snapshot_id is None else query.where(snapshots.c.id == snapshot_id))
+
+    def config(self, project: str, config_id: str) -> Config | None:
+        return self._first(Config, _CONFIG, project=project, key=config_id)
+
+    def config_summaries(self, project: str | None, after: Config | None, limit: int | None) -> list[Config]:
+        """Configs without their bodies, the newest first."""
+        query = sa.select(*(column for column in configs.c if column.name != "body"))
+        query = query if project is None else query.where(configs.c.project == project)
+        if after:
+            query = query.where(sa.tuple_(configs.c.created_at, configs.c.id) < (after.created_at, after.id))
+        return self._records(Config, query.order_by(configs.c.created_at.desc(), configs.c.id.desc()).limit(limit))
+
+    def any_config(self, config_id: str) -> Config | None:
+        return self._first(Config, sa.select(configs).where(configs.c.id == config_id))
+
+    def deployment(self, project: str, deployment_id: str) -> Deployment | None:
+        return self._first(Deployment, _DEPLOYMENT, project=project, key=deployment_id)
+
+    def deployments(self, project: str, **matching: str) -> list[Deployment]:
+        query = _DEPLOYMENTS.where(*(deployments.c[name] == value for name, value in matching.items()))
+        return self._records(Deployment, query.order_by(deployments.c.created_at), project=project)
 
     def events(
         self,
@@ -163,6 +263,9 @@ class Reader:
     def _exports(self, condition: sa.ColumnElement[bool]) -> list[Export]:
         rows = self._connection.execute(sa.select(exports).where(condition))
         return [Export(row.name, root_id=row.root_id, **self._vault.open(row.value)) for row in rows]
+
+    def _first(self, kind: type[Record], query: sa.Select[Any], /, **values: Any) -> Record | None:
+        return next(iter(self._records(kind, query, **values)), None)
 
     def _records(self, kind: type[Record], query: sa.Select[Any], /, **values: Any) -> list[Record]:
         return from_rows(kind, self._connection.execute(query, values), self._vault)

@@ -9,6 +9,7 @@ _ID = sa.String(36)
 _NAME = sa.String(255)
 _WORD = sa.String(16)
 _TEXT = sa.Text().with_variant(mysql.LONGTEXT(), "mysql", "mariadb")
+_SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 _SEALED = sa.LargeBinary().with_variant(mysql.LONGBLOB(), "mysql", "mariadb")
 
 # Templates, files and environments, by digest.
@@ -42,6 +43,7 @@ stacks = sa.Table(
     sa.Column("timeout_mins", sa.Integer),
     sa.Column("tags", _TEXT, nullable=False),
     sa.Column("definition", _SEALED, nullable=False),
+    sa.Column("creator", _TEXT, nullable=False),
     sa.Index("stacks_by_live_name", "project", "live_name", unique=True),
     sa.Index("stacks_by_depth", "project", "depth", "deleted_at"),
     sa.Index("stacks_by_root", "root_id"),
@@ -62,6 +64,7 @@ goals = sa.Table(
     sa.Column("fence", sa.Integer, nullable=False),
     sa.Column("last_good", _SEALED),
     sa.Column("last_good_number", sa.Integer, nullable=False),
+    sa.Column("terms", _SEALED, nullable=False),
     sa.Index("goals_by_pending", "is_pending"),
 )
 
@@ -102,13 +105,42 @@ intents = sa.Table(
     sa.Column("abort_reason", _TEXT),
     sa.Column("order", _SEALED, nullable=False),
     sa.Column("outcome", _SEALED, nullable=False),
+    sa.Column("started_at", sa.Double, nullable=False),
+    sa.Column("waiting_for", _TEXT),
     sa.Index("intents_by_state", "root_id", "state"),
+    sa.Index("intents_by_age", "root_id", "started_at"),
+)
+
+pauses = sa.Table(
+    "pauses",
+    metadata,
+    sa.Column("id", _ID, primary_key=True),
+    sa.Column("root_id", _ID, nullable=False),
+    sa.Column("goal", sa.Integer, nullable=False),
+    sa.Column("stack_id", _ID, nullable=False),
+    sa.Column("resource", _NAME, nullable=False),
+    sa.Column("key", _TEXT, nullable=False),
+    sa.Column("hook", _WORD),
+    sa.Column("waiting_for", _TEXT, nullable=False),
+    sa.Column("started_at", sa.Double, nullable=False),
+    sa.Column("until", sa.Double),
+    sa.Column("is_over", sa.Boolean, nullable=False),
+    sa.Index("pauses_by_root", "root_id"),
+)
+
+inbox = sa.Table(
+    "inbox",
+    metadata,
+    sa.Column("number", _SERIAL, primary_key=True),
+    sa.Column("root_id", _ID, nullable=False),
+    sa.Column("body", _SEALED, nullable=False),
+    sa.Index("inbox_by_root", "root_id", "number"),
 )
 
 events = sa.Table(
     "events",
     metadata,
-    sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+    sa.Column("number", _SERIAL, primary_key=True),
     sa.Column("root_id", _ID, nullable=False),
     sa.Column("stack_id", _ID, nullable=False),
     sa.Column("name", _NAME, nullable=False),
@@ -137,4 +169,41 @@ imports = sa.Table(
     metadata,
     sa.Column("root_id", _ID, primary_key=True),
     sa.Column("name", _NAME, primary_key=True),
+)
+
+snapshots = sa.Table(
+    "snapshots",
+    metadata,
+    sa.Column("id", _ID, primary_key=True),
+    sa.Column("root_id", _ID, nullable=False),
+    sa.Column("name", _TEXT),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("body", _SEALED, nullable=False),
+    sa.Index("snapshots_by_root", "root_id"),
+)
+
+# The ids of configs and deployments can come from an export, so they are unique only in their project.
+configs = sa.Table(
+    "configs",
+    metadata,
+    sa.Column("project", _NAME, primary_key=True),
+    sa.Column("id", _NAME, primary_key=True),
+    sa.Column("name", _TEXT),
+    sa.Column("group", _TEXT),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("body", _SEALED, nullable=False),
+)
+
+deployments = sa.Table(
+    "deployments",
+    metadata,
+    sa.Column("project", _NAME, primary_key=True),
+    sa.Column("id", _NAME, primary_key=True),
+    sa.Column("server_id", _NAME, nullable=False),
+    sa.Column("config_id", _NAME, nullable=False),
+    sa.Column("copy_id", _ID),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("updated_at", sa.Double),
+    sa.Column("body", _SEALED, nullable=False),
+    sa.Index("deployments_by_server", "project", "server_id"),
 )

@@ -27,6 +27,7 @@ class Vault:
 
         self._cipher = AESGCM(derived(b"seal"))
         self._digest_key = derived(b"digest")
+        self._token_key = derived(b"token")
         self._header = _FORMAT + derived(b"id")[:_KEY_ID_SIZE]
 
     def seal(self, value: Any) -> bytes:
@@ -44,6 +45,14 @@ class Vault:
     def digest(self, text: str) -> str:
         """Keyed, or a short secret could be guessed from the digest of the file that holds it."""
         return hmac.digest(self._digest_key, six.ensure_binary(text, errors="surrogatepass"), hashlib.sha256).hex()
+
+    def token(self, purpose: str, subject: str) -> str:
+        """Proof that its bearer may use `subject` for this purpose, and for no other."""
+        return f"{subject}.{hmac.digest(self._token_key, f'{purpose} {subject}'.encode(), hashlib.sha256)[:20].hex()}"
+
+    def subject_of(self, purpose: str, token: str) -> str | None:
+        subject = token.partition(".")[0]
+        return subject if token.isascii() and hmac.compare_digest(token, self.token(purpose, subject)) else None
 
 
 def make_key_file(path: Path) -> None:

@@ -7,15 +7,54 @@ import sqlalchemy as sa
 
 from heat_like.db.codec import Record, batches, to_row
 from heat_like.db.reader import Reader
-from heat_like.db.tables import contents, copies, events, exports, goals, imports, intents, stacks
-from heat_like.records import CLAIMED, PENDING, Copy, Event, Export, Goal, Intent, Stack
+from heat_like.db.tables import (
+    configs,
+    contents,
+    copies,
+    deployments,
+    events,
+    exports,
+    goals,
+    imports,
+    inbox,
+    intents,
+    pauses,
+    snapshots,
+    stacks,
+)
+from heat_like.records import (
+    CLAIMED,
+    PENDING,
+    Config,
+    Copy,
+    Deployment,
+    Event,
+    Export,
+    Goal,
+    Intent,
+    Pause,
+    Signal,
+    Snapshot,
+    Stack,
+)
 
-_TABLES: dict[type, sa.Table] = {Stack: stacks, Goal: goals, Copy: copies, Intent: intents}
+_TABLES: dict[type, sa.Table] = {
+    Stack: stacks,
+    Goal: goals,
+    Copy: copies,
+    Intent: intents,
+    Pause: pauses,
+    Snapshot: snapshots,
+    Config: configs,
+    Deployment: deployments,
+}
 _key = sa.bindparam("key", type_=sa.String)
 _keys = sa.bindparam("keys", expanding=True, type_=sa.String)
 _INSERT = {kind: sa.insert(table) for kind, table in _TABLES.items()}
 _UPDATE = {kind: sa.update(table).where(*(key == _key for key in table.primary_key)) for kind, table in _TABLES.items()}
-_DELETE = {kind: sa.delete(_TABLES[kind]).where(_TABLES[kind].c.id.in_(_keys)) for kind in (Copy, Intent)}
+_DELETE = {
+    kind: sa.delete(_TABLES[kind]).where(_TABLES[kind].c.id.in_(_keys)) for kind in (Copy, Intent, Pause, Snapshot)
+}
 _INSERT_EVENTS = sa.insert(events)
 _KNOWN_CONTENTS = sa.select(contents.c.digest).where(contents.c.digest.in_(_keys))
 _CLAIM = (
@@ -50,9 +89,28 @@ class Writer(Reader):
                 row["key"] = row.pop(key)
             self._many(_UPDATE[type(records[0])], rows)
 
-    def delete(self, kind: type[Copy | Intent], ids: Sequence[str]) -> None:
+    def delete(self, kind: type[Copy | Intent | Pause | Snapshot], ids: Sequence[str]) -> None:
         for some in batches(ids):
             self._connection.execute(_DELETE[kind], {"keys": some})
+
+    def replace_software(
+        self, kind: type[Config | Deployment], project: str, records: Mapping[str, Config | Deployment | None]
+    ) -> None:
+        """Store each record under its id; None deletes."""
+        table = _TABLES[kind]
+        for some in batches(list(records)):
+            self._connection.execute(sa.delete(table).where(table.c.project == project, table.c.id.in_(some)))
+        self.insert([record for record in records.values() if record])  # type: ignore[type-var]
+
+    def add_signal(self, signal: Signal) -> None:
+        self._many(sa.insert(inbox), [{"root_id": signal.root_id, "body": self._vault.seal(vars(signal))}])
+
+    def delete_signals(self, numbers: Sequence[int]) -> None:
+        for some in batches(numbers):
+            self._connection.execute(sa.delete(inbox).where(inbox.c.number.in_(some)))
+
+    def delete_snapshots(self, root_id: str) -> None:
+        self._connection.execute(sa.delete(snapshots).where(snapshots.c.root_id == root_id))
 
     def add_events(self, new: Iterable[Event]) -> None:
         self._many(_INSERT_EVENTS, [vars(event) for event in new])
@@ -67,7 +125,13 @@ class Writer(Reader):
 
     def save_outcomes(self, reported: Iterable[Intent]) -> None:
         rows = [
-            {"key": one.id, "attempt": one.attempts, "state": one.state, "outcome": self._vault.seal(vars(one.outcome))}
+            {
+                "key": one.id,
+                "attempt": one.attempts,
+                "state": one.state,
+                "waiting_for": one.waiting_for,
+                "outcome": self._vault.seal(vars(one.outcome)),
+            }
             for one in reported
         ]
         self._many(_SAVE_OUTCOME, rows)

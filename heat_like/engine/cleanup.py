@@ -1,11 +1,13 @@
 """Deletes the copies that the goal no longer needs, from their rows alone, each after all that needed it."""
 
+from collections.abc import Collection, Iterable
+
 from heat_like.engine.ledger import STATE_CHANGED
 from heat_like.engine.operation import Operation
 from heat_like.engine.runtime import type_of
 from heat_like.engine.walk import Graph, StepFailure, Task
 from heat_like.errors import HeatLikeError
-from heat_like.records import COMPLETE, DELETE, FAILED, IN_PROGRESS, INIT, ROLLBACK, Copy, Stack
+from heat_like.records import COMPLETE, DELETE, FAILED, IN_PROGRESS, ROLLBACK, Copy, Stack
 from heat_like.template.graph import components
 
 
@@ -18,29 +20,41 @@ class Cleaner:
     def __init__(self, operation: Operation) -> None:
         self._operation = operation
         self._ledger, self._effects, self._goal = operation.ledger, operation.effects, operation.goal
-        self._littered: set[str | None] = set()
-        for copy in self._ledger.by_id.values():
-            stack_id: str | None = copy.stack_id
-            while stack_id and stack_id not in self._littered and not self._is_kept(copy):
-                self._littered.add(stack_id)
-                stack_id = self._ledger.stacks[stack_id].parent_id
+        self._abandoned = set(self._goal.terms.targets) if self._goal.action == DELETE else set()
 
-    def clean(self) -> Task:
-        yield from self._clean(self._ledger.root, False)
+    def clean_tree(self) -> Task:
+        yield from self.clean(self._ledger.root, retain=self._goal.terms.abandons_all)
         for copy in self._ledger.by_id.values():
             if copy.details.once_required is not None:
                 copy.details.once_required = None
                 self._ledger.save(copy)
 
-    def _clean(self, stack: Stack, retain: bool) -> Task:
+    def clean(self, stack: Stack, names: Collection[str] | None = None, *, retain: bool = False) -> Task:
+        """One stack and those below it; with `names`, only those resources."""
         seen: set[str] = set()
         # A step that was in flight can report spare objects, so look again until nothing new turns up.
-        while stack.id in self._littered and not (copies := self._copies(stack)).keys() <= seen:
+        while not (copies := self._copies(stack, names)).keys() <= seen and self._is_littered(copies.values()):
             seen |= copies.keys()
             yield self._graph(copies, retain)
 
-    def _copies(self, stack: Stack) -> dict[str, Copy]:
-        return {copy.id: copy for named in self._ledger.names(stack).values() for copy in named}
+    def prune(self) -> Task:
+        """Delete a nested stack, and keep its resource's row: the next update makes the stack anew."""
+        for copy in filter(None, map(self._ledger.by_id.get, self._goal.terms.targets)):
+            if copy.child_id:
+                yield from self._delete_nested(copy, False)
+                copy.physical_id = None
+
+    def _copies(self, stack: Stack, names: Collection[str] | None = None) -> dict[str, Copy]:
+        by_name = self._ledger.names(stack)
+        return {copy.id: copy for name in (by_name if names is None else names) for copy in by_name.get(name, ())}
+
+    def _is_littered(self, copies: Iterable[Copy]) -> bool:
+        opened = self._operation.opened
+        return any(
+            not self._is_kept(copy)
+            or (copy.child_id in opened and self._is_littered(self._copies(opened[copy.child_id].stack).values()))
+            for copy in copies
+        )
 
     def _graph(self, copies: dict[str, Copy], retain: bool) -> Graph:
         kept = {key for key, copy in copies.items() if self._is_kept(copy)}
@@ -48,7 +62,7 @@ class Cleaner:
         def start(key: str) -> Task:
             return self._clean_below(copies[key]) if key in kept else self._delete(copies[key], retain)
 
-        return Graph(_users(copies), start, keeps_going=True)
+        return Graph(users_of(copies), start, keeps_going=True)
 
     def _is_named(self, copy: Copy) -> bool:
         opened = self._operation.opened.get(copy.stack_id)
@@ -58,18 +72,20 @@ class Cleaner:
         return copy.is_current and self._is_named(copy)
 
     def _clean_below(self, copy: Copy) -> Task:
-        if copy.child_id:
+        if copy.child_id in self._operation.opened:
             yield from self._clean_child(copy, copy.action, False)
 
     def _clean_child(self, copy: Copy, action: str, retain: bool) -> Task:
         try:
-            yield from self._clean(self._ledger.stacks[str(copy.child_id)], retain)
+            yield from self.clean(self._ledger.stacks[str(copy.child_id)], retain=retain)
         except StepFailure as failure:
             self._ledger.set_nested(copy, action, FAILED, failure.reason)
             raise
 
     def _delete(self, copy: Copy, retain: bool) -> Task:
         ledger, effects = self._ledger, self._effects
+        retain = retain or copy.id in self._abandoned
+        hooks = copy.details.delete_hooks = [] if retain else self._hooks(copy)
         retain = retain or self._is_retained(copy)
         if intent := effects.in_flight.get(copy.id):
             if intent.action != DELETE or retain:
@@ -77,14 +93,22 @@ class Cleaner:
             yield from effects.wait(copy)
         if copy.id not in ledger.by_id:
             return
+        if "pre-delete" in hooks and copy.exists:
+            yield from self._operation.pauses.hook(copy, "pre-delete")
         if copy.child_id:
             yield from self._delete_nested(copy, retain)
-        elif retain or not copy.exists:
-            if copy.action != INIT:
-                ledger.note(copy, DELETE, COMPLETE, "retained: left in place" if copy.exists else STATE_CHANGED)
-            ledger.remove(copy)
-        else:
+        elif copy.exists and not retain:
             yield from self._delete_object(copy)
+        elif copy.exists or copy.status != COMPLETE:
+            ledger.set_copy(copy, DELETE, COMPLETE, "retained: left in place" if copy.exists else STATE_CHANGED)
+        if copy.id in ledger.by_id:
+            if "post-delete" in hooks and copy.action == DELETE:
+                yield from self._operation.pauses.hook(copy, "post-delete")
+            ledger.remove(copy)
+
+    def _hooks(self, copy: Copy) -> list[str]:
+        opened = self._operation.opened.get(copy.stack_id)
+        return opened.plan.registry.hooks(copy.name) if opened else copy.details.delete_hooks
 
     def _delete_nested(self, copy: Copy, retain: bool) -> Task:
         ledger = self._ledger
@@ -92,7 +116,7 @@ class Cleaner:
             ledger.set_nested(copy, DELETE, IN_PROGRESS)
         yield from self._clean_child(copy, DELETE, retain)
         ledger.set_nested(copy, DELETE, COMPLETE)
-        ledger.remove(copy)
+        copy.child_id = None
 
     def _delete_object(self, copy: Copy) -> Task:
         details, error = copy.details, None
@@ -106,9 +130,9 @@ class Cleaner:
             raise self._operation.failure(copy, DELETE, missing.message) from None
         if has_effects:
             self._effects.start(copy, DELETE, details.properties, details.secrecy, [])
-            error = yield from self._effects.wait(copy)
         else:
             error = self._operation.run_here(copy, DELETE)
+        error = error or (yield from self._effects.wait(copy))
         if error is not None:
             raise self._operation.failure(copy, DELETE, error)
 
@@ -120,7 +144,7 @@ class Cleaner:
         return details.is_external or policy == "Retain"
 
 
-def _users(copies: dict[str, Copy]) -> dict[str, list[str]]:
+def users_of(copies: dict[str, Copy]) -> dict[str, list[str]]:
     """The copies that must be dealt with before each.
 
     Former edges count too: an old server may use an old disk through a value or a nested stack that has moved on.

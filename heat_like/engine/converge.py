@@ -1,9 +1,12 @@
 """The forward steps of a create, an update or a rollback: each resource becomes what its template says."""
 
 import time
+from collections.abc import Iterable
 from typing import Any
 
+from heat_like.engine.actions import ACTIONS
 from heat_like.engine.operation import OpenStack, Operation, describe, is_transient
+from heat_like.engine.rollout import roll
 from heat_like.engine.stored_inputs import define, identity_of, imported_names
 from heat_like.engine.walk import Graph, StepFailure, Task
 from heat_like.plan.changes import Change, choose, same
@@ -23,8 +26,8 @@ from heat_like.records import (
     Definition,
     Stack,
 )
-from heat_like.resources.contract import StepFailed
-from heat_like.resources.nested import GroupType, NestedType
+from heat_like.resources.contract import ResourceType, StepFailed
+from heat_like.resources.nested import GroupType, NestedType, Rollout
 from heat_like.template.blueprint import ResourceBlueprint, check_outputs
 from heat_like.template.problems import Problem, Report, TemplateError
 
@@ -32,12 +35,18 @@ _SUPERSEDED = "Cancelled by a newer request"
 
 
 class Converger:
+    # The action that gives a resource its first object.
+    creation = CREATE
+
     def __init__(self, operation: Operation) -> None:
         self._operation = operation
         self._ledger, self._effects, self._goal = operation.ledger, operation.effects, operation.goal
         self._resource_count = 0
 
     def converge(self, stack: Stack, plan: StackPlan) -> Task:
+        yield self.graph(self.open(stack, plan), plan.blueprint.resources)
+
+    def open(self, stack: Stack, plan: StackPlan) -> OpenStack:
         resources = plan.blueprint.resources
         self._resource_count += len(resources)
         plan.check_size(self._resource_count, None)
@@ -48,8 +57,14 @@ class Converger:
         for name, copy in current.items():
             if copy.action == INIT:
                 self._link(opened, resources[name], copy)
-        needs = {name: resource.requires for name, resource in resources.items()}
-        yield Graph(needs, lambda name: self._step(opened, resources[name]))
+        return opened
+
+    def graph(self, opened: OpenStack, names: Iterable[str]) -> Graph:
+        """The steps of these resources, which must need no others."""
+        resources = opened.plan.blueprint.resources
+        return Graph(
+            {name: resources[name].requires for name in names}, lambda name: self._step(opened, resources[name])
+        )
 
     def _step(self, opened: OpenStack, resource: ResourceBlueprint) -> Task:
         """Whatever goes wrong before a resource is touched leaves a healthy one healthy."""
@@ -61,7 +76,7 @@ class Converger:
             if is_transient(error):
                 raise
             copy, cause = self._copies(opened, resource)[0], describe(error)
-            action = UPDATE if copy.exists else CREATE
+            action = UPDATE if copy.exists else self.creation
             if copy.exists or copy.id in self._effects.in_flight:
                 self._ledger.note(copy, action, FAILED, cause)
             else:
@@ -71,37 +86,50 @@ class Converger:
             raise self._operation.failure(copy, action, cause, where) from None
 
     def _converge_resource(self, opened: OpenStack, resource: ResourceBlueprint) -> Task:
-        name = resource.definition.name
-        copies = self._copies(opened, resource)
+        hooks, copy = opened.plan.registry.hooks(resource.definition.name), self._copies(opened, resource)[0]
         # A run that is taken over must not evaluate again what it has begun: random() would give another value.
-        is_resumed = copies[0].goal == self._goal.number
-        if is_resumed and not copies[0].child_id:
-            yield from self._outcome(copies[0], resource)
-            return
+        if copy.goal != self._goal.number:
+            yield from self._begin(opened, resource, hooks)
+        elif copy.child_id:
+            desired = self._desired(opened, resource)
+            desired.properties = copy.details.properties
+            yield from self._nest(opened, resource, copy, desired, is_resumed=True)
+        else:
+            yield from self._outcome(copy, resource)
+        if hooks:
+            copy = self._copies(opened, resource)[0]
+            if copy.goal == self._goal.number and (hook := f"post-{copy.action.lower()}") in hooks:
+                yield from self._operation.pauses.hook(copy, hook)
+
+    def _begin(self, opened: OpenStack, resource: ResourceBlueprint, hooks: list[str]) -> Task:
+        copies = self._copies(opened, resource)
+        if "pre-update" in hooks and copies[0].exists:
+            yield from self._operation.pauses.hook(copies[0], "pre-update")
         desired = self._desired(opened, resource)
-        if is_resumed:
-            desired.properties = copies[0].details.properties
-            yield from self._nest(opened, resource, copies[0], desired, is_resumed)
-            return
         if self._effects.in_flight:
             # A copy that this very goal has acted on, and that is not current, is in cleanup.
             yield from self._settle([copy for copy in copies if copy.goal != self._goal.number], desired)
-            copies = [copy for copy in self._copies(opened, resource) if copy.id not in self._effects.in_flight]
+        copies = self._idle_copies(opened, resource)
         if resource.external_id is not None:
             self._borrow(opened, resource, copies, desired)
             return
         choice = choose(copies, desired)
         if choice.change in (Change.UPDATE, Change.REPLACE):
             word = choice.change.name.lower()
-            if word in opened.plan.registry.restricted_actions(name):
-                raise StepFailed(f'the environment restricts the action "{word}"')
+            if word in opened.plan.registry.restricted_actions(resource.definition.name):
+                raise StepFailed(f"{word} is restricted for resource.")
+        if "pre-create" in hooks and choice.copy is None:
+            yield from self._operation.pauses.hook(self._copies(opened, resource)[0], "pre-create")
         copy = choice.copy or self._new_copy(opened, resource, copies)
         self._install(opened, resource, copy, desired)
         if isinstance(desired.binding.type, NestedType):
-            yield from self._nest(opened, resource, copy, desired, is_resumed)
+            yield from self._nest(opened, resource, copy, desired, is_resumed=False)
         elif choice.change is not Change.NOTHING:
             self._act(opened, copy, desired, UPDATE if choice.change is Change.UPDATE else CREATE)
             yield from self._outcome(copy, resource)
+
+    def _idle_copies(self, opened: OpenStack, resource: ResourceBlueprint) -> list[Copy]:
+        return [copy for copy in self._copies(opened, resource) if copy.id not in self._effects.in_flight]
 
     def _desired(self, opened: OpenStack, resource: ResourceBlueprint) -> Desired:
         problems: list[Problem] = []
@@ -113,7 +141,8 @@ class Converger:
     def _settle(self, copies: list[Copy], desired: Desired) -> Task:
         """Let a step of an earlier goal finish if it leads the right way, and stop it if not."""
         for copy in copies:
-            if intent := self._effects.in_flight.get(copy.id):
+            # Stopping a check would leave a healthy resource failed.
+            if (intent := self._effects.in_flight.get(copy.id)) and intent.action not in ACTIONS:
                 is_wanted = copy.implementation == desired.binding.implementation and intent.action != DELETE
                 if not (is_wanted and same(intent.order.properties, desired.properties)):
                     self._effects.abort(copy.id, _SUPERSEDED)
@@ -160,24 +189,55 @@ class Converger:
         if is_resumed and copy.status == FAILED:
             raise StepFailure(copy.reason)
         child = ledger.stacks[copy.child_id] if copy.child_id else ledger.add_stack(opened.stack, copy.name)
-        action = copy.action if is_resumed else UPDATE if copy.child_id else CREATE
+        action = copy.action if is_resumed else UPDATE if copy.child_id else self.creation
+        kind = desired.binding.type
+        own_timeout = kind.timeout_mins(desired.properties) if isinstance(kind, NestedType) else None
         if not is_resumed:
             copy.goal, copy.child_id, copy.physical_id = self._goal.number, child.id, child.id
             copy.details.properties, copy.details.secrecy = desired.properties, desired.secrecy
-            child.updated_at = time.time() if action == UPDATE else None
+            copy.details.is_stale, child.updated_at = False, time.time() if action == UPDATE else None
+            child.timeout_mins = own_timeout or opened.stack.timeout_mins
             ledger.set_nested(copy, action, IN_PROGRESS)
+        if own_timeout:
+            self._operation.deadlines[copy.id] = (child.updated_at or child.created_at) + own_timeout * 60
         try:
-            yield from self.converge(child, self._open_child(opened, resource, copy, child, desired, is_resumed))
+            yield from self._converge_child(opened, resource, copy, desired, is_resumed)
         except Exception as error:
             if is_transient(error):
                 raise
             failure = (
                 error if isinstance(error, StepFailure) else self._operation.failure(copy, action, describe(error))
             )
-            ledger.set_nested(copy, action, FAILED, failure.reason)
+            self._leave(copy, kind, FAILED, failure.reason)
             raise failure from None
-        if copy.status != COMPLETE:
-            ledger.set_nested(copy, action, COMPLETE)
+        self._leave(copy, kind, COMPLETE, "")
+
+    def _leave(self, copy: Copy, kind: ResourceType, status: str, reason: str) -> None:
+        self._operation.deadlines.pop(copy.id, None)
+        if isinstance(kind, GroupType):
+            copy.details.data = kind.settled_data(copy.details.data)
+        if copy.status != status:
+            self._ledger.set_nested(copy, copy.action, status, reason)
+
+    def _converge_child(
+        self, opened: OpenStack, resource: ResourceBlueprint, copy: Copy, desired: Desired, is_resumed: bool
+    ) -> Task:
+        kind, child = desired.binding.type, self._ledger.stacks[str(copy.child_id)]
+        plan = self._open_child(opened, resource, copy, child, desired, is_resumed)
+        if not isinstance(kind, GroupType) or not (rollout := self._rollout(kind, copy, desired)):
+            yield from self.converge(child, plan)
+            return
+
+        def plan_spares(taken: list[str], count: int) -> dict[str, ResourceBlueprint]:
+            names = kind.spare_names(copy.details.data | {"names": taken}, count)
+            return opened.plan.open_group(
+                resource, kind.members(desired.properties, desired.secrecy, names)
+            ).blueprint.resources
+
+        yield from roll(self._operation, self, copy, plan, rollout, plan_spares)
+
+    def _rollout(self, kind: GroupType, copy: Copy, desired: Desired) -> Rollout | None:
+        return kind.rollout(desired.properties, desired.update_policy, copy.action == CREATE)
 
     def _open_child(
         self,
@@ -190,11 +250,12 @@ class Converger:
     ) -> StackPlan:
         kind, properties = desired.binding.type, desired.properties
         if isinstance(kind, GroupType):
-            opened.plan.check_size(self._resource_count + kind.size(properties), resource.definition.where)
-            opened.plan.charge_members(resource, properties[kind.passed_on], kind.size(properties))
+            data = copy.details.data if is_resumed else self._data(copy, kind, properties)
+            size = len(data["names"]) if is_resumed else kind.size(properties, data)
+            opened.plan.check_size(self._resource_count + size, resource.definition.where)
+            opened.plan.charge_members(resource, properties[kind.passed_on], size)
             if not is_resumed:
-                view = self._operation.runtime.view(child)
-                self._set_data(copy, kind.next_data(properties, self._data(copy), lambda name: view.reference(name)[0]))
+                self._set_data(copy, kind.next_data(properties, data, self._operation.runtime.view(child)))
             return opened.plan.open_group(
                 resource, kind.members(properties, desired.secrecy, copy.details.data["names"])
             )
@@ -214,7 +275,7 @@ class Converger:
         self._ledger.save_stack(child)
         self._operation.new_imports.update(imported_names(definition))
 
-    def _data(self, copy: Copy) -> dict[str, Any]:
+    def _data(self, copy: Copy, kind: GroupType, properties: dict[str, Any]) -> dict[str, Any]:
         """A group remembers the names that it removed. A rollback must forget those of the failed update."""
         undo = copy.details.undo
         is_undone = self._goal.action == ROLLBACK and undo and undo[0] == self._goal.last_good_number
@@ -249,6 +310,7 @@ class Converger:
         copy.type_name, copy.implementation = definition.type_name, desired.binding.implementation
         details.metadata, details.metadata_secrecy = desired.metadata, desired.metadata_secrecy
         details.deletion_policy, details.replace_policy = resource.deletion_policy, resource.replace_policy
+        details.delete_hooks = [hook for hook in opened.plan.registry.hooks(copy.name) if hook.endswith("delete")]
         details.description, details.is_external = definition.description, resource.external_id is not None
         if details.secrecy != desired.secrecy and details.properties == desired.properties:
             details.secrecy = desired.secrecy

@@ -1,5 +1,6 @@
-"""The owner's side of steps with outside effects: it writes intents, and takes in what workers report."""
+"""The owner's side of steps in flight: it writes intents, and takes in how they ended."""
 
+import time
 import uuid
 from collections.abc import Callable, Generator
 from typing import Any
@@ -8,10 +9,10 @@ from heat_like.db.writer import Writer
 from heat_like.engine.ledger import Ledger, unique_name
 from heat_like.engine.walk import Graph
 from heat_like.records import (
-    COMPLETE,
     CREATE,
     DELETE,
     FAILED,
+    HELD,
     IN_PROGRESS,
     UPDATE,
     Copy,
@@ -29,13 +30,16 @@ class Effects:
         self.in_flight = {intent.copy_id: intent for intent in stored}
         # Once set, every step is aborted as it starts.
         self.stop_reason: str | None = None
+        # When each held step is to be polled, by its copy.
+        self.due = {intent.copy_id: 0.0 for intent in stored if intent.state == HELD}
         self._new: list[Intent] = []
+        self._changed: dict[str, Intent] = {}
         self._absorbed: list[str] = []
         self._aborts: dict[str, str] = {}
 
     @property
     def has_changes(self) -> bool:
-        return bool(self._new or self._absorbed or self._aborts)
+        return bool(self._new or self._changed or self._absorbed or self._aborts)
 
     def start(
         self,
@@ -45,6 +49,75 @@ class Effects:
         secrecy: Secrecy,
         wanted: list[str],
     ) -> None:
+        """Hand a step to the workers."""
+        self._add(copy, action, properties, secrecy, wanted)
+        copy.details.properties, copy.details.secrecy = properties, secrecy
+        self._ledger.set_copy(copy, action, IN_PROGRESS)
+
+    def hold(self, copy: Copy, waiting_for: str | None, after: float | None) -> None:
+        """Note that a step without effects, which has begun, waits."""
+        if (intent := self.in_flight.get(copy.id)) is None:
+            intent = self._add(copy, copy.action, copy.details.properties, copy.details.secrecy, [])
+            intent.state, intent.waiting_for = HELD, waiting_for
+        elif intent.waiting_for != waiting_for:
+            intent.waiting_for, self._changed[intent.id] = waiting_for, intent
+        if intent.abort_reason is not None or after is not None:
+            self.due[copy.id] = time.time() + (0 if intent.abort_reason else after or 0)
+
+    def nudge(self, copy_id: str) -> None:
+        """Have the copy's step polled at once, if it is held."""
+        if (intent := self.in_flight.get(copy_id)) and intent.state == HELD:
+            self.due[copy_id] = 0
+
+    def release(self, copy_id: str) -> None:
+        """The step has ended."""
+        intent = self.in_flight.pop(copy_id)
+        self._absorbed.append(intent.id)
+        self._changed.pop(intent.id, None)
+
+    def wait(self, copy: Copy) -> Generator[Graph | str, Any, str | None]:
+        """Wait for the copy's step, if one is in flight. Gives its error."""
+        return (yield copy.id) if copy.id in self.in_flight else None
+
+    def abort(self, copy_id: str, reason: str) -> None:
+        if (intent := self.in_flight.get(copy_id)) and intent.abort_reason is None:
+            intent.abort_reason = self._aborts[intent.id] = reason
+            self.nudge(copy_id)
+
+    def abort_all(self, reason: str, *, but_deletes: bool = False) -> None:
+        for copy_id, intent in self.in_flight.items():
+            if not (but_deletes and intent.action == DELETE):
+                self.abort(copy_id, reason)
+
+    def absorb(self, intent: Intent) -> None:
+        """Bring a step that a worker has finished into the rows."""
+        self.release(intent.copy_id)
+        ledger, order, outcome = self._ledger, intent.order, intent.outcome
+        copy = ledger.by_id[intent.copy_id]
+        details = copy.details
+        if outcome.is_untouched and intent.action != CREATE:
+            ledger.note(copy, intent.action, FAILED, str(outcome.error))
+            (copy.action, copy.status, copy.reason), copy.goal = order.resting, 0
+            if order.previous is not None:
+                details.properties, details.secrecy = order.previous, order.previous_secrecy
+            ledger.save(copy)
+            return
+        details.data, details.attributes, copy.physical_id = outcome.data, outcome.attributes, outcome.physical_id
+        for physical_id in outcome.spares:
+            self._add_spare(copy, physical_id)
+        ledger.end_step(copy, intent.action, outcome.error)
+
+    def write(self, rows: Writer) -> list[str]:
+        """Gives the intents that workers must hear of, once this is committed."""
+        rows.delete(Intent, self._absorbed)
+        rows.insert(self._new)
+        rows.update(list(self._changed.values()))
+        rows.abort_intents(self._aborts)
+        to_ring = [*(intent.id for intent in self._new if intent.state != HELD), *self._aborts]
+        self._new, self._changed, self._absorbed, self._aborts = [], {}, [], {}
+        return to_ring
+
+    def _add(self, copy: Copy, action: str, properties: dict[str, Any], secrecy: Secrecy, wanted: list[str]) -> Intent:
         details = copy.details
         order = Order(
             copy.implementation,
@@ -61,57 +134,10 @@ class Effects:
         intent = Intent(
             str(uuid.uuid4()), copy.root_id, copy.id, action, order, Outcome(copy.physical_id, details.data)
         )
-        intent.abort_reason = self.stop_reason
+        intent.abort_reason, intent.started_at = self.stop_reason, time.time()
         self.in_flight[copy.id] = intent
         self._new.append(intent)
-        details.properties, details.secrecy = properties, secrecy
-        self._ledger.set_copy(copy, action, IN_PROGRESS)
-
-    def wait(self, copy: Copy) -> Generator[Graph | str, Any, str | None]:
-        """Wait for the copy's step, if one is in flight. Gives its error."""
-        return (yield copy.id) if copy.id in self.in_flight else None
-
-    def abort(self, copy_id: str, reason: str) -> None:
-        if (intent := self.in_flight.get(copy_id)) and intent.abort_reason is None:
-            intent.abort_reason = self._aborts[intent.id] = reason
-
-    def abort_all(self, reason: str, *, but_deletes: bool = False) -> None:
-        for copy_id, intent in self.in_flight.items():
-            if not (but_deletes and intent.action == DELETE):
-                self.abort(copy_id, reason)
-
-    def absorb(self, intent: Intent) -> None:
-        """Bring a finished step into the rows."""
-        del self.in_flight[intent.copy_id]
-        self._absorbed.append(intent.id)
-        ledger, order, outcome = self._ledger, intent.order, intent.outcome
-        copy = ledger.by_id[intent.copy_id]
-        details = copy.details
-        if outcome.is_untouched and intent.action != CREATE:
-            ledger.note(copy, intent.action, FAILED, str(outcome.error))
-            (copy.action, copy.status, copy.reason), copy.goal = order.resting, 0
-            if order.previous is not None:
-                details.properties, details.secrecy = order.previous, order.previous_secrecy
-            ledger.save(copy)
-            return
-        details.data, details.attributes, copy.physical_id = outcome.data, outcome.attributes, outcome.physical_id
-        for physical_id in outcome.spares:
-            self._add_spare(copy, physical_id)
-        if outcome.error is not None:
-            ledger.set_copy(copy, intent.action, FAILED, outcome.error)
-            return
-        ledger.set_copy(copy, intent.action, COMPLETE)
-        if intent.action == DELETE:
-            ledger.remove(copy)
-
-    def write(self, rows: Writer) -> list[str]:
-        """Gives the intents that workers must hear of, once this is committed."""
-        rows.delete(Intent, self._absorbed)
-        rows.insert(self._new)
-        rows.abort_intents(self._aborts)
-        to_ring = [*(intent.id for intent in self._new), *self._aborts]
-        self._new, self._absorbed, self._aborts = [], [], {}
-        return to_ring
+        return intent
 
     def _add_spare(self, copy: Copy, physical_id: str) -> None:
         """A second object from a repeated create becomes a failed copy, which cleanup deletes."""

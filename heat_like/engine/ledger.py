@@ -7,12 +7,13 @@ from collections.abc import Callable
 
 from heat_like.db.writer import Writer
 from heat_like.engine.tree import Tree
-from heat_like.records import COMPLETE, DELETE, IN_PROGRESS, Copy, Event, Stack
+from heat_like.records import ADOPT, CHECK, COMPLETE, CREATE, DELETE, FAILED, IN_PROGRESS, UPDATE, Copy, Event, Stack
 from heat_like.secrecy import masked_entries
 
 STACK_TYPE = "OS::Heat::Stack"
 STATE_CHANGED = "state changed"
 _LONGEST_NAME = 255
+_CHANGES = (CREATE, UPDATE, DELETE, ADOPT)
 
 
 def unique_name(stack: Stack, resource: str, unique_id: str) -> str:
@@ -54,6 +55,7 @@ class Ledger(Tree):
         stack = Stack(
             stack_id, name, parent.project, parent.root_id, time.time(), parent.id, resource, parent.depth + 1
         )
+        stack.creator, stack.timeout_mins = parent.creator, parent.timeout_mins
         self.stacks[stack.id] = self._stacks[stack.id] = stack
         self._new.add(stack.id)
         return stack
@@ -95,9 +97,21 @@ class Ledger(Tree):
             self.save(copy)
 
     def set_copy(self, copy: Copy, action: str, status: str, reason: str = STATE_CHANGED) -> None:
+        details = copy.details
+        if action == CHECK and status == FAILED:
+            if not copy.exists or (copy.status == FAILED and copy.action in _CHANGES):
+                details.failed_action = details.failed_action or (copy.action if copy.exists else CREATE)
+        elif action in _CHANGES or (action == CHECK and status == COMPLETE):
+            details.failed_action, details.is_marked = None, False
         copy.action, copy.status, copy.reason = action, status, reason
         copy.updated_at = self.note(copy, action, status, reason)
         self._copies[copy.id] = copy
+
+    def end_step(self, copy: Copy, action: str, error: str | None) -> None:
+        self.set_copy(copy, action, COMPLETE if error is None else FAILED, STATE_CHANGED if error is None else error)
+        # One that has a hook left must stay listed, so that users can clear it.
+        if error is None and action == DELETE and "post-delete" not in copy.details.delete_hooks:
+            self.remove(copy)
 
     def set_nested(self, copy: Copy, action: str, status: str, reason: str = "") -> None:
         """Move a resource and its nested stack together. The resource's events enclose the stack's."""

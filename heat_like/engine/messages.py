@@ -236,7 +236,7 @@ class ConfigSummary(TypedDict):
     id: str
     project: str
     name: str | None
-    group: str
+    group: str | None
     creation_time: str
 
 

@@ -9,12 +9,12 @@ from typing import Any
 from heat_like.db.store import StoreError
 from heat_like.engine.effects import Effects
 from heat_like.engine.ledger import Ledger
+from heat_like.engine.pauses import Pauses
 from heat_like.engine.runtime import Runtime, StackView, type_of
-from heat_like.engine.tree import Tree
 from heat_like.engine.walk import StepFailure
 from heat_like.errors import HeatLikeError
 from heat_like.plan.stacks import StackPlan
-from heat_like.records import COMPLETE, DELETE, FAILED, IN_PROGRESS, Copy, Goal, Stack
+from heat_like.records import IN_PROGRESS, Copy, Goal, Stack
 from heat_like.resources.contract import NotYet, StepFailed
 from heat_like.secrecy import scrubbed
 from heat_like.template.problems import TemplateError
@@ -45,58 +45,50 @@ class Operation:
     ledger: Ledger
     effects: Effects
     runtime: Runtime
+    pauses: Pauses
     opened: dict[str, OpenStack] = field(default_factory=dict)
     new_imports: set[str] = field(default_factory=set)
+    # The ends of the nested stacks in progress that have timeouts of their own.
+    deadlines: dict[str, float] = field(default_factory=dict)
 
     def failure(self, copy: Copy, action: str, cause: str, where: Where | None = None) -> StepFailure:
-        path, stack = [copy.name], self.ledger.stacks[copy.stack_id]
-        while stack.parent_id:
-            path.append(str(stack.parent_resource))
-            stack = self.ledger.stacks[stack.parent_id]
-        place = ".".join(f"resources.{name}" for name in reversed(path)) + (
-            f", at {where.file_and_line}" if where else ""
-        )
+        place = ".".join(f"resources.{name}" for name in self.ledger.path(copy.stack_id, copy.name))
+        place += f", at {where.file_and_line}" if where else ""
         return StepFailure(f"Resource {action} failed: {cause} (in {place})")
 
     def run_here(self, copy: Copy, action: str, previous: dict[str, Any] | None = None) -> str | None:
-        """Carry out a step of a type without effects. Gives its error."""
-        details, step = copy.details, self.runtime.step_of(copy)
-        step.previous, step.neighbour = previous, lambda physical_id, name: self._neighbour(copy, physical_id, name)
+        """Begin a step of a type without effects. Gives its error; if it has to wait, it is in flight."""
         self.ledger.set_copy(copy, action, IN_PROGRESS)
-        try:
-            progress = getattr(type_of(copy), action.lower())(step)
-            if isinstance(progress, NotYet):
-                raise StepFailed("a type without effects cannot wait")
-            copy.physical_id = progress.physical_id or copy.physical_id
-            details.data = details.data if progress.data is None else progress.data
-        except Exception as error:
-            if is_transient(error):
-                raise
-            cause = scrubbed(describe(error), details.properties, details.secrecy)
-            self.ledger.set_copy(copy, action, FAILED, cause)
-            return cause
-        self.ledger.set_copy(copy, action, COMPLETE)
-        if action == DELETE:
-            self.ledger.remove(copy)
-        return None
+        return self._visit(copy, action.lower(), previous)
 
-    def _neighbour(self, reader: Copy, physical_id: str, attribute: str) -> Any:
-        near = (self.ledger.by_id.get(needed) for needed in reader.requires)
-        runtime, copy = self.runtime, None
-        for candidates in (near, self.ledger.by_id.values()):
-            copy = copy or next((other for other in candidates if other and other.physical_id == physical_id), None)
-        if copy is None:
-            with runtime.store.read() as rows:
-                project = self.ledger.root.project
-                if (copy := rows.copy_by_physical_id(project, physical_id)) and (
-                    stack := rows.stack(project, copy.stack_id)
-                ):
-                    runtime = Runtime(Tree(stack), runtime.store, runtime.settings)
-        if copy is None or attribute not in (kind := type_of(copy)).attributes:
+    def poll_held(self, copy: Copy) -> str | None:
+        """Gives the step's error; if it has to wait further, it is still in flight."""
+        intent = self.effects.in_flight[copy.id]
+        return self._visit(
+            copy, "cancel" if intent.abort_reason else f"poll_{intent.action.lower()}", None, intent.abort_reason
+        )
+
+    def _visit(self, copy: Copy, method: str, previous: dict[str, Any] | None, error: str | None = None) -> str | None:
+        details, step = copy.details, self.runtime.step_of(copy)
+        step.previous = previous
+        try:
+            if progress := getattr(type_of(copy), method)(step):
+                copy.physical_id = progress.physical_id or copy.physical_id
+                details.data = details.data if progress.data is None else progress.data
+        except Exception as failure:
+            if is_transient(failure):
+                raise
+            progress, error = None, error or scrubbed(describe(failure), details.properties, details.secrecy)
+        if isinstance(progress, NotYet):
+            waiting_for = progress.waiting_for and scrubbed(progress.waiting_for, details.properties, details.secrecy)
+            self.effects.hold(copy, waiting_for, progress.after)
+            if progress.data is not None:
+                self.ledger.save(copy)
             return None
-        value, hidden = runtime.attribute(copy, kind, attribute)
-        reader.details.read_hidden |= hidden
-        return value
+        if copy.id in self.effects.in_flight:
+            self.effects.release(copy.id)
+        self.ledger.end_step(copy, copy.action, error)
+        return error
 
 
 def describe(error: Exception) -> str:

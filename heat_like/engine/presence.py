@@ -1,6 +1,8 @@
 """Tells whether the process that owns a stack, or has claimed a step, is alive."""
 
+import contextlib
 import fcntl
+import time
 import uuid
 from pathlib import Path
 
@@ -33,6 +35,17 @@ class Presence:
         except FileNotFoundError:
             pass
         return False
+
+    def living(self) -> dict[str, float]:
+        """When each living process started."""
+        found = {}
+        for path in self._folder.iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                started_at = path.stat().st_mtime
+                # A file that is only a moment old may not be locked yet, and asking would remove it.
+                if time.time() - started_at < 1 or self.is_alive(path.name):
+                    found[path.name] = started_at
+        return found
 
     def leave(self) -> None:
         (self._folder / self.id).unlink(missing_ok=True)

@@ -1,8 +1,8 @@
 """Forecasts what a create or an update would do. It is the one evaluator, with unknowns for what would change."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from heat_like.engine.messages import PlannedChange
 from heat_like.engine.runtime import Runtime, StackView
 from heat_like.engine.stored_inputs import identity_of
 from heat_like.plan.changes import Change, choose, same
@@ -19,6 +19,18 @@ from heat_like.template.scope import Identity
 _WORDS = {Change.NOTHING: "unchanged", Change.UPDATE: "updated", Change.REPLACE: "replaced", Change.CREATE: "added"}
 
 
+@dataclass
+class Planned:
+    """`copy` is what is there now, and `resource` and `desired` what the template asks for."""
+
+    path: list[str]
+    change: str
+    stack: Stack | None
+    copy: Copy | None
+    resource: ResourceBlueprint | None = None
+    desired: Desired | None = None
+
+
 class _Forecast:
     """The resources of a stack as its dependents would find them."""
 
@@ -33,18 +45,21 @@ class _Forecast:
             return self._view.reference(name)
         return UNKNOWN, False
 
+    def has_failed(self, name: str) -> bool:
+        return False
+
     def attribute(self, name: str, path: list[Any]) -> Answer:
         if self._view and self.changes.get(name) is Change.NOTHING:
             return self._view.attribute(name, path)
         return UNKNOWN, False
 
 
-def preview(runtime: Runtime, stack: Stack | None, plan: StackPlan, path: list[str]) -> list[PlannedChange]:
+def preview(runtime: Runtime, stack: Stack | None, plan: StackPlan, path: list[str]) -> list[Planned]:
     """`stack` is None where one would be made."""
     resources = plan.blueprint.resources
     stored = runtime.tree.names(stack) if stack else {}
     forecast = _Forecast(runtime.view(stack) if stack else None)
-    planned: list[PlannedChange] = []
+    planned: list[Planned] = []
     for name, *_ in components({name: resource.requires for name, resource in resources.items()}):
         resource, problems = resources[name], list[Problem]()
         desired = evaluate_resource(plan, resource, plan.bind(resource), forecast, problems)
@@ -53,19 +68,19 @@ def preview(runtime: Runtime, stack: Stack | None, plan: StackPlan, path: list[s
         if desired.properties is UNKNOWN:
             desired.properties = dict.fromkeys(desired.binding.type.properties, UNKNOWN)
         choice = choose(stored.get(name, []), desired)
-        change, inner = choice.change, list[PlannedChange]()
+        change, inner = choice.change, list[Planned]()
         if resource.external_id is not None and change is not Change.CREATE:
             change = Change.NOTHING
         if isinstance(desired.binding.type, NestedType) and resource.is_certain:
             forecast.nested.add(name)
             inner, is_redefined = _preview_child(runtime, plan, resource, desired, choice.copy, [*path, name])
-            if change is Change.NOTHING and (is_redefined or any(item["change"] != "unchanged" for item in inner)):
+            if change is Change.NOTHING and (is_redefined or any(item.change != "unchanged" for item in inner)):
                 change = Change.UPDATE
         forecast.changes[name] = change
-        planned += [
-            {"path": [*path, name], "resource_type": resource.definition.type_name, "change": _WORDS[change]},
-            *inner,
-        ]
+        present = stored[name][0] if name in stored else None
+        planned += [Planned([*path, name], _WORDS[change], stack, present, resource, desired), *inner]
+        if present and change is Change.REPLACE:
+            planned += _deletions(runtime, present, path)[1:]
     for name, copies in stored.items():
         if name not in resources:
             planned += _deletions(runtime, copies[0], path)
@@ -74,7 +89,7 @@ def preview(runtime: Runtime, stack: Stack | None, plan: StackPlan, path: list[s
 
 def _preview_child(
     runtime: Runtime, plan: StackPlan, resource: ResourceBlueprint, desired: Desired, copy: Copy | None, path: list[str]
-) -> tuple[list[PlannedChange], bool]:
+) -> tuple[list[Planned], bool]:
     """The changes inside a nested stack, and whether its template or parameters differ."""
     kind, properties = desired.binding.type, desired.properties
     child = runtime.tree.stack(copy.child_id) if copy and copy.child_id else None
@@ -85,11 +100,11 @@ def _preview_child(
         plan.check_size(len(members) * each, resource.definition.where)
         plan.charge_members(resource, properties[kind.passed_on], len(members) * each)
         view = _Forecast(None) if child is None else runtime.view(child)
-        names = kind.next_data(properties, copy.details.data if copy else {}, lambda name: view.reference(name)[0])[
-            "names"
-        ]
+        names = kind.next_data(properties, copy.details.data if copy else {}, view)["names"]
         child_plan = plan.open_group(resource, kind.members(properties, desired.secrecy, names))
         return preview(runtime, child, child_plan, path), False
+    if plan.template_of(resource, kind, properties, desired.secrecy) is None:
+        return [], True
     report, identity = Report(), identity_of(child) if child else Identity()
     child_plan = plan.open_template(
         resource, desired.binding, properties, desired.secrecy, desired.facade, identity, report
@@ -104,9 +119,9 @@ def _preview_child(
     return preview(runtime, child, child_plan, path), not is_same
 
 
-def _deletions(runtime: Runtime, copy: Copy, path: list[str]) -> list[PlannedChange]:
+def _deletions(runtime: Runtime, copy: Copy, path: list[str]) -> list[Planned]:
     path = [*path, copy.name]
-    planned: list[PlannedChange] = [{"path": path, "resource_type": copy.type_name, "change": "deleted"}]
+    planned = [Planned(path, "deleted", runtime.tree.stack(copy.stack_id), copy)]
     if copy.child_id and (child := runtime.tree.stack(copy.child_id)):
         for copies in runtime.tree.names(child).values():
             planned += _deletions(runtime, copies[0], path)

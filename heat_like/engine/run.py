@@ -3,35 +3,30 @@
 A run is a function of the rows: it can be thrown away at any moment and built again, by any process.
 """
 
+import math
 import time
 from collections.abc import Callable
-from dataclasses import replace
 
 from heat_like.db.store import Store
 from heat_like.db.writer import Writer
+from heat_like.engine.actions import ACTIONS, Actor
+from heat_like.engine.adopt import Adopter
 from heat_like.engine.cleanup import Cleaner
+from heat_like.engine.conclusion import Conclusion
 from heat_like.engine.converge import Converger
 from heat_like.engine.effects import Effects
 from heat_like.engine.exports import evaluate_exports
+from heat_like.engine.inbox import Inbox
 from heat_like.engine.ledger import Ledger
 from heat_like.engine.operation import Operation, describe, is_transient
+from heat_like.engine.pauses import Pauses
 from heat_like.engine.runtime import Runtime
-from heat_like.engine.stored_inputs import bindings_of, identity_of, imported_names, template_of
+from heat_like.engine.scale import Scaler
+from heat_like.engine.stored_inputs import bindings_of, identity_of, imported_names
+from heat_like.engine.waits import waits_of
 from heat_like.engine.walk import StepFailure, Task, Walk
-from heat_like.plan.stacks import Site, StackPlan
-from heat_like.records import (
-    COMPLETE,
-    CREATE,
-    DELETE,
-    FAILED,
-    IN_PROGRESS,
-    ROLLBACK,
-    SETTLE,
-    UPDATE,
-    Export,
-    Goal,
-    Stack,
-)
+from heat_like.plan.stacks import StackPlan
+from heat_like.records import ADOPT, COMPLETE, DELETE, PRUNE, ROLLBACK, SCALE, SETTLE, SIDE_GOALS, Export, Goal
 from heat_like.settings import Settings
 from heat_like.template.problems import Report
 
@@ -46,23 +41,19 @@ class Superseded(Exception):
     """The goal or its owner has changed, so what this run has not committed is void."""
 
 
-def deadline_for(stack: Stack, action: str, settings: Settings) -> float:
-    if action == SETTLE:
-        return time.time() + settings.service.error_wait_time
-    return time.time() + (stack.timeout_mins * 60 if stack.timeout_mins else settings.service.stack_timeout)
-
-
 class Run:
     def __init__(self, root_id: str, store: Store, settings: Settings, ring: Callable[[list[str]], None]) -> None:
-        self._store, self._settings, self._ring = store, settings, ring
+        self._store, self._ring = store, ring
         with store.read() as rows:
             self.goal = rows.goal(root_id)
             self._ledger = Ledger(rows.root(root_id), store.vault.digest)
             self._ledger.load(rows)
-            intents = rows.intents(root_id)
+            intents, pauses = rows.intents(root_id), rows.pauses(root_id)
         self._runtime = Runtime(self._ledger, store, settings)
         self._effects = Effects(self._ledger, lambda: self._runtime.inputs.directory, intents)
-        self._operation = Operation(self.goal, self._ledger, self._effects, self._runtime)
+        self._pauses = Pauses(self._ledger, self.goal.number, pauses)
+        self._operation = Operation(self.goal, self._ledger, self._effects, self._runtime, self._pauses)
+        self._inbox, self._conclusion = Inbox(self._operation), Conclusion(self._operation)
         self._walk = Walk(self._operate())
         self._exports: list[Export] = []
         self._announce_at: float | None = None
@@ -73,63 +64,105 @@ class Run:
 
     def tick(self) -> float | None:
         """Do and commit what can be done now. Gives the seconds until the next tick, or None at the goal's end."""
-        self._absorb()
-        now, walk = time.time(), self._walk
-        if self._effects.stop_reason is None and (self.goal.stop_reason or now >= self.goal.deadline):
-            self._stop(self.goal.stop_reason or self._timeout_reason())
-        if self._announce_at is not None and now >= self._announce_at and self.goal.action != SETTLE:
-            walk.abandon_waits()
+        goal, walk = self.goal, self._walk
+        has_signals = self._take_news()
+        if goal.stop_reason and not goal.rolls_back:  # nothing will undo the steps in flight, so they may finish
+            self._commit(self._conclusion.after_failure(goal.stop_reason, rolls_back=False))
+            return None
+        now = time.time()
+        deadline = min([goal.deadline, *self._operation.deadlines.values()])
+        if self._effects.stop_reason is None and (goal.stop_reason or now >= deadline):
+            self._stop(goal.stop_reason or self._timeout_reason())
         self._runtime.forget_fetched()
+        self._attend_waits(now)
         walk.advance(_STEPS_PER_COMMIT)
         if walk.failure and self._announce_at is None:
             self._announce_at = now + _PATIENCE
-        self._commit(self._conclude() if walk.is_finished else None)
+            for pause_id in self._pauses.open:
+                walk.resume(pause_id, walk.failure)
         if walk.is_finished:
+            failure = walk.failure
+            self._commit(
+                self._conclusion.after_failure(failure.reason, goal.rolls_back)
+                if failure
+                else self._conclusion.after_success()
+            )
             return None
-        return 0 if walk.has_ready_steps else _LOOK_AROUND
+        self._commit(None)
+        return 0 if walk.has_ready_steps or has_signals else self._idle_seconds()
 
     def give_up(self, reason: str) -> None:
         """End a fresh run without a step, because the last one broke on a fault of ours."""
-        self._commit(self._conclude_failure(reason, rolls_back=False))
+        self._commit(self._conclusion.after_failure(reason, rolls_back=False))
 
     def _operate(self) -> Task:
-        goal, root = self.goal, self._ledger.root
+        goal, operation = self.goal, self._operation
         if goal.action == SETTLE or self._effects.stop_reason:
             while self._effects.in_flight:
                 yield next(iter(self._effects.in_flight))
             return
-        if goal.action == DELETE:
-            self._effects.abort_all("Cancelled: the stack is being deleted", but_deletes=True)
         try:
-            # With no goal that ever completed, a rollback goes back to nothing.
-            if goal.action != DELETE and (goal.action != ROLLBACK or goal.last_good):
-                yield from Converger(self._operation).converge(root, self._root_plan())
-                self._exports = evaluate_exports(self._operation)
-            yield from Cleaner(self._operation).clean()
+            if goal.action == SCALE:
+                yield from Scaler(operation).scale()
+            elif goal.action == PRUNE:
+                yield from Cleaner(operation).prune()
+            elif goal.action in ACTIONS:
+                yield from Actor(operation).act()
+            else:
+                yield from self._change_tree()
         except Exception as error:
             if is_transient(error) or isinstance(error, StepFailure):
                 raise
             raise StepFailure(describe(error)) from None
 
+    def _change_tree(self) -> Task:
+        goal, operation = self.goal, self._operation
+        if goal.action == DELETE:
+            self._effects.abort_all("Cancelled: the stack is being deleted", but_deletes=True)
+        # With no goal that ever completed, a rollback goes back to nothing.
+        elif goal.action != ROLLBACK or goal.last_good:
+            converger = Adopter(operation) if goal.action == ADOPT else Converger(operation)
+            yield from converger.converge(self._ledger.root, self._root_plan())
+            self._exports = evaluate_exports(operation)
+        yield from Cleaner(operation).clean_tree()
+
     def _root_plan(self) -> StackPlan:
-        root, inputs, report = self._ledger.root, self._runtime.inputs, Report()
-        site = Site(
-            self._runtime.surroundings, inputs.environment.parameter_defaults, self._settings.service.allow_local_types
-        )
-        plan = StackPlan.root(inputs, bindings_of(root.definition), identity_of(root), site, report)
+        root, runtime, report = self._ledger.root, self._runtime, Report()
+        plan = StackPlan.root(runtime.inputs, bindings_of(root.definition), identity_of(root), runtime.site, report)
         report.raise_errors()
         return plan
 
-    def _absorb(self) -> None:
-        if not self._effects.in_flight:
-            return
+    def _take_news(self) -> bool:
+        """Take in what workers have finished and what the inbox holds. True if it held anything."""
         with self._store.read() as rows:
             if not rows.is_current(self.goal):
                 raise Superseded
-            finished = rows.intents(self.goal.root_id, finished_only=True)
+            finished = rows.intents(self.goal.root_id, finished_only=True) if self._effects.in_flight else []
+            signals = rows.signals(self.goal.root_id)
         for intent in finished:
             self._effects.absorb(intent)
             self._walk.resume(intent.copy_id, intent.outcome.error)
+        for number, signal in signals.items():
+            self._inbox.apply(number, signal)
+            self._walk.resume(str(signal.pause_id), None)
+        return bool(signals)
+
+    def _attend_waits(self, now: float) -> None:
+        effects, walk = self._effects, self._walk
+        for copy_id in [copy_id for copy_id, when in effects.due.items() if when <= now]:
+            del effects.due[copy_id]
+            error = self._operation.poll_held(self._ledger.by_id[copy_id])
+            if copy_id not in effects.in_flight:
+                walk.resume(copy_id, error)
+        for pause in [pause for pause in self._pauses.open.values() if pause.until and pause.until <= now]:
+            self._pauses.end(pause.id)
+            walk.resume(pause.id, None)
+        if self._announce_at is not None and now >= self._announce_at and self.goal.action != SETTLE:
+            walk.abandon_waits()
+
+    def _idle_seconds(self) -> float:
+        times = [*self._effects.due.values(), *(pause.until for pause in self._pauses.open.values() if pause.until)]
+        return max(0, min(_LOOK_AROUND, min(times, default=math.inf) - time.time()))
 
     def _stop(self, reason: str) -> None:
         self._effects.stop_reason = reason
@@ -139,56 +172,29 @@ class Run:
     def _timeout_reason(self) -> str:
         if self.goal.action == SETTLE:
             return "Cancelled: the stack has failed"
-        names = sorted({self._ledger.by_id[copy_id].name for copy_id in self._effects.in_flight})
-        return (
-            f"Timed out while waiting for {', '.join(names[:5])}{', ...' if names[5:] else ''}"
-            if names
-            else "Timed out"
-        )
-
-    def _conclude(self) -> Goal:
-        goal, root = self.goal, self._ledger.root
-        if goal.action == SETTLE:
-            return replace(goal, is_pending=False, owner=None)
-        if self._walk.failure:
-            return self._conclude_failure(self._walk.failure.reason, goal.rolls_back)
-        self._ledger.set_stack(root, goal.action, COMPLETE, goal.cause and f"Rolled back after: {goal.cause}")
-        if goal.action == ROLLBACK:
-            return replace(goal, is_pending=False, owner=None)
-        last_good = None if goal.action == DELETE else root.definition
-        return replace(goal, is_pending=False, owner=None, last_good=last_good, last_good_number=goal.number)
-
-    def _conclude_failure(self, reason: str, rolls_back: bool) -> Goal:
-        goal, ledger, root = self.goal, self._ledger, self._ledger.root
-        for copy in ledger.by_id.values():
-            if copy.child_id and copy.status == IN_PROGRESS:
-                ledger.set_nested(copy, copy.action, FAILED, reason)
-        ledger.set_stack(
-            root, root.action, FAILED, f"{reason}; rolling back after: {goal.cause}" if goal.cause else reason
-        )
-        after = replace(goal, number=goal.number + 1, stop_reason=None, rolls_back=False, cause="")
-        if rolls_back and goal.action in (CREATE, UPDATE):
-            if goal.last_good:
-                root.definition = goal.last_good
-                root.description = template_of(root.definition, self._store, self._settings.limits).description
-            ledger.set_stack(root, ROLLBACK, IN_PROGRESS, f"Rolling back after: {reason}")
-            return replace(after, action=ROLLBACK, cause=reason, deadline=deadline_for(root, ROLLBACK, self._settings))
-        if self._effects.in_flight and goal.action != SETTLE:
-            return replace(after, action=SETTLE, deadline=deadline_for(root, SETTLE, self._settings))
-        return replace(goal, is_pending=False, owner=None)
+        with self._store.read() as rows:
+            waits = waits_of(rows, self._ledger.root, 0)
+        shown = [f"{wait['resource']} waited for {wait['waiting_for']} since {wait['since']}" for wait in waits[:5]]
+        return f"Timed out: {'; '.join(shown)}{'; ...' if waits[5:] else ''}" if shown else "Timed out"
 
     def _commit(self, next_goal: Goal | None) -> None:
-        if next_goal is None and not (self._ledger.has_changes or self._effects.has_changes):
+        changing = (self._ledger, self._effects, self._pauses)
+        if next_goal is None and not self._inbox.applied and not any(part.has_changes for part in changing):
             return
         with self._store.write() as rows:
             if not rows.is_current(self.goal):
                 raise Superseded
             self._ledger.write(rows)
+            self._runtime.software.write(rows)
+            self._inbox.write(rows)
+            self._pauses.write(rows, is_last=next_goal is not None)
             to_ring = self._effects.write(rows)
             rows.record_imports(self.goal.root_id, self._operation.new_imports)
             if next_goal:
+                if not next_goal.is_pending and rows.signals(self.goal.root_id):
+                    next_goal = self._conclusion.following(next_goal, SETTLE)
                 rows.update([next_goal])
-                if self._ledger.root.status == COMPLETE:
+                if self._ledger.root.status == COMPLETE and self.goal.action not in (*SIDE_GOALS, *ACTIONS):
                     self._publish(rows)
         self._operation.new_imports.clear()
         self.goal = next_goal or self.goal
@@ -201,3 +207,5 @@ class Run:
         stacks = [opened.stack for opened in self._operation.opened.values()]
         imported = {name for stack in stacks for name in imported_names(stack.definition)}
         rows.record_imports(self.goal.root_id, imported, only=True)
+        if self.goal.action == DELETE:
+            rows.delete_snapshots(self.goal.root_id)

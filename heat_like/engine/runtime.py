@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
 from heat_like.db.store import Store
+from heat_like.engine.facilities import CopyFacilities
 from heat_like.engine.ledger import unique_name
+from heat_like.engine.software import Software
 from heat_like.engine.stored_inputs import bindings_of, identity_of, surroundings_of, template_of, unpack
 from heat_like.engine.tree import Tree
 from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import Inputs
-from heat_like.records import Copy, Stack
+from heat_like.plan.stacks import Site
+from heat_like.records import FAILED, Copy, Stack
 from heat_like.resources.contract import ResourceType, Step, load_type
+from heat_like.resources.facilities import Signalled
 from heat_like.resources.nested import TEMPLATE, Answer, NestedType, TemplateResource
+from heat_like.resources.schema import Attribute
 from heat_like.secrecy import scrubbed
 from heat_like.settings import Settings
 from heat_like.template.blueprint import fold_output
@@ -26,6 +31,7 @@ from heat_like.template.references import Reference, follow
 from heat_like.template.scope import Identity, Scope, Surroundings
 
 _ANY_TEMPLATE = TemplateResource()
+_OPEN_ATTRIBUTE = Attribute("")
 _NOTHING: Answer = (None, False)
 
 
@@ -38,6 +44,11 @@ class Runtime:
 
     def __init__(self, tree: Tree, store: Store, settings: Settings) -> None:
         self.tree, self.store, self.settings = tree, store, settings
+        self.software = Software(store, tree.root.project)
+        # The copies whose types have read each copy's data.
+        self.watchers: dict[str, set[str]] = {}
+        # Only an owner can hand a signal to a copy.
+        self.deliver: Callable[[Copy, Any], Signalled] | None = None
         self._views: dict[str, StackView] = {}
         self._fetched: dict[tuple[str, str], Any] = {}
 
@@ -49,6 +60,11 @@ class Runtime:
     def surroundings(self) -> Surroundings:
         return surroundings_of(self.tree.root, self.inputs.files, self.store, self.settings)
 
+    @cached_property
+    def site(self) -> Site:
+        defaults, service = self.inputs.environment.parameter_defaults, self.settings.service
+        return Site(self.surroundings, defaults, service.allow_local_types, service.region_name)
+
     def view(self, stack: Stack, scope: Scope | None = None) -> StackView:
         """With `scope`, a fresh view of a stack that has just been opened."""
         if scope or stack.id not in self._views:
@@ -59,11 +75,14 @@ class Runtime:
 
     def step_of(self, copy: Copy) -> Step:
         details, name = copy.details, unique_name(self.tree.stacks[copy.stack_id], copy.name, copy.id)
-        return Step(copy.name, name, details.properties, details.secrecy, None, copy.physical_id, details.data)
+        engine = CopyFacilities(self, copy)
+        return Step(
+            copy.name, name, details.properties, details.secrecy, None, copy.physical_id, details.data, engine=engine
+        )
 
     def attribute(self, copy: Copy, kind: ResourceType, name: str) -> Answer:
         details = copy.details
-        if (schema := kind.attributes.get(name)) is None:
+        if (schema := kind.attributes.get(name, _OPEN_ATTRIBUTE if kind.has_open_attributes else None)) is None:
             if kind.ignores_properties or name == "show":
                 return _NOTHING
             raise BadValue("the resource {1} has no attribute {0}", name, copy.name, near=kind.attributes)
@@ -101,6 +120,9 @@ class StackView:
 
     def holds(self, name: str) -> bool:
         return self._tree.current(self.stack, name) is not None
+
+    def has_failed(self, name: str) -> bool:
+        return (copy := self._tree.current(self.stack, name)) is None or copy.status == FAILED or not copy.exists
 
     def output_names(self) -> Collection[str]:
         return self.scope.definitions.outputs if self.stack.definition.template else ()

@@ -1,87 +1,261 @@
 """The methods that the service offers over RPC. `stack` is always a stack's name or id."""
 
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from heat_like.db.reader import Reader
 from heat_like.db.store import Store
-from heat_like.engine import messages
+from heat_like.engine import catalog, events, messages, queries, resource_queries, snapshots
+from heat_like.engine.control import Control
+from heat_like.engine.goals import Goals
+from heat_like.engine.lookup import bearer_id, find_bearer, find_copy, find_stack, tree_around
 from heat_like.engine.messages import Accepted, Context, StackOptions
 from heat_like.engine.owner import Owner
-from heat_like.engine.preview import preview
-from heat_like.engine.queries import Queries
 from heat_like.engine.requests import Requests
 from heat_like.engine.runtime import Runtime
-from heat_like.engine.tree import Tree
+from heat_like.engine.signals import Signals
+from heat_like.engine.software_requests import SoftwareRequests
+from heat_like.engine.transfer import Exporter
+from heat_like.engine.views import stack_summary
 from heat_like.plan.inputs import StackSource
-from heat_like.plan.summary import summarise
+from heat_like.records import Stack
+from heat_like.resources.facilities import TO_READ_METADATA
+from heat_like.resources.software import timestamp
 from heat_like.settings import Settings
-from heat_like.template.problems import Report
 
 
 class Service:
+    """`heat_like.rpc.client.Client` describes each method."""
+
     def __init__(self, store: Store, settings: Settings, owner: Owner) -> None:
         self._store, self._settings, self._owner = store, settings, owner
-        self._requests, self._queries = Requests(store, settings, owner), Queries(store, settings, owner.presence)
+        self._goals = goals = Goals(store, settings, owner)
+        self._requests, self._control = Requests(goals), Control(goals)
+        self._signals, self._software = Signals(goals), SoftwareRequests(goals)
 
     def create_stack(self, context: Context, name: str, source: StackSource, options: StackOptions) -> Accepted:
-        return self._requests.create(context["project"], name, source, options)
+        return self._requests.create(context, name, source, options)
+
+    def adopt_stack(
+        self, context: Context, name: str, data: dict[str, Any], source: StackSource, options: StackOptions
+    ) -> Accepted:
+        return self._requests.adopt(context, name, data, source, options)
 
     def update_stack(self, context: Context, stack: str, source: StackSource, options: StackOptions) -> Accepted:
-        return self._requests.update(context["project"], stack, source, options)
-
-    def delete_stack(self, context: Context, stack: str, abandon: list[str]) -> Accepted:
-        return self._requests.delete(context["project"], stack)
-
-    def cancel_stack(self, context: Context, stack: str, rollback: bool) -> Accepted:
-        return self._requests.cancel(context["project"], stack, rollback)
-
-    def continue_stack(self, context: Context, stack: str) -> Accepted:
-        return self._requests.resume(context["project"], stack)
+        return self._requests.update(self._project(context, stack), stack, source, options)
 
     def preview_stack(
         self, context: Context, stack: str, source: StackSource, options: StackOptions, is_new: bool
-    ) -> list[messages.PlannedChange]:
-        with self._store.read() as rows:
-            project = context["project"]
-            root = self._requests.new_stack(project, stack) if is_new else self._requests.root(rows, project, stack)
-            tree = Tree(root)
-            tree.load(rows)
-        _, plan = self._requests.check(root, source, options, Report())
-        return preview(Runtime(tree, self._store, self._settings), None if is_new else root, plan, [])
+    ) -> messages.Preview:
+        if not is_new:
+            context = {**context, "project": self._project(context, stack)}
+        return self._requests.preview(context, stack, source, options, is_new)
 
     def validate_template(self, context: Context, source: StackSource, show_nested: bool) -> dict[str, Any]:
-        stack = self._requests.new_stack(context["project"], "validation")
-        return summarise(*self._requests.check(stack, source, {}, Report(values_optional=True)))
+        return self._requests.validate(context, source, show_nested)
+
+    def delete_stack(self, context: Context, stack: str, abandon: list[str]) -> messages.Deletion:
+        return self._control.delete(self._project(context, stack), stack, abandon)
+
+    def abandon_stack(self, context: Context, stack: str) -> messages.Abandonment:
+        return self._control.abandon(self._project(context, stack), stack)
+
+    def act_on_stack(self, context: Context, stack: str, action: str) -> Accepted:
+        return self._control.act(self._project(context, stack), stack, action)
+
+    def cancel_stack(self, context: Context, stack: str, rollback: bool) -> Accepted:
+        return self._control.cancel(self._project(context, stack), stack, rollback)
+
+    def continue_stack(self, context: Context, stack: str) -> Accepted:
+        return self._control.carry_on(self._project(context, stack), stack)
 
     def list_stacks(self, context: Context, query: messages.StackQuery) -> list[messages.StackSummary]:
-        return self._queries.list_stacks(context["project"], query)
+        with self._store.read() as rows:
+            return queries.list_stacks(rows, context["project"], query)
 
-    def show_stack(self, context: Context, stack: str, resolve_outputs: bool) -> messages.StackDetail:
-        return self._queries.show_stack(context["project"], stack, resolve_outputs)
-
-    def watch_stack(self, context: Context, stack: str, marker: str | None) -> messages.Progress:
-        return self._queries.watch(context["project"], stack, marker)
-
-    def list_outputs(self, context: Context, stack: str) -> list[messages.Output]:
-        return self._queries.list_outputs(context["project"], stack)
-
-    def show_output(self, context: Context, stack: str, key: str) -> messages.Output:
-        return self._queries.show_output(context["project"], stack, key)
-
-    def show_template(self, context: Context, stack: str) -> dict[str, Any]:
-        return self._queries.show_template(context["project"], stack)
-
-    def list_resources(self, context: Context, stack: str, query: messages.ResourceQuery) -> list[messages.Resource]:
-        return self._queries.list_resources(context["project"], stack, query.get("nested_depth", 0))
+    def count_stacks(self, context: Context, query: messages.StackQuery) -> int:
+        with self._store.read() as rows:
+            return len(queries.matching_stacks(rows, context["project"], query))
 
     def find_stack(self, context: Context, stack: str) -> messages.StackSummary:
-        return self._queries.show_stack(context["project"], stack, False)
+        with self._reading(context, stack) as (_, found):
+            return stack_summary(found)
+
+    def show_stack(self, context: Context, stack: str, resolve_outputs: bool) -> messages.StackDetail:
+        with self._reading(context, stack) as (rows, found):
+            return queries.show_stack(rows, self._runtime(rows, found).view(found), resolve_outputs)
+
+    def watch_stack(self, context: Context, stack: str, marker: str | None) -> messages.Progress:
+        with self._reading(context, stack) as (rows, found):
+            return queries.watch(rows, found, marker, self._owner.presence)
+
+    def list_outputs(self, context: Context, stack: str) -> list[messages.Output]:
+        with self._reading(context, stack) as (rows, found):
+            return queries.list_outputs(self._runtime(rows, found).view(found))
+
+    def show_output(self, context: Context, stack: str, key: str) -> messages.Output:
+        with self._reading(context, stack) as (rows, found):
+            return queries.show_output(self._runtime(rows, found).view(found), key)
+
+    def show_template(self, context: Context, stack: str) -> dict[str, Any]:
+        with self._reading(context, stack) as (rows, found):
+            return queries.show_template(self._runtime(rows, found), found)
+
+    def show_environment(self, context: Context, stack: str) -> dict[str, Any]:
+        with self._reading(context, stack) as (rows, found):
+            return Exporter(self._runtime(rows, found), masks=True).environment(found) | {"encrypted_param_names": []}
+
+    def show_files(self, context: Context, stack: str) -> dict[str, str]:
+        with self._reading(context, stack) as (rows, found):
+            return dict(self._runtime(rows, found).inputs.files)
+
+    def export_stack(self, context: Context, stack: str) -> dict[str, Any]:
+        with self._reading(context, stack) as (rows, found):
+            return Exporter(self._runtime(rows, found), masks=False).export(found)
+
+    def create_snapshot(self, context: Context, stack: str, name: str | None) -> messages.Snapshot:
+        return snapshots.create_snapshot(self._goals, self._project(context, stack), stack, name)
+
+    def list_snapshots(self, context: Context, stack: str) -> list[messages.Snapshot]:
+        with self._reading(context, stack) as (rows, found):
+            return [snapshots.shown_snapshot(snapshot) for snapshot in rows.snapshots(found.id)]
+
+    def show_snapshot(self, context: Context, stack: str, snapshot_id: str) -> messages.Snapshot:
+        with self._reading(context, stack) as (rows, found):
+            return snapshots.shown_snapshot(snapshots.find_snapshot(rows, found, snapshot_id))
+
+    def delete_snapshot(self, context: Context, stack: str, snapshot_id: str) -> None:
+        snapshots.delete_snapshot(self._goals, self._project(context, stack), stack, snapshot_id)
+
+    def restore_snapshot(self, context: Context, stack: str, snapshot_id: str) -> Accepted:
+        return self._requests.restore(self._project(context, stack), stack, snapshot_id)
+
+    def list_resources(self, context: Context, stack: str, query: messages.ResourceQuery) -> list[messages.Resource]:
+        with self._reading(context, stack) as (rows, found):
+            return resource_queries.list_resources(self._runtime(rows, found), found, query)
 
     def show_resource(self, context: Context, stack: str, name: str, with_attributes: list[str]) -> messages.Resource:
-        return self._queries.show_resource(context["project"], stack, name, with_attributes)
+        with self._reading(context, stack) as (rows, found):
+            return resource_queries.show_resource(self._runtime(rows, found), found, name, with_attributes)
+
+    def show_metadata(self, context: Context, stack: str, name: str) -> dict[str, Any]:
+        with self._reading(context, stack) as (rows, found):
+            runtime = self._runtime(rows, found)
+            return resource_queries.metadata_of(runtime, find_copy(runtime.tree, found, name))
+
+    def metadata_by_token(self, context: Context, token: str) -> dict[str, Any]:
+        with self._store.read() as rows:
+            stack, copy = find_bearer(rows, bearer_id(self._store.vault, TO_READ_METADATA, token))
+            return resource_queries.metadata_of(self._runtime(rows, stack), copy)
+
+    def signal_resource(self, context: Context, stack: str, name: str, body: Any) -> Accepted:
+        return self._signals.send(self._project(context, stack), stack, name, body)
+
+    def signal_by_token(self, context: Context, token: str, body: Any) -> None:
+        self._signals.send_by_token(token, body)
+
+    def mark_resource(self, context: Context, stack: str, name: str, is_unhealthy: bool, reason: str) -> None:
+        self._control.mark(self._project(context, stack), stack, name, is_unhealthy, reason)
 
     def list_events(self, context: Context, stack: str, query: messages.EventQuery) -> list[messages.Event]:
-        return self._queries.list_events(context["project"], stack, query)
+        with self._reading(context, stack) as (rows, found):
+            return events.list_events(rows, found, query)
+
+    def show_event(self, context: Context, stack: str, name: str, event_id: str) -> messages.Event:
+        with self._reading(context, stack) as (rows, found):
+            return events.show_event(rows, found, name, event_id)
+
+    def create_config(self, context: Context, fields: messages.ConfigFields) -> messages.Config:
+        return self._software.create_config(context["project"], fields)
+
+    def list_configs(
+        self, context: Context, limit: int | None, marker: str | None, all_projects: bool
+    ) -> list[messages.ConfigSummary]:
+        return self._software.list_configs(None if all_projects else context["project"], limit, marker)
+
+    def show_config(self, context: Context, config_id: str) -> messages.Config:
+        return self._software.show_config(context["project"], config_id)
+
+    def delete_config(self, context: Context, config_id: str) -> None:
+        self._software.delete_config(context["project"], config_id)
+
+    def create_deployment(self, context: Context, fields: messages.DeploymentFields) -> messages.Deployment:
+        return self._software.create_deployment(context["project"], fields)
+
+    def list_deployments(self, context: Context, server_id: str | None) -> list[messages.Deployment]:
+        return self._software.list_deployments(context["project"], server_id)
+
+    def show_deployment(self, context: Context, deployment_id: str) -> messages.Deployment:
+        return self._software.show_deployment(context["project"], deployment_id)
+
+    def update_deployment(
+        self, context: Context, deployment_id: str, fields: messages.DeploymentFields
+    ) -> messages.Deployment:
+        return self._software.update_deployment(context["project"], deployment_id, fields)
+
+    def delete_deployment(self, context: Context, deployment_id: str) -> None:
+        self._software.delete_deployment(context["project"], deployment_id)
+
+    def list_server_configs(self, context: Context, server_id: str) -> list[messages.Config]:
+        return self._software.server_configs(context["project"], server_id)
+
+    def list_resource_types(self, context: Context, pattern: str | None) -> list[dict[str, str]]:
+        return catalog.list_resource_types(pattern, self._settings.service.allow_local_types)
+
+    def show_resource_type(self, context: Context, name: str) -> dict[str, Any]:
+        return catalog.show_resource_type(name, self._settings.service.allow_local_types)
+
+    def generate_template(self, context: Context, name: str, language: str) -> dict[str, Any]:
+        return catalog.generate_template(name, language, self._settings.service.allow_local_types)
+
+    def list_template_versions(self, context: Context) -> list[dict[str, Any]]:
+        return catalog.list_template_versions()
+
+    def list_template_functions(self, context: Context, version: str, with_conditions: bool) -> list[dict[str, str]]:
+        return catalog.list_template_functions(version, with_conditions)
+
+    def list_services(self, context: Context) -> list[dict[str, Any]]:
+        with self._store.read() as rows:
+            rows.pending_owners()  # an engine that has lost its store is not up
+        host, now = socket.gethostname(), timestamp(time.time())
+        shared = {"binary": "heat-engine", "topic": "engine", "host": host, "hostname": host, "report_interval": 0}
+        return [
+            {
+                "id": key,
+                "engine_id": key,
+                **shared,
+                "created_at": timestamp(started_at),
+                "updated_at": now,
+                "deleted_at": None,
+                "status": "up",
+            }
+            for key, started_at in self._owner.presence.living().items()
+        ]
+
+    def show_build(self, context: Context) -> dict[str, str]:
+        from importlib.metadata import version
+
+        return {"revision": f"heat-like {version('heat-like')}"}
 
     def wake(self, context: Context, root_ids: list[str]) -> None:
         """A worker's doorbell: steps of these stacks have finished."""
         self._owner.wake(root_ids)
+
+    def _project(self, context: Context, stack: str) -> str:
+        if context["reaches_all"]:
+            with self._store.read() as rows:
+                if found := rows.summary(stack):
+                    return found.project
+        return context["project"]
+
+    @contextmanager
+    def _reading(self, context: Context, stack: str) -> Iterator[tuple[Reader, Stack]]:
+        project = self._project(context, stack)
+        with self._store.read() as rows:
+            yield rows, find_stack(rows, project, stack)
+
+    def _runtime(self, rows: Reader, stack: Stack) -> Runtime:
+        return Runtime(tree_around(rows, stack), self._store, self._settings)

@@ -1,6 +1,6 @@
 """The rows of one root stack and its nested stacks, in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from heat_like.db.reader import Reader
 from heat_like.records import Copy, Stack
@@ -29,6 +29,26 @@ class Tree:
         copies = self.names(stack).get(name)
         return copies[0] if copies else None
 
+    def copies(self) -> dict[str, Copy]:
+        """All of the tree's, by id."""
+        return self.by_id
+
+    def path(self, stack_id: str, name: str) -> list[str]:
+        """A resource's name, after those of the resources that it is nested in."""
+        path, stack = [name], self.stacks[stack_id]
+        while stack.parent_id:
+            path.append(str(stack.parent_resource))
+            stack = self.stacks[stack.parent_id]
+        return path[::-1]
+
+    def below(self, copy: Copy) -> Iterator[Copy]:
+        """The copy, and all in its nested stacks."""
+        pending = [copy]
+        for found in pending:
+            yield found
+            if found.child_id:
+                pending += [inner for named in self.names(self.stacks[found.child_id]).values() for inner in named]
+
     def expect(self, stack: Stack, names: Iterable[str]) -> None:
         """Says that these resources are about to be read."""
 
@@ -52,6 +72,10 @@ class LazyTree(Tree):
         if not self._is_loaded:
             self._is_loaded = True
             super().load(rows)
+
+    def copies(self) -> dict[str, Copy]:
+        self.load(self._rows)
+        return self.by_id
 
     def stack(self, stack_id: str) -> Stack | None:
         if stack_id not in self.stacks:

@@ -5,7 +5,7 @@ import json
 from dataclasses import replace
 
 from heat_like.engine.operation import describe
-from heat_like.records import COMPLETE, CREATE, DELETE, FINISHED, Intent
+from heat_like.records import CHECK, COMPLETE, CREATE, DELETE, FINISHED, Intent
 from heat_like.resources.contract import NotYet, Progress, ResourceType, Step, StepFailed, load_type
 from heat_like.secrecy import scrubbed
 
@@ -36,6 +36,9 @@ def visit(intent: Intent, spool: str, allows_local: bool) -> float | None:
         progress = _advance(intent, kind, step)
         _record(intent, progress)
         if isinstance(progress, NotYet):
+            intent.waiting_for = progress.waiting_for and scrubbed(
+                progress.waiting_for, order.properties, order.secrecy
+            )
             return progress.after
         if intent.action != DELETE:
             _fetch_wanted(intent, kind, replace(step, physical_id=outcome.physical_id, data=outcome.data))
@@ -65,7 +68,7 @@ def _advance(intent: Intent, kind: ResourceType, step: Step) -> Progress:
         if found:
             _adopt(intent, found)
             return NotYet(after=0)
-        if found is None and not kind.safe_to_repeat:
+        if found is None and not kind.safe_to_repeat and intent.action != CHECK:
             raise StepFailed("its worker died, so its result is unknown, and running it twice is not safe")
     outcome.is_untouched = False
     progress: Progress = getattr(kind, ("poll_" if outcome.is_started else "") + intent.action.lower())(step)

@@ -70,9 +70,9 @@ class Worker:
             if (job := self._jobs.get(intent_id)) is None or not job.is_due:
                 return
             job.is_due = False
-        before = repr(job.intent.outcome)
+        before = repr((job.intent.outcome, job.intent.waiting_for))
         wait = visit(job.intent, os.path.join(self._service.state_dir, "spool"), self._service.allow_local_types)
-        job.is_changed = job.intent.state == FINISHED or repr(job.intent.outcome) != before
+        job.is_changed = job.intent.state == FINISHED or repr((job.intent.outcome, job.intent.waiting_for)) != before
         if wait is None:
             wait, job.pause = job.pause, min(job.pause * 1.3, _LONGEST_PAUSE)
         job.wait = wait

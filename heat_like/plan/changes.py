@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from heat_like.plan.desired import Desired
-from heat_like.records import COMPLETE, DELETE, Copy
+from heat_like.records import COMPLETE, Copy
 
 
 class Change(IntEnum):
@@ -45,7 +45,11 @@ def _choice(copy: Copy, desired: Desired) -> Choice:
     kind, details = desired.binding.type, copy.details
     if copy.implementation != desired.binding.implementation:
         return Choice(Change.REPLACE)
-    is_healthy = copy.status == COMPLETE and copy.action != DELETE
+    if kind.must_replace(details.data, details.properties, desired.properties):
+        return Choice(Change.REPLACE)
+    if details.is_marked and copy.child_id:  # an update would repair only what is known to have failed inside
+        return Choice(Change.REPLACE)
+    is_healthy = copy.status == COMPLETE
     if not is_healthy and not kind.repairs_in_place:
         return Choice(Change.REPLACE)
     if is_healthy and same(details.properties, desired.properties):

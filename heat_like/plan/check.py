@@ -28,10 +28,15 @@ class _Checked:
 
 
 def check_tree(
-    inputs: Inputs, identity: Identity, surroundings: Surroundings, allows_local: bool, report: Report
+    inputs: Inputs,
+    identity: Identity,
+    surroundings: Surroundings,
+    allows_local: bool,
+    report: Report,
+    region: str | None = None,
 ) -> StackPlan:
     """Report every fault that shows before anything runs. Gives the root's plan."""
-    site = Site(surroundings, inputs.environment.parameter_defaults, allows_local)
+    site = Site(surroundings, inputs.environment.parameter_defaults, allows_local, region)
     plan = StackPlan.root(inputs, bind_root(inputs, surroundings.budget, report), identity, site, report)
     try:
         check_outputs(plan.blueprint, report)
@@ -75,7 +80,9 @@ class _Checker:
     ) -> _Checked:
         problems: list[Problem] = []
         desired = evaluate_resource(plan, resource, binding, None, problems)
-        report.error(*problems)
+        for problem in problems:
+            is_stray = plan.depth and isinstance(binding.type, TemplateResource) and _is_stray(problem, binding.type)
+            (report.overlooked if is_stray else report.error)(problem)
         _check_policies(plan, resource, binding.type, report)
         checked = _Checked(binding.type)
         # A template may include itself under a condition that only the running stack can decide.
@@ -106,16 +113,27 @@ class _Checker:
         if isinstance(kind, GroupType):
             members, each = kind.samples(properties, desired.secrecy)
             plan.charge_members(resource, properties[kind.passed_on], copies * each * len(members))
-            child = plan.open_group(resource, members)
+            child = plan.nested[resource.definition.name] = plan.open_group(resource, members)
             checked.members = list(self.check_stack(child, copies * each, report).values())
             return
-        child = plan.open_template(
+        try:
+            if plan.template_of(resource, kind, properties, desired.secrecy) is None:
+                return
+        except TemplateError as error:
+            report.error(*error.problems)
+            return
+        child = plan.nested[resource.definition.name] = plan.open_template(
             resource, desired.binding, properties, desired.secrecy, desired.facade, _NESTED_IDENTITY, report
         )
         check_outputs(child.blueprint, report)
         if not child.scope.definitions.incomplete:
             checked.outputs = list(child.scope.definitions.outputs)
         self.check_stack(child, copies, report)
+
+
+def _is_stray(problem: Problem, kind: ResourceType) -> bool:
+    """Whether the problem is a property that the type does not have."""
+    return bool(problem.on_key and problem.where and problem.where.path[-1] not in kind.properties)
 
 
 def _check_policies(plan: StackPlan, resource: ResourceBlueprint, kind: ResourceType, report: Report) -> None:
@@ -135,8 +153,9 @@ def _check_policies(plan: StackPlan, resource: ResourceBlueprint, kind: Resource
             refuse(key, "the policy Snapshot")
             break
     # A nested template can read its update policy, and gives it a meaning of its own.
-    if resource.update_policy.render() and not isinstance(kind, TemplateResource):
-        refuse(keys.update_policy, keys.update_policy)
+    if resource.update_policy.render() and not kind.update_policy and not isinstance(kind, TemplateResource):
+        message = f"{definition.type_name} has no {keys.update_policy}"
+        report.unsupported(Problem(message, definition.where.at(keys.update_policy), on_key=True))
     if definition.creation_policy is not NULL:
         refuse(keys.creation_policy, keys.creation_policy)
     if resource.external_id is not None and isinstance(kind, NestedType):
@@ -154,7 +173,7 @@ def _check_read(read: GetAttribute, checked: dict[str, _Checked], report: Report
     if name is None or name == "show" or name.startswith("resource."):
         return
     for reader in readers:
-        if reader.type.ignores_properties or isinstance(reader.type, GroupType):
+        if reader.type.ignores_properties or reader.type.has_open_attributes or isinstance(reader.type, GroupType):
             continue
         is_template = isinstance(reader.type, TemplateResource)
         known = reader.outputs if is_template else list(reader.type.attributes)

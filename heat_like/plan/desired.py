@@ -1,12 +1,12 @@
 """What one resource should be, once its inputs are evaluated and checked."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from heat_like.plan.stacks import Binding, Facade, StackPlan
 from heat_like.resources.contract import ResourceType
-from heat_like.resources.nested import TemplateResource
-from heat_like.resources.schema import Fault
+from heat_like.resources.nested import IncludingType, NestedType
+from heat_like.resources.schema import Fault, check_fields
 from heat_like.secrecy import Secrecy, within
 from heat_like.template.blueprint import ResourceBlueprint
 from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown, resolve
@@ -26,6 +26,7 @@ class Desired:
     metadata: Any
     metadata_secrecy: Secrecy
     facade: Facade
+    update_policy: dict[str, Any] = field(default_factory=dict)
 
 
 def evaluate_resource(
@@ -47,11 +48,17 @@ def evaluate_resource(
         return desired
     failures += resource.failures
     values, secrecy = _evaluate_map(plan, resource.properties, where, plan.keys.properties, resources, failures)
-    desired.properties, desired.secrecy = values, _with_hidden_parameters(binding.type, values, secrecy)
+    desired.properties, desired.secrecy = values, secrecy
+    if binding.type.update_policy and policy is not UNKNOWN:
+        policy_faults: list[Fault] = []
+        desired.update_policy = check_fields(binding.type.update_policy, policy, (), policy_faults)
+        problems += [_problem(fault, resource, plan.keys.update_policy, policy_secrecy) for fault in policy_faults]
     if values is UNKNOWN:
         return desired
     faults: list[Fault] = []
     desired.properties = binding.type.check_properties(values, faults)
+    if isinstance(binding.type, NestedType) and secrecy is not True:
+        desired.secrecy = _with_hidden_parameters(plan, resource, desired, values)
     if resource.external_id is not None:  # the properties of an external resource are not used
         desired.properties = {name: None if holds_unknown(v) else v for name, v in desired.properties.items()}
         return desired
@@ -60,7 +67,7 @@ def evaluate_resource(
             binding.type.validate(desired.properties)
         except BadValue as error:
             faults.append(Fault((), error, on_key=True))
-    problems += [_problem(fault, plan, resource, desired.secrecy) for fault in faults]
+    problems += [_problem(fault, resource, plan.keys.properties, desired.secrecy) for fault in faults]
     return desired
 
 
@@ -87,16 +94,31 @@ def _evaluate_map(
     return UNKNOWN, False
 
 
-def _with_hidden_parameters(kind: ResourceType, values: Any, secrecy: Secrecy) -> Secrecy:
+def _with_hidden_parameters(
+    plan: StackPlan, resource: ResourceBlueprint, desired: Desired, values: dict[str, Any]
+) -> Secrecy:
     """A value that a nested template declares hidden is hidden on its way there too."""
-    if not isinstance(kind, TemplateResource) or kind.template is None or values is UNKNOWN or secrecy is True:
+    kind, secrecy = desired.binding.type, desired.secrecy
+    try:
+        template = plan.template_of(resource, kind, desired.properties, secrecy)
+    except TemplateError:  # opening it reports that
         return secrecy
-    parameters = kind.template.parameters
-    declared: dict[str, Secrecy] = {name: True for name in values if name in parameters and parameters[name].hidden}
-    return (secrecy or {}) | declared or False
+    if template is None:
+        return secrecy
+
+    def marked(given: Any, known: Secrecy) -> Secrecy:
+        if known is True or not isinstance(given, dict):
+            return known
+        declared = {name: True for name in given if name in template.parameters and template.parameters[name].hidden}
+        return {**(known or {}), **declared} or False
+
+    if not isinstance(kind, IncludingType):
+        return marked(values, secrecy)
+    inner = marked(values.get(key := kind.parameters_property), within(secrecy, key))
+    return {**(secrecy or {}), key: inner} if inner and secrecy is not True else secrecy
 
 
-def _problem(fault: Fault, plan: StackPlan, resource: ResourceBlueprint, secrecy: Secrecy) -> Problem:
+def _problem(fault: Fault, resource: ResourceBlueprint, key: str, secrecy: Secrecy) -> Problem:
     named = fault.path[:-1] if fault.on_key and fault.error.values else fault.path
     # A misspelt key is a secret only if the whole map around it is one.
     for step in named:
@@ -105,5 +127,5 @@ def _problem(fault: Fault, plan: StackPlan, resource: ResourceBlueprint, secrecy
     subject = f'resource "{resource.definition.name}"'
     if named:
         subject += f', property "{Where(resource.definition.where.source, named).dotted}"'
-    problem = fault.error.problem(subject, plan.properties_at(resource).at(*fault.path), hidden)
+    problem = fault.error.problem(subject, resource.definition.where.at(key, *fault.path), hidden)
     return replace(problem, on_key=fault.on_key, secret=hidden)

@@ -2,6 +2,7 @@
 
 import json
 from collections import ChainMap
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypedDict
@@ -11,7 +12,7 @@ from heat_like.settings import Limits
 from heat_like.template.document import load_map
 from heat_like.template.environment import Environment
 from heat_like.template.files import TEMPLATE_SUFFIXES, Files
-from heat_like.template.parameters import Given
+from heat_like.template.parameters import Given, Parameter
 from heat_like.template.problems import MALFORMED, Problem, Report, TemplateError
 from heat_like.template.template import Template, load_template
 
@@ -117,12 +118,14 @@ class _Kinds:
 
     @cached_property
     def _nested(self) -> dict[str, str]:
-        kinds: dict[str, str] = {}
-        for name in self.files:
-            try:
-                if name.endswith(TEMPLATE_SUFFIXES):
-                    parameters = load_template(self.files[name], name, self.limits).parameters
-                    kinds |= {key: parameter.kind for key, parameter in parameters.items()}
-            except HeatLikeError:
-                continue  # not every file is a template; one that is used as such is reported then
-        return kinds
+        return {parameter.name: parameter.kind for parameter in parameters_in(self.files, self.limits)}
+
+
+def parameters_in(files: Files, limits: Limits) -> Iterator[Parameter]:
+    """The parameters of all templates among the files."""
+    for name in files:
+        try:
+            if name.endswith(TEMPLATE_SUFFIXES):
+                yield from load_template(files[name], name, limits).parameters.values()
+        except HeatLikeError:
+            continue  # not every file is a template; one that is used as such is reported then

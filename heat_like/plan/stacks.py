@@ -9,20 +9,20 @@ from typing import Any
 from heat_like import plugins
 from heat_like.plan.inputs import Inputs
 from heat_like.resources.contract import ResourceType, load_type
-from heat_like.resources.nested import TEMPLATE, Member, TemplateResource
+from heat_like.resources.nested import TEMPLATE, IncludingType, Member, TemplateResource
 from heat_like.secrecy import Secrecy, within
 from heat_like.template import files
 from heat_like.template.blueprint import Blueprint, ResourceBlueprint, build_blueprint
 from heat_like.template.budget import Budget
 from heat_like.template.definitions import ResourceDefinition, ResourceKeys
-from heat_like.template.evaluation import as_node
+from heat_like.template.evaluation import UNKNOWN, as_node, holds_unknown
 from heat_like.template.function import BadValue
 from heat_like.template.parameters import Given, bind
 from heat_like.template.problems import BAD_SCHEMA, INVALID, Problem, Report, TemplateError, unknown_name
 from heat_like.template.registry import Registry
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
 from heat_like.template.source import Where
-from heat_like.template.template import load_template
+from heat_like.template.template import Template, load_template
 
 
 class UnknownType(TemplateError):
@@ -36,16 +36,19 @@ class Site:
     surroundings: Surroundings
     defaults: Mapping[str, Given]
     allows_local: bool
-    templates: dict[str, TemplateResource] = field(default_factory=dict)
+    region: str | None = None
+    templates: dict[tuple[str, str | None], TemplateResource] = field(default_factory=dict)
 
-    def template_type(self, key: str) -> TemplateResource:
-        if key not in self.templates:
-            self.surroundings.budget.tick()
-            template = load_template(self.surroundings.files[key], key, self.surroundings.limits)
-            self.surroundings.budget.count_items(template.document.items)
-            defaulted = {name for name, given in self.defaults.items() if given.value is not None}
-            self.templates[key] = TemplateResource(template, defaulted)
-        return self.templates[key]
+    def template_type(self, name: str, text: str | None = None) -> TemplateResource:
+        """Without `text`, the template is the file of that name."""
+        if (name, text) not in self.templates:
+            surroundings = self.surroundings
+            surroundings.budget.tick()
+            template = load_template(surroundings.files[name] if text is None else text, name, surroundings.limits)
+            surroundings.budget.count_items(template.document.items)
+            defaulted = {key for key, given in self.defaults.items() if given.value is not None}
+            self.templates[name, text] = TemplateResource(template, defaulted)
+        return self.templates[name, text]
 
 
 @dataclass
@@ -72,6 +75,9 @@ class StackPlan:
     registry: Registry
     keys: ResourceKeys
     depth: int = 0
+    # Filled by validation alone: the plan behind each nested resource, and the values that a parent gave.
+    nested: dict[str, StackPlan] = field(default_factory=dict)
+    given: Mapping[str, Given] = field(default_factory=dict)
 
     @classmethod
     def root(cls, inputs: Inputs, bindings: Bindings, identity: Identity, site: Site, report: Report) -> StackPlan:
@@ -120,9 +126,15 @@ class StackPlan:
         report: Report,
         pins: dict[str, Any] | None = None,
     ) -> StackPlan:
-        assert isinstance(binding.type, TemplateResource)
-        assert binding.type.template is not None
-        template, where = binding.type.template, self.properties_at(resource)
+        """The template must be known: see `template_of`."""
+        kind, where = binding.type, self.properties_at(resource)
+        template = self.template_of(resource, kind, properties, secrecy)
+        assert template is not None
+        if isinstance(kind, IncludingType):
+            key = kind.parameters_property
+            passed = dict.fromkeys(template.parameters, UNKNOWN) if properties[key] is UNKNOWN else properties[key]
+            properties = {name: UNKNOWN if holds_unknown(value) else value for name, value in passed.items()}
+            secrecy, where = within(secrecy, key), where.at(key)
         self._check_depth(resource)
         report.warn(*template.document.warnings)
         report.error(*template.header_problems)
@@ -131,7 +143,36 @@ class StackPlan:
         bindings = Bindings(values, hidden, facade.values, facade.is_hidden, pins or {})
         blueprint = build_blueprint(Scope(template, bindings, identity, self.site.surroundings), report)
         registry = self.registry.below(resource.definition.name, binding.alias)
-        return StackPlan(self.site, blueprint, registry, template.resource_keys, self.depth + 1)
+        return StackPlan(self.site, blueprint, registry, template.resource_keys, self.depth + 1, given=given)
+
+    def template_of(
+        self, resource: ResourceBlueprint, kind: ResourceType, properties: dict[str, Any], secrecy: Secrecy
+    ) -> Template | None:
+        """The template of a nested stack; None while the property that gives it is unknown."""
+        if not isinstance(kind, IncludingType):
+            return kind.template if isinstance(kind, TemplateResource) else None
+        where, value = self.properties_at(resource).at(kind.template_property), properties[kind.template_property]
+        if self.site.region and (region := kind.region(properties)) not in (None, UNKNOWN, self.site.region):
+            message = f'a stack can be made only in the region "{self.site.region}" ([DEFAULT] region_name)'
+            raise TemplateError(Problem(message, self.properties_at(resource), secret=bool(region and secrecy)))
+        if value is UNKNOWN:
+            return None
+        if within(secrecy, kind.template_property):
+            message = "a template cannot derive from a hidden value: pass that value as a parameter"
+            raise TemplateError(Problem(message, where, secret=True))
+        contents = self.site.surroundings.files
+        if kind.holds_text:
+            # Text that came from a file keeps that file's name, for its errors and for the names in it.
+            name = next((key for key in contents if contents[key] == value), None)
+            source = (name, None) if name else (f"{where.source.name}#{resource.definition.name}", value)
+        elif key := files.find(contents, where.source.name, value):
+            source = (key, None)
+        else:
+            raise TemplateError(Problem(f'the template "{value}" was not found', where))
+        try:
+            return self.site.template_type(*source).template
+        except TemplateError as error:
+            raise TemplateError(*as_nested(error.problems)) from None
 
     def open_group(self, resource: ResourceBlueprint, members: dict[str, Member]) -> StackPlan:
         self._check_depth(resource)
@@ -141,6 +182,8 @@ class StackPlan:
                 ResourceDefinition(name, member.type_name, where.at(*member.path)),
                 as_node(member.properties, member.secrecy),
                 as_node(member.metadata, member.metadata_secrecy),
+                deletion_policy=member.deletion_policy,
+                replace_policy=member.deletion_policy,
                 requires={member.after: None} if member.after else {},
                 is_certain=resource.is_certain,
             )

@@ -1,37 +1,76 @@
-"""Describes a valid template's parameters, as Heat's validation does."""
+"""Describes a valid template's parameters and environment, as Heat does."""
 
 from typing import Any
 
-from heat_like.plan.inputs import Inputs
+from heat_like.plan.inputs import Inputs, parameters_in
 from heat_like.plan.stacks import StackPlan
-from heat_like.secrecy import masked
+from heat_like.secrecy import masked, masked_entries
+from heat_like.settings import Limits
+from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.files import find
 from heat_like.template.parameters import Parameter
 
 
-def summarise(inputs: Inputs, plan: StackPlan) -> dict[str, Any]:
-    template = inputs.template
-    summary: dict[str, Any] = {
-        "Description": template.description or "No description",
-        "Parameters": {name: _parameter(parameter, inputs, plan) for name, parameter in template.parameters.items()},
+def summarise(inputs: Inputs, plan: StackPlan, show_nested: bool) -> dict[str, Any]:
+    plan.given = inputs.environment.parameters
+    environment = masked_environment(environment_of(inputs), inputs, plan.site.surroundings.limits)
+    return _stack(plan, show_nested) | {"Environment": environment}
+
+
+def environment_of(inputs: Inputs) -> dict[str, Any]:
+    """The merged environment. As in Heat, the registry also lists the files that the template uses as types."""
+    data, template = inputs.environment.to_data(), inputs.template
+    resources = template.data.get(template.resources_section) or {}
+    types = {snippet.get(template.resource_keys.type) for snippet in resources.values() if isinstance(snippet, dict)}
+    used = {name: name for name in types if isinstance(name, str) and find(inputs.files, template.name, name)}
+    return data | {"resource_registry": {"resources": {}, **used, **data["resource_registry"]}, "event_sinks": []}
+
+
+def masked_environment(data: dict[str, Any], inputs: Inputs, limits: Limits) -> dict[str, Any]:
+    """A default is masked if any template among the files hides a parameter of its name."""
+    declared = [*inputs.template.parameters.values()]
+    own = {parameter.name: True for parameter in declared if parameter.hidden}
+    declared += parameters_in(inputs.files, limits) if data["parameter_defaults"] else ()
+    anywhere = {parameter.name: True for parameter in declared if parameter.hidden}
+    return data | {
+        "parameters": masked_entries(data["parameters"], {**own}),
+        "parameter_defaults": masked_entries(data["parameter_defaults"], {**anywhere}),
     }
-    if groups := template.data.get("parameter_groups"):
-        summary["ParameterGroups"] = groups
+
+
+def _stack(plan: StackPlan, show_nested: bool, is_group: bool = False) -> dict[str, Any]:
+    template = plan.scope.template
+    summary: dict[str, Any] = {"Description": "No description", "Parameters": {}}
+    if not is_group:
+        summary["Description"] = template.description or "No description"
+        summary["Parameters"] = {name: _parameter(parameter, plan) for name, parameter in template.parameters.items()}
+        if groups := template.data.get("parameter_groups"):
+            summary["ParameterGroups"] = groups
+    if show_nested and plan.nested:
+        summary["NestedParameters"] = {
+            name: {"Type": plan.blueprint.resources[name].definition.type_name}
+            | _stack(child, True, is_group=child.scope is plan.scope)
+            for name, child in plan.nested.items()
+        }
     return summary
 
 
-def _parameter(parameter: Parameter, inputs: Inputs, plan: StackPlan) -> dict[str, Any]:
+def _parameter(parameter: Parameter, plan: StackPlan) -> dict[str, Any]:
     shown: dict[str, Any] = {
         "Type": parameter.kind.title().replace("_", ""),
         "Label": parameter.label or parameter.name,
         "Description": parameter.description,
         "NoEcho": str(parameter.hidden).lower(),
     }
-    replacement = inputs.environment.parameter_defaults.get(parameter.name)
-    default = parameter.default if replacement is None or replacement.value is None else replacement.value
-    if default is not None:
-        shown["Default"] = masked(default, parameter.hidden)
-    if (given := inputs.environment.parameters.get(parameter.name)) and given.value is not None:
-        shown["Value"] = masked(plan.scope.parameters[parameter.name], parameter.hidden)
+    # The template's own default is given back as it was sent, like the template itself.
+    replacement = plan.site.defaults.get(parameter.name)
+    if replacement is not None and replacement.value is not None:
+        shown["Default"] = masked(replacement.value, parameter.hidden)
+    elif parameter.default is not None:
+        shown["Default"] = parameter.default
+    given, value = plan.given.get(parameter.name), plan.scope.parameters[parameter.name]
+    if given and given.value is not None and value is not UNKNOWN:
+        shown["Value"] = masked(value, parameter.name in plan.scope.bindings.hidden)
     if parameter.tags:
         shown["Tags"] = parameter.tags
     for constraint in parameter.constraints:

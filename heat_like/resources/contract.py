@@ -1,11 +1,12 @@
 """What a resource type is. A type knows its part of the world, and nothing of SQL, locks, sleeps or retries."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from heat_like import plugins
+from heat_like.resources.facilities import Facilities, Signalled
 from heat_like.resources.schema import Attribute, Fault, Property, check_fields
 from heat_like.secrecy import Secrecy
 
@@ -28,16 +29,16 @@ class Done:
 
 @dataclass
 class NotYet(Done):
-    """Store this, then poll again: in `after` seconds, or else with back-off."""
+    """Store this, then poll again: in `after` seconds, or else with back-off. `waiting_for` tells users why.
+
+    A type without effects is polled only after `after`, or when a signal reaches it or a neighbour that it has read.
+    """
 
     after: float | None = None
+    waiting_for: str | None = None
 
 
 Progress = Done
-
-
-def _no_neighbour(physical_id: str, attribute: str) -> Any:
-    return None
 
 
 @dataclass
@@ -46,8 +47,8 @@ class Step:
 
     `token` is the same for every attempt at a step: mark what you create with it, so that `find` can tell it.
     `previous` holds the properties before an update, and is None if the last step failed. `directory` is the folder
-    that the request was made in, and `spool` a private folder that outlives the process. `neighbour` reads an
-    attribute of another resource by its physical id, for types without effects.
+    that the request was made in, and `spool` a private folder that outlives the process. `engine` is there only
+    for types without effects.
     """
 
     name: str
@@ -61,7 +62,7 @@ class Step:
     attempt: int = 1
     directory: str = ""
     spool: str = ""
-    neighbour: Callable[[str, str], Any] = _no_neighbour
+    engine: Facilities = cast(Facilities, None)  # noqa: RUF009
 
 
 class ResourceType:
@@ -72,7 +73,7 @@ class ResourceType:
 
     properties: Mapping[str, Property] = {}
     attributes: ClassVar[Mapping[str, Attribute]] = {}
-    # A type without effects runs in the engine, must answer Done, and may be run again at any time.
+    # A type without effects runs in the engine, and may be run again at any time.
     has_effects: ClassVar[bool] = True
     # Whether a step may start again when a crash has hidden how far it got and `find` cannot tell.
     safe_to_repeat: ClassVar[bool] = False
@@ -82,6 +83,12 @@ class ResourceType:
     is_local: ClassVar[bool] = False
     # Such a type takes any properties without evaluating them, and has every attribute.
     ignores_properties: ClassVar[bool] = False
+    # Such a type has further attributes, whose names only a running resource knows.
+    has_open_attributes: ClassVar[bool] = False
+    # Whether users may signal it. Only a type without effects can take signals.
+    takes_signals: ClassVar[bool] = False
+    # The fields of its update_policy.
+    update_policy: ClassVar[Mapping[str, Property]] = {}
     # The attribute that get_resource gives, if not the physical id.
     reference_attribute: ClassVar[str | None] = None
 
@@ -96,6 +103,10 @@ class ResourceType:
         return [
             name for name, field in self.properties.items() if not field.updatable and old.get(name) != new.get(name)
         ]
+
+    def must_replace(self, data: dict[str, Any], old: dict[str, Any], new: dict[str, Any]) -> bool:
+        """Whether an update replaces the resource for a reason that the schema does not give."""
+        return False
 
     def create(self, step: Step) -> Progress:
         return Done(step.physical_name)
@@ -114,6 +125,39 @@ class ResourceType:
 
     def poll_delete(self, step: Step) -> Progress:
         return Done()
+
+    def suspend(self, step: Step) -> Progress:
+        return Done()
+
+    def poll_suspend(self, step: Step) -> Progress:
+        return Done()
+
+    def resume(self, step: Step) -> Progress:
+        return Done()
+
+    def poll_resume(self, step: Step) -> Progress:
+        return Done()
+
+    def check(self, step: Step) -> Progress:
+        """Raise StepFailed if the object is gone or broken. The next update then replaces or repairs it."""
+        return Done()
+
+    def poll_check(self, step: Step) -> Progress:
+        return Done()
+
+    def adopt(self, step: Step, metadata: dict[str, Any]) -> Done:
+        """Take over an object from an export, with no visit to it. The step has the exported id and data."""
+        return Done()
+
+    def check_signal(self, body: Any) -> None:
+        """Raise BadValue to refuse a signal before it is stored."""
+
+    def signal(self, step: Step, body: Any) -> Signalled:
+        raise StepFailed("it takes no signals")
+
+    def metadata(self, step: Step) -> dict[str, Any]:
+        """What the type adds to the resource's metadata. Called only when that is asked for."""
+        return {}
 
     def find(self, step: Step) -> list[str] | None:
         """The ids of all that carries the step's token; None if this type cannot tell."""

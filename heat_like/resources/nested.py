@@ -1,11 +1,11 @@
 """Types that stand for a nested stack: a template, or a group of members."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from heat_like.resources.contract import ResourceType
-from heat_like.resources.schema import Boolean, Fault, Number, Property, String, check_fields
+from heat_like.resources.schema import Boolean, Fault, Integer, Number, Property, String, check_fields
 from heat_like.secrecy import Secrecy
 from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown
 from heat_like.template.function import BadValue
@@ -21,6 +21,14 @@ TEMPLATE = "template"
 _MEMBER_PREFIX = "resource."
 
 Answer = tuple[Any, bool]
+
+
+class Members(Protocol):
+    """The present members of a group."""
+
+    def reference(self, name: str) -> Answer: ...
+
+    def has_failed(self, name: str) -> bool: ...
 
 
 class NestedStack(Resources, Protocol):
@@ -40,6 +48,10 @@ class NestedType(ResourceType):
 
     def reference_of(self, stack: NestedStack) -> Answer:
         return stack.identity.id, False
+
+    def timeout_mins(self, properties: dict[str, Any]) -> int | None:
+        """The nested stack's own timeout."""
+        return None
 
     def attribute_names(self, stack: NestedStack) -> Iterable[str]:
         return self.attributes
@@ -69,21 +81,57 @@ class Member:
     metadata: dict[str, Any] | None = None
     metadata_secrecy: Secrecy = False
     after: str | None = None
+    deletion_policy: str = "Delete"
+
+
+@dataclass
+class Rollout:
+    """How a group's members change: so many at a time, with a rest in between, and with spares if too few were left."""
+
+    max_batch_size: int = 1
+    pause_time: float = 0
+    min_in_service: int = 0
+    adds_at_once: bool = False
+
+
+BATCH_FIELDS: dict[str, Property] = {
+    "max_batch_size": Integer("The members that change at once.", default=1, minimum=1),
+    "pause_time": Number("The seconds between two batches.", default=0, minimum=0),
+}
+ROLLING_FIELDS = {
+    "min_in_service": Integer("The members that are left alone at any time.", default=0, minimum=0),
+    **BATCH_FIELDS,
+}
 
 
 class GroupType(NestedType):
     # The property that only goes to the members: it can be unknown while their names are known.
     passed_on: ClassVar[str]
 
-    def size(self, properties: dict[str, Any]) -> int:
+    def size(self, properties: dict[str, Any], data: dict[str, Any]) -> int:
         """The number of members, asked before they are made."""
         raise NotImplementedError
 
-    def next_data(
-        self, properties: dict[str, Any], data: dict[str, Any], reference: Callable[[str], Any]
-    ) -> dict[str, Any]:
-        """What to store for these properties; `names` lists the members. `reference` reads a present member."""
+    def next_data(self, properties: dict[str, Any], data: dict[str, Any], present: Members) -> dict[str, Any]:
+        """What to store for these properties; `names` lists the members."""
         raise NotImplementedError
+
+    def settled_data(self, data: dict[str, Any]) -> dict[str, Any]:
+        """What to store once the members have changed, or failed to."""
+        return data
+
+    def adopted_data(self, properties: dict[str, Any], names: list[str]) -> dict[str, Any]:
+        """Data from which `next_data` arrives at the members of an export."""
+        return {}
+
+    def rollout(self, properties: dict[str, Any], policy: dict[str, Any], is_new: bool) -> Rollout | None:
+        """None changes all members at once."""
+        fields = policy.get("batch_create" if is_new else "rolling_update")
+        return None if fields is None else Rollout(**fields)
+
+    def spare_names(self, data: dict[str, Any], count: int) -> list[str]:
+        """Names for members that stand in during a rolling update. The same data must give the same names."""
+        return []
 
     def members(self, properties: dict[str, Any], secrecy: Secrecy, names: list[str]) -> dict[str, Member]:
         raise NotImplementedError
@@ -105,20 +153,35 @@ class GroupType(NestedType):
         if (answer := self.member_attribute(stack, path)) is not None:
             return answer
         names, (first, *rest) = data.get("names", []), path
-        if first in ("refs", "refs_map") and first in self.attributes:
-            answers = [stack.reference(name) for name in names]
-        elif first == "attributes":
+        if first not in self.attributes:
+            return self.gathered(stack, names, path, by_name=False)
+        if first == "attributes":
             if not rest:
                 raise BadValue('"attributes" must be followed by the name of an attribute of the members')
-            answers = [stack.attribute(name, rest) for name in names]
-        elif first in self.attributes:
+            return self.gathered(stack, names, rest, by_name=True)
+        if first not in ("refs", "refs_map"):
             return follow(data.get(first), rest), False
-        else:
-            answers = [stack.attribute(name, path) for name in names]
-        values: Any = [value for value, _ in answers]
-        if first in ("refs_map", "attributes") and first in self.attributes:
-            values = dict(zip(names, values, strict=True))
-        return follow(values, rest) if first == "refs" else values, any(hidden for _, hidden in answers)
+        answers = [stack.reference(name) for name in names]
+        values, hidden = [value for value, _ in answers], any(hidden for _, hidden in answers)
+        return follow(values, rest) if first == "refs" else dict(zip(names, values, strict=True)), hidden
+
+    @staticmethod
+    def gathered(stack: NestedStack, names: list[str], path: list[Any], *, by_name: bool) -> Answer:
+        """One attribute of every member."""
+        answers = [stack.attribute(name, path) for name in names]
+        values = [value for value, _ in answers]
+        return dict(zip(names, values, strict=True)) if by_name else values, any(hidden for _, hidden in answers)
+
+
+class IncludingType(NestedType):
+    """Its properties hold a template, or the name of one, and the values of that template's parameters."""
+
+    template_property: ClassVar[str]
+    parameters_property: ClassVar[str]
+    holds_text: ClassVar[bool]
+
+    def region(self, properties: dict[str, Any]) -> Any:
+        return None
 
 
 class TemplateResource(NestedType):

@@ -12,7 +12,7 @@ from heat_like.template.document import Document
 from heat_like.template.files import Files
 from heat_like.template.function import BadValue
 from heat_like.template.parameters import Given, to_json, to_list
-from heat_like.template.problems import MALFORMED, Problem, Report, type_name
+from heat_like.template.problems import INVALID, MALFORMED, Problem, Report, type_name
 from heat_like.template.source import Where
 
 _SECTIONS = (
@@ -24,7 +24,8 @@ _SECTIONS = (
     "encrypted_param_names",
 )
 _STRATEGIES = ("overwrite", "merge", "deep_merge")
-_RESTRICTABLE = ("update", "replace")
+HOOKS = tuple(f"{side}-{action}" for action in ("create", "update", "delete") for side in ("pre", "post"))
+_CHOICES = {"restricted_actions": ("update", "replace"), "hooks": HOOKS}
 
 # Gives the kind of the parameter with this name, if some template declares one.
 KindOf = Callable[[str], str | None]
@@ -150,12 +151,18 @@ def _read_registry(
             continue
         if value is None:
             result[key] = None
-        elif key == "hooks" and not is_top:
-            report.unsupported(Problem("hooks are not supported", where.at(key), "NotSupported", on_key=True))
-        elif key == "restricted_actions" and not is_top:
+        elif key in _CHOICES and not is_top and not isinstance(value, dict):
             result[key] = value if isinstance(value, list) else [value]
-            if not all(action in _RESTRICTABLE for action in result[key]):
-                report.error(Problem("restricted_actions takes update, replace or both", where.at(key)))
+            for wrong in (item for item in result[key] if item not in _CHOICES[key]):
+                message = f"{key} takes any of: {', '.join(_CHOICES[key])}"
+                report.error(
+                    Problem(
+                        message,
+                        where.at(key),
+                        "InvalidBreakPointHook" if key == "hooks" else INVALID,
+                        suggest(wrong, _CHOICES[key]),
+                    )
+                )
         elif isinstance(value, dict) and (key == "resources" or not is_top):
             result[key] = _read_registry(value, where.at(key), files, report, base)
         elif isinstance(value, str) and not (is_top and key == "resources"):

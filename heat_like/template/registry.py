@@ -41,7 +41,10 @@ class Registry:
         return chain[-1], chain[-2] if len(chain) > 1 else ""
 
     def restricted_actions(self, resource: str) -> list[str]:
-        return list(self._entries(resource).get("restricted_actions", ()))
+        return self._listed(resource, "restricted_actions")
+
+    def hooks(self, resource: str) -> list[str]:
+        return self._listed(resource, "hooks") if self.scoped else []
 
     def below(self, resource: str, spent: str = "") -> Registry:
         """The registry of the stack behind `resource`, which the alias `spent` led to."""
@@ -52,14 +55,16 @@ class Registry:
         is_global = spent in self.types and spent not in own
         return Registry(self.types, self.globs, scoped, self.spent | {spent} if is_global else self.spent)
 
+    def _listed(self, resource: str, key: str) -> list[str]:
+        return listed if isinstance(listed := self._entries(resource).get(key), list) else []
+
     def _entries(self, resource: str) -> dict[str, Any]:
         entries: dict[str, Any] = {}
         # The exact name comes last, to win over patterns.
         for pattern in sorted(self.scoped, key=resource.__eq__):
             entry = self.scoped[pattern]
             if isinstance(entry, dict) and (pattern == resource or fnmatchcase(resource, pattern)):
-                restricted = [*entries.get("restricted_actions", ()), *entry.get("restricted_actions", ())]
-                entries |= entry | {"restricted_actions": restricted}
+                entries = _joined(entries, entry)
         return entries
 
     def _target(self, name: str, own: dict[str, Any]) -> str | None:
@@ -73,3 +78,10 @@ class Registry:
             if name.startswith(glob[:-1]) and not (target.startswith(glob[:-1]) and fnmatchcase(name, target)):
                 return target[:-1] + name[len(glob) - 1 :] if target.endswith("*") else target
         return None
+
+
+def _joined(old: Any, new: Any) -> Any:
+    """The hooks and restrictions of all matching patterns count, at every depth."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {key: _joined(old.get(key), value) for key, value in new.items()}
+    return old + new if isinstance(old, list) and isinstance(new, list) else new

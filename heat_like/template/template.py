@@ -218,7 +218,7 @@ def _negotiate(document: Document) -> type[Template]:
         if name not in known:
             same_key = [full for full in known if full.startswith(f"{keys[0]}.")]
             hint = f"{suggest(version, (full.partition('.')[2] for full in same_key))} {_available(known)}".strip()
-            message = f"{keys[0]} {json.dumps(version, ensure_ascii=False)} is unknown"
+            message = f"The template version is invalid: {keys[0]} {json.dumps(version, ensure_ascii=False)} is unknown"
             raise TemplateError(Problem(message, top.at(keys[0]), "InvalidTemplateVersion", hint))
     elif "Resources" in document.data:
         name = _VERSION_WITHOUT_KEY

@@ -14,15 +14,6 @@ import pytest
 from tests.support import REPOSITORY, require, serving
 
 SHARED = Path(os.environ.get("HEAT_LIKE_SHARED", REPOSITORY.parent / "shared"))
-# They need suspend, resume, check, mark unhealthy or OS::Heat::AutoScalingGroup.
-NOT_SUPPORTED = {
-    "groups/scaling-group-follows-desired-capacity",
-    "lifecycle/suspend-resume-check",
-    "lifecycle/no-update-while-suspended",
-    "lifecycle/unhealthy-resource-is-replaced",
-    "nested/actions-reach-nested-resources",
-    "reported/H19-attributes-survive-check",
-}
 # TripleO's templates are fetched with pip, which needs the user's own settings.
 USERS_ENVIRONMENT = dict(os.environ)
 
@@ -52,7 +43,7 @@ def listed(name):
 
 def test_heat_cases(url):
     result = runner("conformance/heat_cases.py", url)
-    assert set(re.findall(r"^FAIL (.+)", result.stdout, re.MULTILINE)) == NOT_SUPPORTED, result.stdout + result.stderr
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_tripleo_over_rest_and_from_the_command_line(url, cli, tmp_path):

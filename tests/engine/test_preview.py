@@ -19,7 +19,8 @@ TEMPLATE = hot("""
 def preview(engine, is_new=False, **parameters):
     source = {"template": TEMPLATE, "files": FILES, "parameters": parameters}
     return {
-        "/".join(item["path"]): item["change"] for item in engine.client.preview_stack("stack", source, is_new=is_new)
+        "/".join(item["path"]): item["change"]
+        for item in engine.client.preview_stack("stack", source, is_new=is_new)["changes"]
     }
 
 

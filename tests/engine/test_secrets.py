@@ -45,7 +45,10 @@ def test_hidden_values_show_only_in_an_output_that_is_asked_for(engine, cloud, t
     assert outputs["asked"] == f"user:{SECRET}"
     assert cloud.labels() == [f"user:{SECRET}"]
     stacks = [client.show_stack(stack["id"], False) for stack in client.list_stacks({"show_nested": True})]
-    resources = [client.show_resource(r["stack"]["id"], r["resource_name"]) for r in client.list_resources("stack", 5)]
+    resources = [
+        client.show_resource(r["stack"]["id"], r["resource_name"])
+        for r in client.list_resources("stack", {"nested_depth": 5})
+    ]
     shown = json.dumps([stacks, resources, engine.events(), outputs["broken"], caplog.text]).encode()
     at_rest = b"".join(path.read_bytes() for path in (tmp_path / "state").rglob("*") if path.is_file())
     for secret in (SECRET.encode(), b"-7731", b"q" * 32):

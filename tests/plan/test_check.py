@@ -71,7 +71,7 @@ def test_one_run_reports_all_independent_errors(errors):
         ("{type: OS::Heat::TestResource, properties: {value: 1.10}}", "quote it"),
         ("{type: OS::Heat::RandomString, properties: {length: 1, character_classes: [{min: 2}]}}", "minimums"),
         ("{type: OS::Heat::RandomString, deletion_policy: Snapshot}", "Snapshot is not supported"),
-        ("{type: OS::Heat::RandomString, update_policy: {a: 1}}", "update_policy is not supported"),
+        ("{type: OS::Heat::RandomString, update_policy: {a: 1}}", "has no update_policy"),
         ("{type: OS::Heat::None, deletion_policy: Keep}", 'not "Keep"'),
         ("{type: Local::File, properties: {path: a, mode: 0644}}", "octal digits in quotes"),
     ],

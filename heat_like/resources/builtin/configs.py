@@ -9,37 +9,55 @@ from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
 from typing import Any
 
+from heat_like.records import Config, ConfigBody
 from heat_like.resources.contract import Done, Progress, ResourceType, Step, StepFailed
-from heat_like.resources.schema import Attribute, Boolean, Fault, List, Map, Property, String
+from heat_like.resources.schema import Attribute, Fault, List, Map, String
+from heat_like.resources.software import ACTIONS, INPUTS, OUTPUTS, UNGROUPED, shown_config
 from heat_like.template.dumping import dump
+from heat_like.template.function import BadValue
 from heat_like.template.source import Path
 from heat_like.template.text import as_text
 
-_GROUP = String("The kind of tool that will apply it.", default="Heat::Ungrouped")
-_PORT_FIELDS: dict[str, Property] = {
-    "name": String("", required=True),
-    "description": String("", default=""),
-    "type": String("", default="String", choices=("String", "Number", "CommaDelimitedList", "Json", "Boolean")),
-}
+_GROUP = String("The kind of tool that will apply it.", default=UNGROUPED)
+_OPTIONS = Map("Settings for the tool that will apply it.")
 
 
 class _Config(ResourceType):
+    """Each is also a software config of the API, under its physical id."""
+
     has_effects = False
     attributes = {"config": Attribute("The configuration."), "show": Attribute("The whole record, as a map.")}
 
     def create(self, step: Step) -> Progress:
-        created = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-        return Done(str(uuid.uuid4()), {"config": self.content(step), "creation_time": created})
+        return self.adopt(step, {})
+
+    def adopt(self, step: Step, metadata: dict[str, Any]) -> Done:
+        config_id, properties = step.physical_id or str(uuid.uuid4()), step.properties
+        inputs, outputs = (properties.get(key) or [] for key in ("inputs", "outputs"))
+        body = ConfigBody(self.content(step), inputs, outputs, properties.get("options") or {}, bool(step.secrecy))
+        config = Config(config_id, step.engine.stack.project, step.physical_name, self.group(step), time.time(), body)
+        step.engine.put_config(config_id, config)
+        return Done(config_id, {})
+
+    def delete(self, step: Step) -> Progress:
+        step.engine.put_config(str(step.physical_id), None)
+        return Done()
+
+    def check(self, step: Step) -> Progress:
+        if step.engine.config(str(step.physical_id)) is None:
+            raise StepFailed(f"the software config {step.physical_id} is gone")
+        return Done()
 
     def attribute(self, step: Step, name: str) -> Any:
-        if name != "show":
-            return super().attribute(step, name)
-        empty = {"group": _GROUP.default, "inputs": [], "outputs": [], "options": {}}
-        fields = {key: step.properties.get(key) or value for key, value in empty.items()}
-        return {"id": step.physical_id, "name": step.physical_name, **fields, **step.data}
+        if (config := step.engine.config(str(step.physical_id))) is None:
+            return None
+        return shown_config(config) if name == "show" else config.body.config
 
     def content(self, step: Step) -> Any:
         return step.properties["config"]
+
+    def group(self, step: Step) -> str:
+        return str(step.properties.get("group", UNGROUPED))
 
 
 class SoftwareConfig(_Config):
@@ -48,17 +66,53 @@ class SoftwareConfig(_Config):
     properties = {
         "group": _GROUP,
         "config": String("The script or manifest."),
-        "options": Map("Settings for the tool that will apply it."),
-        "inputs": List(
-            "Its inputs.",
+        "options": _OPTIONS,
+        "inputs": INPUTS,
+        "outputs": OUTPUTS,
+    }
+
+
+class SoftwareComponent(_Config):
+    """The configs of one piece of software, each for some actions of its life."""
+
+    properties = {
+        "configs": List(
+            "The configs.",
+            required=True,
             item=Map(
-                "", fields={**_PORT_FIELDS, "default": Property(""), "replace_on_change": Boolean("", default=False)}
+                "",
+                fields={
+                    "actions": List("The actions that apply it.", default=list(ACTIONS[:2]), item=String("")),
+                    "config": String("The script or manifest."),
+                    "tool": String("The tool that will apply it.", required=True),
+                },
             ),
         ),
-        "outputs": List(
-            "Its outputs.", item=Map("", fields={**_PORT_FIELDS, "error_output": Boolean("", default=False)})
-        ),
+        "inputs": INPUTS,
+        "outputs": OUTPUTS,
+        "options": _OPTIONS,
     }
+    attributes = {**_Config.attributes, "configs": Attribute("The configs.")}
+
+    def validate(self, properties: dict[str, Any]) -> None:
+        if not properties["configs"] or not all(entry["actions"] for entry in properties["configs"]):
+            raise BadValue("it needs at least one config, and each config at least one action")
+        seen = set()
+        for action in (action for entry in properties["configs"] for action in entry["actions"]):
+            if action in seen:
+                raise BadValue("more than one config has the action {}", action)
+            seen.add(action)
+
+    def attribute(self, step: Step, name: str) -> Any:
+        if name == "show":
+            return super().attribute(step, name)
+        return step.properties["configs"] if name == "configs" else None
+
+    def content(self, step: Step) -> Any:
+        return {"configs": step.properties["configs"]}
+
+    def group(self, step: Step) -> str:
+        return "component"
 
 
 class _Structure(Map):
@@ -104,8 +158,8 @@ class MultipartMime(_Config):
     def content(self, step: Step) -> Any:
         message = MIMEMultipart()
         for part in step.properties["parts"]:
-            stored = step.neighbour(part["config"], "config") if _is_uuid(part["config"]) else None
-            text = part["config"] if stored is None else as_text(stored)
+            stored = step.engine.config(part["config"]) if _is_uuid(part["config"]) else None
+            text = part["config"] if stored is None else as_text(stored.body.config)
             for attachment in _inner_parts(text) if part["type"] == "multipart" else [_text_part(text, part)]:
                 message.attach(attachment)
         return message.as_string()

@@ -1,10 +1,9 @@
 """Types that make a nested stack out of like members."""
 
 import itertools
-from collections.abc import Callable
 from typing import Any
 
-from heat_like.resources.nested import GroupType, Member
+from heat_like.resources.nested import BATCH_FIELDS, ROLLING_FIELDS, GroupType, Member, Members
 from heat_like.resources.schema import Attribute, Boolean, Integer, List, Map, String
 from heat_like.secrecy import Secrecy, within
 from heat_like.template.evaluation import UNKNOWN
@@ -47,22 +46,34 @@ class ResourceGroup(GroupType):
         "attributes": _BY_NAME,
         "removed_rsrc_list": Attribute("The names that are not used again."),
     }
+    update_policy = {
+        "rolling_update": Map("Change the members in batches.", fields=ROLLING_FIELDS),
+        "batch_create": Map("Create the members in batches.", fields=BATCH_FIELDS),
+    }
 
-    def size(self, properties: dict[str, Any]) -> int:
+    def size(self, properties: dict[str, Any], data: dict[str, Any]) -> int:
         return int(properties["count"])
 
-    def next_data(
-        self, properties: dict[str, Any], data: dict[str, Any], reference: Callable[[str], Any]
-    ) -> dict[str, Any]:
-        present, before = set(data.get("names", ())), set(data.get("removed_rsrc_list", ()))
-        listed = {str(item) for policy in properties["removal_policies"] for item in policy["resource_list"]}
-        removed = listed & (present | before) if data else listed
+    def next_data(self, properties: dict[str, Any], data: dict[str, Any], present: Members) -> dict[str, Any]:
+        names, before = set(data.get("names", ())), set(data.get("removed_rsrc_list", ()))
+        listed = _listed_for_removal(properties)
+        removed = listed & (names | before) if data else listed
         if by_reference := listed - removed:
-            removed |= {name for name in present if str(reference(name)) in by_reference}
+            removed |= {name for name in names if str(present.reference(name)[0]) in by_reference}
         if properties["removal_policies_mode"] == "append":
             removed |= before
-        free = (name for name in map(str, itertools.count()) if name not in removed)
-        return {"names": list(itertools.islice(free, properties["count"])), "removed_rsrc_list": sorted(removed)}
+        return {"names": _first_free(removed, properties["count"]), "removed_rsrc_list": sorted(removed)}
+
+    def adopted_data(self, properties: dict[str, Any], names: list[str]) -> dict[str, Any]:
+        """Heat does not export the names that a group has removed, but they are the gaps among its members."""
+        numbers = [int(name) for name in names if name.isdecimal() and len(name) < 7]
+        gaps = set(map(str, range(max(numbers, default=0)))) | set(
+            filter(str.isdecimal, _listed_for_removal(properties))
+        )
+        return {"names": names, "removed_rsrc_list": sorted(gaps - set(names))}
+
+    def spare_names(self, data: dict[str, Any], count: int) -> list[str]:
+        return _first_free({*data["names"], *data["removed_rsrc_list"]}, count)
 
     def members(self, properties: dict[str, Any], secrecy: Secrecy, names: list[str]) -> dict[str, Member]:
         definition, hidden = properties["resource_def"], within(secrecy, "resource_def")
@@ -88,6 +99,14 @@ class ResourceGroup(GroupType):
         return self.members(properties, secrecy, ["0"]), 1 if properties["count"] is UNKNOWN else properties["count"]
 
 
+def _listed_for_removal(properties: dict[str, Any]) -> set[str]:
+    return {str(item) for policy in properties["removal_policies"] for item in policy["resource_list"]}
+
+
+def _first_free(taken: set[str], count: int) -> list[str]:
+    return list(itertools.islice((name for name in map(str, itertools.count()) if name not in taken), count))
+
+
 def _numbered(value: Any, placeholder: str, name: str) -> Any:
     if isinstance(value, str):
         return value.replace(placeholder, name)
@@ -109,13 +128,11 @@ class ResourceChain(GroupType):
     }
     attributes = {"refs": _REFS, "attributes": _BY_NAME}
 
-    def size(self, properties: dict[str, Any]) -> int:
+    def size(self, properties: dict[str, Any], data: dict[str, Any]) -> int:
         return len(properties["resources"])
 
-    def next_data(
-        self, properties: dict[str, Any], data: dict[str, Any], reference: Callable[[str], Any]
-    ) -> dict[str, Any]:
-        return {"names": [str(index) for index in range(self.size(properties))]}
+    def next_data(self, properties: dict[str, Any], data: dict[str, Any], present: Members) -> dict[str, Any]:
+        return {"names": [str(index) for index in range(self.size(properties, data))]}
 
     def members(self, properties: dict[str, Any], secrecy: Secrecy, names: list[str]) -> dict[str, Member]:
         return {

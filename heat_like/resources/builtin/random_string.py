@@ -4,7 +4,7 @@ import secrets
 import string
 from typing import Any
 
-from heat_like.resources.contract import Done, Progress, ResourceType, Step
+from heat_like.resources.contract import Done, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.schema import Attribute, Integer, List, Map, String
 from heat_like.template.function import BadValue
 
@@ -53,6 +53,11 @@ class RandomString(ResourceType):
         characters += [secrets.choice(pool) for _ in range(step.properties["length"] - len(characters))]
         secrets.SystemRandom().shuffle(characters)
         return Done(step.physical_name, {"value": "".join(characters)})
+
+    def adopt(self, step: Step, metadata: dict[str, Any]) -> Done:
+        if not isinstance(step.data.get("value"), str):
+            raise StepFailed("its resource_data has no value")
+        return Done()
 
 
 def _alphabets(properties: dict[str, Any]) -> list[tuple[str, int]]:

@@ -8,6 +8,7 @@ from heat_like.resources.contract import Done, NotYet, Progress, ResourceType, S
 from heat_like.resources.schema import Attribute, Boolean, List, Map, Number, String
 
 _LONGEST_NAP = 60
+_WAIT = "the end of its delay"
 
 
 def _wait(step: Step, seconds: float, physical_id: str | None = None) -> Progress:
@@ -15,13 +16,13 @@ def _wait(step: Step, seconds: float, physical_id: str | None = None) -> Progres
     if not seconds:
         return Done(physical_id)
     until = None if seconds < 0 else time.time() + seconds
-    return NotYet(physical_id, step.data | {"until": until}, after=0)
+    return NotYet(physical_id, step.data | {"until": until}, after=0, waiting_for=_WAIT)
 
 
 def _still_waiting(step: Step) -> NotYet | None:
     until = step.data.get("until", 0)
     left = _LONGEST_NAP if until is None else until - time.time()
-    return NotYet(after=min(left, _LONGEST_NAP)) if left > 0 else None
+    return NotYet(after=min(left, _LONGEST_NAP), waiting_for=_WAIT) if left > 0 else None
 
 
 class Delay(ResourceType):
@@ -46,10 +47,16 @@ class Delay(ResourceType):
     def delete(self, step: Step) -> Progress:
         return self._start(step, "DELETE")
 
+    def suspend(self, step: Step) -> Progress:
+        return self._start(step, "SUSPEND")
+
+    def resume(self, step: Step) -> Progress:
+        return self._start(step, "RESUME")
+
     def poll_create(self, step: Step) -> Progress:
         return _still_waiting(step) or Done()
 
-    poll_delete = poll_create
+    poll_delete = poll_suspend = poll_resume = poll_create
 
     def _start(self, step: Step, action: str) -> Progress:
         properties = step.properties
@@ -106,7 +113,7 @@ class TestResource(ResourceType):
     def attribute(self, step: Step, name: str) -> Any:
         if step.properties["attr_wait_secs"] > 0:
             time.sleep(step.properties["attr_wait_secs"])
-        return step.data.get("output")
+        return step.data.get("value")
 
     def _start(self, step: Step, action: str, physical_id: str | None = None) -> Progress:
         seconds = self._seconds(step, action)
@@ -115,7 +122,7 @@ class TestResource(ResourceType):
     def _end(self, step: Step, physical_id: str | None = None) -> Progress:
         if step.properties["fail"]:
             raise StepFailed(f"Test resource failed {step.name}")
-        return Done(physical_id, {"output": step.properties["value"]})
+        return Done(physical_id, {"value": step.properties["value"]})
 
     def _seconds(self, step: Step, action: str) -> float:
         own = (step.properties["action_wait_secs"] or {}).get(action)

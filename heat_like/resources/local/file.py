@@ -90,6 +90,21 @@ class File(ResourceType):
                     note.unlink()
         return Done()
 
+    def check(self, step: Step) -> Progress:
+        path = Path(step.data["path"])
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise StepFailed(f"cannot read {path}: {error.strerror}") from None
+        if content != six.ensure_binary(step.properties["content"]):
+            raise StepFailed(f"{path} has been changed")
+        return Done()
+
+    def adopt(self, step: Step, metadata: dict[str, Any]) -> Done:
+        if not isinstance(step.data.get("path"), str):
+            raise StepFailed("its resource_data has no path")
+        return Done()
+
     def attribute(self, step: Step, name: str) -> Any:
         if name != "content" or "path" not in step.data:
             return super().attribute(step, name)

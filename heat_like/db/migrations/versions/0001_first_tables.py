@@ -8,10 +8,21 @@ revision = "0001"
 down_revision = None
 
 TEXT = sa.Text().with_variant(mysql.LONGTEXT(), "mysql", "mariadb")
+SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 SEALED = sa.LargeBinary().with_variant(mysql.LONGBLOB(), "mysql", "mariadb")
 
 
 def upgrade() -> None:
+    op.create_table(
+        "configs",
+        sa.Column("project", sa.String(255), nullable=False),
+        sa.Column("id", sa.String(255), nullable=False),
+        sa.Column("name", TEXT, nullable=True),
+        sa.Column("group", TEXT, nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("body", SEALED, nullable=False),
+        sa.PrimaryKeyConstraint("project", "id"),
+    )
     op.create_table(
         "contents",
         sa.Column("digest", sa.String(64), nullable=False),
@@ -42,8 +53,21 @@ def upgrade() -> None:
     )
     op.create_index("copies_by_name", "copies", ["root_id", "stack_id", "name"])
     op.create_table(
+        "deployments",
+        sa.Column("project", sa.String(255), nullable=False),
+        sa.Column("id", sa.String(255), nullable=False),
+        sa.Column("server_id", sa.String(255), nullable=False),
+        sa.Column("config_id", sa.String(255), nullable=False),
+        sa.Column("copy_id", sa.String(36), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=True),
+        sa.Column("body", SEALED, nullable=False),
+        sa.PrimaryKeyConstraint("project", "id"),
+    )
+    op.create_index("deployments_by_server", "deployments", ["project", "server_id"])
+    op.create_table(
         "events",
-        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("number", SERIAL, nullable=False),
         sa.Column("root_id", sa.String(36), nullable=False),
         sa.Column("stack_id", sa.String(36), nullable=False),
         sa.Column("name", sa.String(255), nullable=False),
@@ -80,6 +104,7 @@ def upgrade() -> None:
         sa.Column("fence", sa.Integer(), nullable=False),
         sa.Column("last_good", SEALED, nullable=True),
         sa.Column("last_good_number", sa.Integer(), nullable=False),
+        sa.Column("terms", SEALED, nullable=False),
         sa.PrimaryKeyConstraint("root_id"),
     )
     op.create_index("goals_by_pending", "goals", ["is_pending"])
@@ -89,6 +114,14 @@ def upgrade() -> None:
         sa.Column("name", sa.String(255), nullable=False),
         sa.PrimaryKeyConstraint("root_id", "name"),
     )
+    op.create_table(
+        "inbox",
+        sa.Column("number", SERIAL, nullable=False),
+        sa.Column("root_id", sa.String(36), nullable=False),
+        sa.Column("body", SEALED, nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_index("inbox_by_root", "inbox", ["root_id", "number"])
     op.create_table(
         "intents",
         sa.Column("id", sa.String(36), nullable=False),
@@ -101,9 +134,38 @@ def upgrade() -> None:
         sa.Column("abort_reason", TEXT, nullable=True),
         sa.Column("order", SEALED, nullable=False),
         sa.Column("outcome", SEALED, nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("waiting_for", TEXT, nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("intents_by_age", "intents", ["root_id", "started_at"])
     op.create_index("intents_by_state", "intents", ["root_id", "state"])
+    op.create_table(
+        "pauses",
+        sa.Column("id", sa.String(36), nullable=False),
+        sa.Column("root_id", sa.String(36), nullable=False),
+        sa.Column("goal", sa.Integer(), nullable=False),
+        sa.Column("stack_id", sa.String(36), nullable=False),
+        sa.Column("resource", sa.String(255), nullable=False),
+        sa.Column("key", TEXT, nullable=False),
+        sa.Column("hook", sa.String(16), nullable=True),
+        sa.Column("waiting_for", TEXT, nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("until", sa.Double(), nullable=True),
+        sa.Column("is_over", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("pauses_by_root", "pauses", ["root_id"])
+    op.create_table(
+        "snapshots",
+        sa.Column("id", sa.String(36), nullable=False),
+        sa.Column("root_id", sa.String(36), nullable=False),
+        sa.Column("name", TEXT, nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("body", SEALED, nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("snapshots_by_root", "snapshots", ["root_id"])
     op.create_table(
         "stacks",
         sa.Column("id", sa.String(36), nullable=False),
@@ -125,6 +187,7 @@ def upgrade() -> None:
         sa.Column("timeout_mins", sa.Integer(), nullable=True),
         sa.Column("tags", TEXT, nullable=False),
         sa.Column("definition", SEALED, nullable=False),
+        sa.Column("creator", TEXT, nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("stacks_by_depth", "stacks", ["project", "depth", "deleted_at"])

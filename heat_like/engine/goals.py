@@ -1,0 +1,89 @@
+"""What all requests share: finding the root, setting its goal, and the answer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from heat_like.db.reader import Reader
+from heat_like.db.store import Store
+from heat_like.db.writer import Writer
+from heat_like.engine.conclusion import deadline_for
+from heat_like.engine.events import event_id
+from heat_like.engine.ledger import Ledger, move_stack
+from heat_like.engine.lookup import find_stack
+from heat_like.engine.messages import Accepted
+from heat_like.engine.owner import Owner
+from heat_like.errors import HeatLikeError
+from heat_like.records import IN_PROGRESS, SETTLE, SIDE_GOALS, Goal, Stack, Terms
+from heat_like.settings import Settings
+
+
+def find_root(rows: Reader, project: str, name_or_id: str) -> Stack:
+    stack = find_stack(rows, project, name_or_id, deleted=False)
+    if stack.parent_id:
+        raise HeatLikeError(f"{stack.name} is a nested stack: change it through its root stack", "NotSupported")
+    return stack
+
+
+def require_idle(rows: Reader, root: Stack) -> Goal:
+    """Only an update, a delete or a cancel can take over from other work."""
+    goal = rows.goal(root.id)
+    if goal.is_pending and (goal.action != SETTLE or rows.intents(root.id)):
+        work = (
+            "its last steps are still in flight"
+            if goal.action == SETTLE
+            else f"an action ({goal.action}) is in progress"
+        )
+        raise HeatLikeError(f"The stack {root.name} is busy: {work}.", "ActionInProgress")
+    return goal
+
+
+class Goals:
+    def __init__(self, store: Store, settings: Settings, owner: Owner) -> None:
+        self.store, self.settings, self.owner = store, settings, owner
+
+    def set(self, rows: Writer, root: Stack, action: str, terms: Terms | None = None) -> tuple[Goal, int | None]:
+        """Gives the goal, and the number of the last event before it."""
+        goal, marker = rows.goal(root.id), rows.last_event_number(root.id)
+        goal.number += 1
+        goal.action, goal.is_pending, goal.stop_reason, goal.cause, goal.terms = (
+            action,
+            True,
+            None,
+            "",
+            terms or Terms(),
+        )
+        goal.deadline, goal.rolls_back = deadline_for(root, action, self.settings), not root.disable_rollback
+        self.owner.lease(goal)
+        if action not in SIDE_GOALS:
+            rows.add_events([move_stack(root, action, IN_PROGRESS)])
+            rows.update([root])
+        rows.update([goal])
+        return goal, marker
+
+    def take_over(self, rows: Writer, root: Stack, goal: Goal) -> None:
+        """Lease unfinished work whose owner has died. The time for which nothing ran does not count."""
+        if goal.is_pending and self.owner.lease(goal):
+            goal.deadline = deadline_for(root, goal.action, self.settings)
+            rows.update([goal])
+
+    def accepted(self, stack: Stack, goal: Goal, marker: int | None) -> Accepted:
+        """Call this after the commit: it sets the work going."""
+        self.owner.attend(goal)
+        return {
+            "id": stack.id,
+            "stack_name": stack.name,
+            "event_marker": None if marker is None else event_id(stack.root_id, marker),
+            "is_run_here": goal.is_pending and goal.owner == self.owner.presence.id,
+            "warnings": [],
+        }
+
+    @contextmanager
+    def editing(self, rows: Writer, root: Stack) -> Iterator[Ledger]:
+        """For a change to the rows of an idle tree that needs no step."""
+        goal, ledger = require_idle(rows, root), Ledger(root, self.store.vault.digest)
+        ledger.load(rows)
+        yield ledger
+        ledger.write(rows)
+        if goal.is_pending:  # an owner that is applying signals must read the rows again
+            goal.number += 1
+            rows.update([goal])

@@ -84,6 +84,7 @@ USER_EXTRAS = {
     "cron": ["croniter>=2"],
     "http-basic": ["bcrypt>=4", "oslo.policy>=4.4"],
     "keystone": ["keystonemiddleware>=10.7", "oslo.policy>=4.4", "WebOb>=1.8"],
+    "openstack": ["openstacksdk>=4"],
 }
 ALL = sorted({requirement for extra in USER_EXTRAS.values() for requirement in extra})
 TEST = [*ALL, "pytest>=8", "pytest-timeout", "pytest-xdist", "jinja2", "pip", "setuptools>=70.1", "tzdata"]
@@ -96,6 +97,7 @@ LINT = [
     "types-cachetools",
     "types-croniter",
     "types-regex",
+    "types-requests",
     "types-six",
 ]
 
@@ -124,6 +126,7 @@ setup(
         "prettytable>=3.10",
         "PyYAML>=6",
         "regex>=2024.4",
+        "requests>=2.32",
         "six>=1.16",
         "SQLAlchemy>=2.0",
         "stevedore>=5.2",

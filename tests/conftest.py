@@ -1,3 +1,4 @@
+import os
 import signal
 from collections import namedtuple
 
@@ -14,6 +15,8 @@ from heat_like.template.problems import Report
 from heat_like.template.scope import Identity, Surroundings
 from tests import support
 
+pytest.register_assert_rewrite("tests.cli.verbs")
+
 Result = namedtuple("Result", "status out err")
 
 
@@ -23,6 +26,8 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HEAT_LIKE_STATE_DIR", str(tmp_path / "state"))
     monkeypatch.setenv("HOME", str(tmp_path))
+    for name in [name for name in os.environ if name.startswith("OS_")]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture

@@ -1,22 +1,20 @@
-"""The stack commands that change something."""
+"""The commands that change a whole stack."""
 
-import math
-import sys
 from argparse import Namespace
 from collections.abc import Callable
 
 from heat_like.cli import formats
 from heat_like.cli.gather import gather
+from heat_like.cli.hooks import add_hooks
 from heat_like.cli.main import FAILURE
-from heat_like.cli.progress import follow
-from heat_like.cli.queries import BRIEF_FIELDS, print_stacks
+from heat_like.cli.outcome import ANY_SUCCESS, finish, wait
+from heat_like.cli.queries import STACK_COLUMNS
 from heat_like.cli.session import Session, connect
-from heat_like.cli.terminal import report_error, tell
+from heat_like.cli.terminal import confirm, report_error, tell
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import StackSource, messages
 from heat_like.template.problems import Report
 
-_SECONDS_AFTER_A_FAILURE = 10
 _CHANGES = ("added", "updated", "replaced", "deleted", "unchanged")
 
 
@@ -24,12 +22,12 @@ def create(arguments: Namespace) -> int:
     options = _options(arguments)
     options["disable_rollback"] = not arguments.enable_rollback
     with connect(arguments) as session:
-        source = _source(session, arguments)
+        source = _source(session, arguments, "pre-create")
         if arguments.dry_run:
             return _print_preview(
                 session.client.preview_stack(arguments.stack, source, options, is_new=True), arguments, True
             )
-        return _finish(
+        return finish(
             session, session.client.create_stack(arguments.stack, source, options), arguments, "CREATE_COMPLETE"
         )
 
@@ -42,44 +40,65 @@ def update(arguments: Namespace) -> int:
     if arguments.rollback != "keep":
         options["disable_rollback"] = arguments.rollback == "disabled"
     with connect(arguments) as session:
-        source = _source(session, arguments)
+        source = _source(session, arguments, "pre-update")
         if arguments.dry_run:
             return _print_preview(
                 session.client.preview_stack(arguments.stack, source, options), arguments, arguments.show_nested
             )
-        return _finish(
+        return finish(
             session, session.client.update_stack(arguments.stack, source, options), arguments, "UPDATE_COMPLETE"
         )
 
 
-def resume(arguments: Namespace) -> int:
+def take_over(arguments: Namespace) -> int:
     with connect(arguments) as session:
-        accepted = session.client.continue_stack(arguments.stack)
-        return _finish(
-            session, accepted, arguments, "CREATE_COMPLETE", "UPDATE_COMPLETE", "DELETE_COMPLETE", stays=True
-        )
+        return finish(session, session.client.continue_stack(arguments.stack), arguments, *ANY_SUCCESS, joins=True)
 
 
 def delete(arguments: Namespace) -> int:
-    if not arguments.yes and sys.stdin is not None and sys.stdin.isatty():
-        print(f"Delete {', '.join(arguments.stacks)}? [y/N] ", end="", file=sys.stderr, flush=True)
-        if not sys.stdin.readline().strip().lower().startswith("y"):
-            tell("Nothing was deleted.")
-            return FAILURE
+    if arguments.abandon and len(arguments.stacks) > 1:
+        arguments.misuse("--abandon goes with one stack")
+    if not confirm(f"Delete {', '.join(arguments.stacks)}?", arguments):
+        tell("Nothing was deleted.")
+        return FAILURE
+    left: list[messages.Abandoned] = []
+
+    def request(stack: str) -> messages.Accepted:
+        deletion = session.client.delete_stack(stack, arguments.abandon)
+        left.extend(deletion["abandoned"])
+        return deletion
+
     with connect(arguments) as session:
-        return _for_each(session, arguments, session.client.delete_stack, "DELETE_COMPLETE")[0]
+        try:
+            return _for_each(session, arguments, request, "DELETE_COMPLETE")[0]
+        finally:  # after a failure or an interruption too: nothing else lists these again
+            if left:
+                tell("Left in place:")
+                rows = [{**item, "resource_name": "/".join(item["path"])} for item in left]
+                formats.print_list(["resource_name", "resource_type", "physical_resource_id"], rows, arguments)
 
 
 def cancel(arguments: Namespace) -> int:
     endings = ("CREATE_FAILED", "UPDATE_FAILED") if arguments.no_rollback else ("ROLLBACK_COMPLETE",)
     with connect(arguments) as session:
-        client = session.client
-        status, ids = _for_each(
-            session, arguments, lambda stack: client.cancel_stack(stack, not arguments.no_rollback), *endings
+        return _list_after(
+            session, arguments, lambda stack: session.client.cancel_stack(stack, not arguments.no_rollback), *endings
         )
-        if ids:
-            print_stacks(client.list_stacks({"filters": {"id": ids}}), arguments)
-        return status
+
+
+def act(arguments: Namespace) -> int:
+    action = arguments.action
+    with connect(arguments) as session:
+        return _list_after(
+            session, arguments, lambda stack: session.client.act_on_stack(stack, action), f"{action}_COMPLETE"
+        )
+
+
+def read_source(session: Session, template: str | None, arguments: Namespace) -> StackSource:
+    report = Report()
+    source = gather(template, arguments, session.settings.limits, report)
+    report.raise_errors()
+    return source
 
 
 def _options(arguments: Namespace) -> messages.StackOptions:
@@ -91,11 +110,22 @@ def _options(arguments: Namespace) -> messages.StackOptions:
     return options
 
 
-def _source(session: Session, arguments: Namespace) -> StackSource:
-    report = Report()
-    source = gather(arguments.template, arguments, session.settings.limits, report)
-    report.raise_errors()
+def _source(session: Session, arguments: Namespace, hook: str) -> StackSource:
+    source = read_source(session, arguments.template, arguments)
+    if arguments.hooked:
+        add_hooks(source, hook, arguments.hooked, session.settings.limits)
     return source
+
+
+def _list_after(
+    session: Session, arguments: Namespace, request: Callable[[str], messages.Accepted], *endings: str
+) -> int:
+    status, ids = _for_each(session, arguments, request, *endings)
+    if ids:
+        formats.print_fields(
+            STACK_COLUMNS, [session.client.show_stack(stack_id, resolve_outputs=False) for stack_id in ids], arguments
+        )
+    return status
 
 
 def _for_each(
@@ -107,47 +137,11 @@ def _for_each(
         try:
             accepted = request(stack)
             ids.append(accepted["id"])
-            status |= _wait(session, accepted, arguments, endings)
+            status |= wait(session, accepted, arguments, endings)
         except HeatLikeError as error:
             report_error(error)
             status = FAILURE
     return status, ids
-
-
-def _finish(
-    session: Session, accepted: messages.Accepted, arguments: Namespace, *endings: str, stays: bool = False
-) -> int:
-    for warning in accepted["warnings"]:
-        tell(warning)
-    if status := _wait(session, accepted, arguments, endings, stays):
-        return status
-    stack = dict(session.client.show_stack(accepted["id"], resolve_outputs=False))
-    formats.print_one({name: stack[name] for name in BRIEF_FIELDS}, arguments)
-    return 0
-
-
-def _wait(
-    session: Session, accepted: messages.Accepted, arguments: Namespace, endings: tuple[str, ...], stays: bool = False
-) -> int:
-    """With `stays`, wait for steps in flight however long after a failure."""
-    if not (session.is_embedded or arguments.wait):
-        return 0
-    name, patience = accepted["stack_name"], math.inf if stays else _SECONDS_AFTER_A_FAILURE
-    try:
-        progress = follow(session.client, accepted, getattr(arguments, "poll", None), patience)
-    except KeyboardInterrupt:
-        if session.is_embedded:
-            tell(f"Interrupted, and nothing is lost. To finish the operation: heat-like stack continue {name}")
-        raise
-    status = progress["stack_status"]
-    if progress["is_busy"] and session.is_embedded:
-        tell(f"Some steps are still in flight. An update, a delete or `stack continue {name}` takes them up.")
-    if status in endings:
-        return 0
-    is_ours = status.endswith("FAILED") or status.startswith("ROLLBACK")
-    cause = progress["stack_status_reason"] if is_ours else "another request took over"
-    tell(f"error: {cause}\nThe stack {name} is {status}.")
-    return FAILURE
 
 
 def _print_preview(preview: messages.Preview, arguments: Namespace, nested: bool) -> int:

@@ -15,6 +15,8 @@ import yaml
 from heat_like.cli.terminal import printable
 from heat_like.template.dumping import PlainDumper, dump
 
+_LOGS, _LINES_OF_A_LOG = ("deploy_stdout", "deploy_stderr"), 10
+
 
 class _Dumper(PlainDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
@@ -69,11 +71,29 @@ def print_list(columns: Sequence[str], rows: Sequence[Mapping[str, Any]], argume
         _print_table(columns, cells, arguments)
 
 
-def _chosen(columns: Sequence[str], wanted: Sequence[str], arguments: Namespace) -> list[str]:
-    def folded(name: str) -> str:
-        return name.lower().replace(" ", "_")
+def print_fields(columns: Sequence[str], objects: Sequence[Mapping[str, Any]], arguments: Namespace) -> None:
+    """The column "Stack Name" shows the field `stack_name`."""
+    print_list(columns, [{column: item.get(_folded(column)) for column in columns} for item in objects], arguments)
 
-    chosen = [column for column in columns if not wanted or folded(column) in map(folded, wanted)]
+
+def print_block(name: str, value: Any, indent: int, whole: bool) -> None:
+    """One entry in the style of YAML. A log is cut to its end, unless it is wanted `whole`."""
+    if not isinstance(value, str) or not (name in _LOGS or "\n" in value):
+        lines = [f"{name}: {_plain(value)}"]
+    else:
+        text = value.splitlines()
+        if name in _LOGS and not whole and len(text) > _LINES_OF_A_LOG:
+            text = ["...", *text[-_LINES_OF_A_LOG:], "(truncated, view all with --long)"]
+        lines = [f"{name}: |", *(f"  {line}" for line in text)]
+    print(printable("\n".join(" " * indent + line for line in lines)))
+
+
+def _folded(name: str) -> str:
+    return name.lower().replace(" ", "_")
+
+
+def _chosen(columns: Sequence[str], wanted: Sequence[str], arguments: Namespace) -> list[str]:
+    chosen = [column for column in columns if not wanted or _folded(column) in map(_folded, wanted)]
     if wanted and not chosen:
         arguments.misuse(f"there is no column {', '.join(wanted)}; the columns are: {', '.join(columns)}")
     return chosen

@@ -23,20 +23,20 @@ def gather(template: str | None, arguments: Namespace, limits: Limits, report: R
     gatherer = Gatherer(files, partial(_read, limits=limits), limits, report, reads_local_files=True)
     source: StackSource = {"files": files, "directory": os.getcwd()}
     if template is not None:
-        name, text = absolute(template), _read_given(template, limits)
+        name, text = absolute(template), read_given(template, limits)
         source["template_name"], source["template"] = name, text
         gatherer.scan_template(name, text)
     source["environment_files"] = [absolute(path) for path in arguments.environment]
     for path, name in zip(arguments.environment, source["environment_files"], strict=True):
-        files[name] = _read_given(path, limits)
+        files[name] = read_given(path, limits)
         gatherer.scan_environment(name, files[name])
     gatherer.scan_pending()
-    from_files = {key: re.sub("\r\n?", "\n", _read_given(path, limits)) for key, path in arguments.parameter_file}
+    from_files = {key: re.sub("\r\n?", "\n", read_given(path, limits)) for key, path in arguments.parameter_file}
     source["parameters"] = from_files | dict(arguments.parameter)
     return source
 
 
-def _read_given(path: str, limits: Limits) -> str:
+def read_given(path: str, limits: Limits) -> str:
     try:
         return _read(absolute(path), limits)
     except (OSError, ValueError) as error:

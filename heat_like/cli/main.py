@@ -20,6 +20,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if re.search("[\udc80-\udcff]", argument):  # Python's stand-ins for bytes that it could not decode
             parser.error(f"argument {number} is not valid {sys.getfilesystemencoding()} text")
     arguments = parser.parse_args(argv)
+    if arguments.url is not None or arguments.os_cloud is not None:
+        if arguments.is_local:
+            parser.error("this command uses no server, so it takes neither --url nor --os-cloud")
+        if arguments.state_dir is not None:
+            parser.error("--state-dir does not go with --url or --os-cloud: a server has its own store")
     logging.basicConfig(format="%(levelname)s: %(message)s")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -1,9 +1,7 @@
-"""The commands that need no database."""
+"""The commands that check a template, with no database."""
 
-import inspect
 from argparse import Namespace
 
-from heat_like import plugins
 from heat_like.cli import formats
 from heat_like.cli.gather import gather
 from heat_like.cli.main import FAILURE
@@ -17,7 +15,6 @@ from heat_like.settings import Limits
 from heat_like.template.problems import Report, TemplateError, render_all
 from heat_like.template.rendering import render
 from heat_like.template.scope import Identity, Surroundings
-from heat_like.template.template import Template, version_class
 
 
 def validate(arguments: Namespace) -> int:
@@ -35,37 +32,6 @@ def resolve(arguments: Namespace) -> int:
         return FAILURE
     formats.print_data(render(plan.blueprint), arguments.format)
     return 0
-
-
-def list_versions(arguments: Namespace) -> int:
-    rows: dict[str, dict[str, str]] = {}
-    status = 0
-    for name in sorted(plugins.TEMPLATES.names):
-        try:
-            version = plugins.TEMPLATES.load(name, Template)
-        except plugins.PluginError as error:
-            report_error(error)
-            status = FAILURE
-            continue
-        own_name = f"{version.version_key}.{version.version}"
-        row = rows.setdefault(own_name, {"Version": own_name, "Type": version.language, "Aliases": ""})
-        if name != own_name:
-            row["Aliases"] = ", ".join(filter(None, [row["Aliases"], name]))
-    formats.print_list(["Version", "Type", "Aliases"], list(rows.values()), arguments)
-    return status
-
-
-def list_functions(arguments: Namespace) -> None:
-    version = version_class(arguments.version)
-    registry = version.all_functions()
-    for name in sorted(plugins.FUNCTIONS.names & registry.refused.keys()):
-        tell(f"warning: {registry.refused[name]}")
-    functions = {**version.condition_functions, **registry} if arguments.with_conditions else registry
-    rows = [
-        {"Functions": name, "Description": inspect.cleandoc(function.__doc__ or "").partition("\n")[0]}
-        for name, function in sorted(functions.items())
-    ]
-    formats.print_list(["Functions", "Description"], rows, arguments)
 
 
 def _check(path: str, arguments: Namespace, limits: Limits) -> StackPlan | None:

@@ -5,11 +5,14 @@ import math
 import os
 import sys
 import time
+from collections.abc import Callable
 
+from heat_like.cli.pauses import is_about_hook
+from heat_like.cli.session import AnyClient
 from heat_like.cli.terminal import printable, tell
-from heat_like.rpc.client import Client, messages
+from heat_like.rpc.client import messages
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.005, 0.2
+_FIRST_PAUSE = 0.005
 _SPINNER = "|/-\\"
 
 
@@ -22,11 +25,15 @@ def event_line(event: messages.Event) -> str:
 
 
 def follow(
-    client: Client, accepted: messages.Accepted, longest_pause: float | None, patience: float
+    client: AnyClient,
+    accepted: messages.Accepted,
+    longest_pause: float,
+    patience: float,
+    advise: Callable[[list[messages.Event]], str],
 ) -> messages.Progress:
     """Wait until nothing is in flight, but after a failure for `patience` seconds at most.
 
-    Should the process that does the work die, take the work over.
+    Should the process that does the work die, take the work over. `advise` may have a word on each look's events.
     """
     display = (
         _LiveLine(accepted["stack_name"]) if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else _Lines()
@@ -35,10 +42,10 @@ def follow(
     try:
         while True:
             time.sleep(pause)
-            pause = min(pause * 1.3, max(_FIRST_PAUSE, longest_pause or _LONGEST_PAUSE))
+            pause = min(pause * 1.3, max(_FIRST_PAUSE, longest_pause))
             progress = client.watch_stack(accepted["id"], marker)
             marker = progress["events"][-1]["id"] if progress["events"] else marker
-            display.show(progress)
+            display.show(progress, advise(progress["events"]) if progress["is_busy"] else "")
             has_failed = progress["stack_status"].endswith("FAILED")
             leave_at = min(leave_at, time.monotonic() + patience) if has_failed else math.inf
             if not progress["is_busy"] or time.monotonic() >= leave_at:
@@ -50,10 +57,10 @@ def follow(
 
 
 class _Lines:
-    def show(self, progress: messages.Progress) -> None:
-        if progress["events"]:
+    def show(self, progress: messages.Progress, advice: str) -> None:
+        if lines := [*map(event_line, progress["events"]), *advice.splitlines()]:
             with contextlib.suppress(BrokenPipeError):  # a reader that has gone must not stop the work
-                tell("\n".join(map(event_line, progress["events"])))
+                tell("\n".join(lines))
 
     def clear(self) -> None:
         pass
@@ -65,13 +72,13 @@ class _LiveLine:
         self._running: dict[tuple[str, str], None] = {}
         self._done = 0
 
-    def show(self, progress: messages.Progress) -> None:
+    def show(self, progress: messages.Progress, advice: str) -> None:
         self.clear()
         for event in progress["events"]:
             key, status = (event["stack"]["id"], event["resource_name"]), event["resource_status"]
             if event["physical_resource_id"] == event["stack"]["id"]:
                 continue
-            if status.endswith("IN_PROGRESS"):
+            if status.endswith("IN_PROGRESS") or is_about_hook(event):
                 self._running[key] = None
                 continue
             self._running.pop(key, None)
@@ -79,6 +86,8 @@ class _LiveLine:
                 tell(event_line(event))
             else:
                 self._done += 1
+        if advice:
+            tell(advice)
         seconds = time.monotonic() - self._began
         spinner = _SPINNER[int(seconds * 5) % len(_SPINNER)]
         line = f"{spinner} {self._stack_name} {progress['stack_status']} {seconds:.0f}s: {self._done} done"

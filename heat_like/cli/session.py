@@ -1,21 +1,32 @@
-"""Connects a command to the service: one that runs in this process, or one behind a broker."""
+"""Connects a command to the service: one that runs in this process, one behind a broker, or a REST server."""
 
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeAlias
 
 from heat_like.cli.main import interrupt_on_sigterm
 from heat_like.config import open_config, read_settings
 from heat_like.rpc.client import Client
 from heat_like.settings import Settings
 
+if TYPE_CHECKING:
+    from heat_like.remote.client import RestClient
+
+AnyClient: TypeAlias = "Client | RestClient"
+
 
 @dataclass
 class Session:
-    client: Client
+    client: AnyClient
     settings: Settings
     is_embedded: bool
+
+
+def is_remote(arguments: Namespace) -> bool:
+    """Only a flag leads to a server: no variable does."""
+    return arguments.url is not None or arguments.os_cloud is not None
 
 
 @contextmanager
@@ -23,6 +34,14 @@ def connect(arguments: Namespace) -> Iterator[Session]:
     project = getattr(arguments, "project", None)
     settings = read_settings(arguments.config_file, state_dir=arguments.state_dir, default_project=project)
     service = settings.service
+    if is_remote(arguments):
+        from heat_like.remote.client import RestClient
+        from heat_like.remote.connection import Connection
+        from heat_like.remote.login import find_endpoint
+
+        with closing(Connection(find_endpoint(arguments.url, arguments.os_cloud, arguments.os_cacert))) as connection:
+            yield Session(RestClient(connection, settings.limits), settings, is_embedded=False)
+        return
     if service.transport_url:
         from heat_like.rpc.broker import Broker
 

@@ -2,7 +2,9 @@
 
 import os
 import re
+import shlex
 import sys
+from argparse import Namespace
 
 from heat_like.errors import HeatLikeError
 
@@ -33,6 +35,23 @@ def tell(message: str) -> None:
 def report_error(error: HeatLikeError) -> None:
     is_rendered = re.match(r"(.*:\d+:\d+: )?error: ", error.message)
     tell(error.message if is_rendered else f"error: {error.message}")
+
+
+def confirm(question: str, arguments: Namespace) -> bool:
+    """Only a terminal is asked."""
+    if arguments.yes or sys.stdin is None or not sys.stdin.isatty():
+        return True
+    print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower().startswith("y")
+
+
+def command_line(arguments: Namespace, *words: str) -> str:
+    """A command to suggest, which reaches the same store or server as this one."""
+    flags = [f"--config-file={name}" for name in arguments.config_file]
+    for name in ("state_dir", "url", "os_cloud", "os_cacert"):
+        if (value := getattr(arguments, name)) is not None:
+            flags.append(f"--{name.replace('_', '-')}={value}")
+    return shlex.join(["heat-like", *words, *flags])
 
 
 def _as_typed(path: str) -> str:

@@ -33,7 +33,7 @@ class Gatherer:
         except HeatLikeError:
             return  # checking reports it, if the template is used
         for section in (template.resources_section, template.outputs_section):
-            for key, target, where in _named_files(template.data.get(section), template.top.at(section)):
+            for key, target, where in named_files(template.data.get(section), template.top.at(section)):
                 if key == "TemplateURL":
                     # Templates that are meant for AWS name private buckets, and must still pass a check.
                     if not (self._report.is_offline and is_remote(target)):
@@ -105,12 +105,12 @@ def cause_of(error: Exception) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
-def _named_files(snippet: Any, where: Where) -> Iterator[tuple[str, str, Where]]:
+def named_files(snippet: Any, where: Where) -> Iterator[tuple[str, str, Where]]:
     """The texts under get_file, a type or TemplateURL, and in the list of a resource chain."""
     if isinstance(snippet, dict | list):
         for key, value in snippet.items() if isinstance(snippet, dict) else enumerate(snippet):
             if isinstance(value, dict | list):
-                yield from _named_files(value, where.at(key))
+                yield from named_files(value, where.at(key))
             elif not isinstance(value, str):
                 continue
             elif (

@@ -57,7 +57,7 @@ def test_a_failure_leads_with_its_innermost_cause(stack):
 
 
 def test_a_failure_does_not_wait_for_an_endless_step(stack, write, monkeypatch):
-    monkeypatch.setattr("heat_like.cli.changes._SECONDS_AFTER_A_FAILURE", 0)
+    monkeypatch.setattr("heat_like.cli.outcome._SECONDS_AFTER_A_FAILURE", 0)
     text = hot("""
         resources:
           endless: {type: OS::Heat::TestResource, properties: {action_wait_secs: {create: -1}}}
@@ -156,7 +156,7 @@ def test_a_table_fits_the_width_asked_for(shop):
         ("continue shop", 0),
         ("create new", 2),
         ("create new -t t.yaml --parameter town", 2),
-        ("create new -t t.yaml --pre-create token", 2),
+        ("create new -t t.yaml --pre-create a//b", 2),
         ("update shop", 2),
         ("show \udcff", 2),
         ("output show shop", 2),

@@ -1,0 +1,1 @@
+"""The commands and their flags, which are those of the openstack command."""

@@ -1,0 +1,21 @@
+"""The commands against a real Heat, whose endpoint is in $HEAT_LIKE_TEST_HEAT_URL."""
+
+import os
+
+import pytest
+
+from tests.cli.verbs import Verbs
+
+URL = os.environ.get("HEAT_LIKE_TEST_HEAT_URL")
+pytestmark = pytest.mark.skipif(not URL, reason="$HEAT_LIKE_TEST_HEAT_URL is not set")
+
+
+@pytest.fixture
+def flags():
+    return ["--url", URL]
+
+
+class TestHeat(Verbs):
+    def test_delete_with_abandon_is_refused(self, shop):
+        result = shop("stack delete STACK --abandon token")
+        assert (result.status, "Heat would delete" in result.err, shop.status()) == (1, True, "CREATE_COMPLETE")

@@ -48,7 +48,7 @@ def _make_application() -> Any:
     config_files = [name] if (name := os.environ.get("HEAT_LIKE_CONFIG_FILE")) else []
     settings = read_settings(config_files)
     if not (settings.api.public_url or settings.service.transport_url):
-        LOG.warning("[api] public_url is not set, so signal and metadata URLs will not name this server")
+        LOG.warning("[api] public_url is not set: signal and metadata URLs will name 127.0.0.1:%d", settings.api.port)
     return make_app(_OnFirstCall(settings, config_files), settings, config_files)
 
 

@@ -4,6 +4,7 @@ import base64
 import datetime
 import ipaddress
 import json
+import re
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -67,7 +68,7 @@ def keystone(request):
     token = "admin.service" if request.command == "POST" else request.headers["X-Subject-Token"]
     if token == "break":
         return 500, {}, b"{}"
-    if "." not in token:
+    if not re.fullmatch(r"[a-z_]+(\.[a-z]+)+", token):
         return 404, {}, b"{}"
     role, project, *traits = token.split(".")
     domain, endpoints = {"id": "default", "name": "Default"}, [{"id": "e", "interface": "internal", "url": url}]

@@ -76,6 +76,11 @@ def test_a_template_url_brings_all_that_it_names(site):
     assert source["files"] == {f"{site.url}/{name}": TREE[name] for name in NEEDED}
 
 
+def test_the_engine_finds_all_that_was_fetched(site, engine):
+    source = complete({}, f"{site.url}/top.yaml", allowing(site.host))
+    assert engine.create(source.pop("template"), **source) == "CREATE_COMPLETE"
+
+
 def test_the_command_line_gathers_the_same(write, tmp_path):
     for name, text in TREE.items():
         write(name, text)

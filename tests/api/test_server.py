@@ -8,6 +8,7 @@ import ssl
 import subprocess
 import sys
 import threading
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -18,7 +19,7 @@ from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import Client
 from heat_like.settings import Api, Service, Settings
 from tests.api.hosts import api_with, basic, basic_config, write_certificate
-from tests.support import hot, serving
+from tests.support import hot, serving, wait_for
 
 ID = "req-11111111-2222-3333-4444-555555555555"
 STACK = {"stack_name": "s", "template": hot("")}
@@ -126,20 +127,31 @@ def test_clients_that_stall_hold_up_neither_others_nor_a_stop(engine):
         assert exchange(secure(), b"GET /healthcheck HTTP/1.1\r\n\r\n")[0] == 200
 
 
-def test_serve_speaks_tls_and_asks_for_a_password(write, tmp_path):
+def test_serve_speaks_tls_asks_for_a_password_and_gives_guests_its_own_url(write, tmp_path):
     write_certificate()
+    template = hot("""
+        resources: {handle: {type: OS::Heat::WaitConditionHandle}}
+        outputs: {url: {value: {get_attr: [handle, endpoint]}}}
+    """)
+    stack = STACK | {"template": template}
     write("c.conf", basic_config("demo") + "[api]\ncert_file = tls.crt\nkey_file = tls.key")
     with serving(tmp_path / "state", "--config-file", "c.conf", "--host", "127.0.0.1") as (_, url):
-        connection = http.client.HTTPSConnection(url.split("/")[2], context=trusting(), timeout=30)
-        replies = []
-        for headers in ({}, basic("demo")):
-            connection.request("POST", "/v1/demo/stacks", BODY, headers)
-            replies.append(reply := connection.getresponse())
-            reply.read()
-        connection.close()
-    assert [reply.status for reply in replies] == [401, 201]
-    assert re.fullmatch(r"https://127\.0\.0\.1:\d+/v1/demo", url)
-    assert reply.headers["Location"].startswith(f"{url}/stacks/s/")
+
+        def ask(method, target, body=None, headers=None):
+            connection = http.client.HTTPSConnection(target.split("/")[2], context=trusting(), timeout=30)
+            with contextlib.closing(connection):
+                connection.request(method, urlsplit(target).path, body and json.dumps(body), headers or {})
+                reply = connection.getresponse()
+                return reply.status, reply.headers["Location"], json.loads(reply.read())
+
+        assert re.fullmatch(r"https://127\.0\.0\.1:\d+/v1/demo", url)
+        assert ask("POST", f"{url}/stacks", stack)[0] == 401
+        location = ask("POST", f"{url}/stacks", stack, basic("demo"))[1]
+        assert location.startswith(f"{url}/stacks/s/")
+        wait_for(lambda: ask("GET", location, None, basic("demo"))[2]["stack"]["stack_status"] == "CREATE_COMPLETE")
+        signal_url = ask("GET", f"{location}/outputs/url", None, basic("demo"))[2]["output"]["output_value"]
+        assert signal_url.startswith(url.replace("/v1/demo", "/signal/"))
+        assert ask("POST", signal_url, {"status": "SUCCESS"})[0] == 200
 
 
 @pytest.mark.parametrize(

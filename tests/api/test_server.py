@@ -212,6 +212,17 @@ def test_the_wsgi_application_starts_its_engine_after_a_fork(write, monkeypatch,
     assert (tmp_path / "chosen").is_dir()
 
 
+def test_with_a_transport_url_the_wsgi_application_only_calls_the_broker(write, tmp_path):
+    write("heat-like.conf", "[DEFAULT]\ntransport_url = fake:/\nrpc_response_timeout = 1")
+    code = """if True:
+        from falcon import testing
+        from heat_like.api.wsgi import application
+        print(testing.simulate_get(application, "/healthcheck", host="localhost").status_code)
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=60) == "503\n"
+    assert not (tmp_path / "state").exists()
+
+
 @pytest.mark.parametrize(
     ("trusted", "headers", "base"),
     [

@@ -82,6 +82,26 @@ class Engine:
         self.client.delete_stack(self.id)
         return self.wait()
 
+    def act(self, action):
+        self.client.act_on_stack(self.id, action)
+        return self.wait()
+
+    def stack_of(self, path):
+        """The id of the stack that holds the resource `parent/child`, and the resource's name."""
+        parent, _, name = path.rpartition("/")
+        return self.ids()[parent] if parent else self.id, name
+
+    def signal(self, path, body=None):
+        self.client.signal_resource(*self.stack_of(path), body)
+
+    def waiting(self):
+        return {wait["resource"]: wait["waiting_for"] for wait in self.show().get("waiting", ())}
+
+    def clear(self, path, hook):
+        wait_for(lambda: hook in self.waiting().get(path, ""))
+        self.signal(path, {"unset_hook": hook})
+        wait_for(lambda: hook not in self.waiting().get(path, ""))
+
     def wait(self):
         markers = [None]
 
@@ -185,6 +205,19 @@ class Thing(ResourceType):
         if step.name in CLOUD.slow_deletes:
             return NotYet(after=0.01)
         CLOUD.things.pop(step.physical_id, None)
+        return Done()
+
+    def suspend(self, step):
+        CLOUD.calls.append(("suspend", step.name))
+        return Done()
+
+    def resume(self, step):
+        CLOUD.calls.append(("resume", step.name))
+        return Done()
+
+    def check(self, step):
+        if step.physical_id not in CLOUD.things:
+            raise StepFailed("it is gone")
         return Done()
 
     def find(self, step):

@@ -232,12 +232,24 @@ def test_an_update_stops_a_step_that_does_not(busy, cloud):
     assert (busy.update(PAIR), cloud.labels()) == ("UPDATE_COMPLETE", ["a", "server"])
 
 
-@pytest.mark.parametrize(("rollback", "status", "left"), [(True, "ROLLBACK_COMPLETE", 0), (False, "CREATE_FAILED", 2)])
-def test_cancel(busy, cloud, rollback, status, left):
-    busy.client.cancel_stack(busy.id, rollback)
-    assert (busy.wait(), len(cloud.things)) == (status, left)
+def test_cancel_rolls_back(busy, cloud):
+    busy.client.cancel_stack(busy.id)
+    assert (busy.wait(), cloud.things) == ("ROLLBACK_COMPLETE", {})
     assert "cancelled" in busy.reason()
+
+
+def test_cancel_without_rollback_lets_steps_in_flight_finish(busy, cloud):
+    busy.client.cancel_stack(busy.id, rollback=False)
+    wait_for(lambda: busy.reason() == "Stack CREATE cancelled")
+    cloud.gate.set()
+    assert (busy.wait(), busy.resources()["server"]) == ("CREATE_FAILED", "CREATE_COMPLETE")
     assert (busy.delete(), cloud.things) == ("DELETE_COMPLETE", {})
+
+
+def test_a_step_that_waits_says_so(busy):
+    (wait,) = wait_for(lambda: busy.show().get("waiting"))
+    assert wait == {"resource": "server", "waiting_for": "its create to end", "since": wait["since"]}
+    assert wait["since"] >= busy.show()["creation_time"]
 
 
 def test_only_work_in_progress_can_be_cancelled(engine):
@@ -249,10 +261,8 @@ def test_only_work_in_progress_can_be_cancelled(engine):
 def test_timeout(start_engine, cloud):
     engine = start_engine(stack_timeout=1)
     assert engine.create(things(endless="{slow: true}")) == "CREATE_FAILED"
-    assert (engine.reason(), engine.resources()) == (
-        "Timed out while waiting for endless",
-        {"endless": "CREATE_FAILED"},
-    )
+    assert engine.reason().startswith("Timed out: endless waited for its create to end since 20")
+    assert engine.resources() == {"endless": "CREATE_FAILED"}
     assert (engine.delete(), cloud.things) == ("DELETE_COMPLETE", {})
 
 

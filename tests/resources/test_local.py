@@ -74,8 +74,8 @@ def test_a_failure_shows_the_output_without_secrets_and_an_update_runs_it_again(
 def test_cancel_ends_the_command(engine, tmp_path):
     engine.start(local("Command", command="echo $$ >pid.new; mv pid.new pid; exec sleep 600"), directory=str(tmp_path))
     wait_for((tmp_path / "pid").exists)
-    engine.client.cancel_stack("stack", rollback=False)
-    assert engine.wait() == "CREATE_FAILED"
+    engine.client.cancel_stack("stack")
+    assert engine.wait() == "ROLLBACK_COMPLETE"
     assert wait_for(lambda: not is_running((tmp_path / "pid").read_text().strip()))
 
 
@@ -97,3 +97,12 @@ def test_a_server_refuses_local_types_even_when_the_name_comes_late(start_engine
     """)
     assert (server.create(text), "allow_local_types" in server.reason()) == ("CREATE_FAILED", True)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_check_finds_a_changed_file_and_an_update_repairs_it(engine, tmp_path):
+    text = local("File", path="a", content="ours")
+    engine.create(text, directory=str(tmp_path))
+    assert engine.act("CHECK") == "CHECK_COMPLETE"
+    (tmp_path / "a").write_text("theirs")
+    assert engine.act("CHECK") == "CHECK_FAILED"
+    assert (engine.update(text), (tmp_path / "a").read_text()) == ("UPDATE_COMPLETE", "ours")

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-import regex
-
 from heat_like import plugins
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.plan.catalog import list_template_functions, list_template_versions
 from heat_like.resources import schema
 from heat_like.resources.contract import ResourceType, load_type
+from heat_like.template.patterns import BadPattern, Pattern
 from heat_like.template.problems import MALFORMED
 
 __all__ = [
@@ -60,16 +59,11 @@ def generate_template(name: str, language: str, allows_local: bool) -> dict[str,
 
 
 def _matching(pattern: str, names: list[str]) -> list[str]:
-    # Compiling unrolls counted repeats, and cannot be stopped.
-    if len(pattern) <= 1000 and "{" not in pattern:
-        try:
-            compiled = regex.compile(pattern, cache_pattern=False)
-            return [name for name in names if compiled.match(name, timeout=0.5 / len(names))]
-        except (regex.error, RecursionError, ValueError):
-            return []
-        except TimeoutError:
-            pass
-    raise HeatLikeError("the pattern is too costly ([limits] max_pattern_time)", "RequestLimitExceeded")
+    try:
+        compiled = Pattern(pattern)
+    except BadPattern:
+        return []
+    return [name for name in names if (match := compiled.search(name)) and match.start() == 0]
 
 
 def _usable_types(allows_local: bool) -> dict[str, ResourceType]:

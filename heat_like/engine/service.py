@@ -25,6 +25,7 @@ from heat_like.records import Stack
 from heat_like.resources.facilities import TO_READ_METADATA
 from heat_like.resources.software import timestamp
 from heat_like.settings import Settings
+from heat_like.template.budget import Budget
 
 
 class Service:
@@ -203,7 +204,8 @@ class Service:
         return self._software.server_configs(context["project"], server_id)
 
     def list_resource_types(self, context: Context, pattern: str | None) -> list[dict[str, str]]:
-        return catalog.list_resource_types(pattern, self._settings.service.allow_local_types)
+        with Budget(self._settings.limits):
+            return catalog.list_resource_types(pattern, self._settings.service.allow_local_types)
 
     def show_resource_type(self, context: Context, name: str) -> dict[str, Any]:
         return catalog.show_resource_type(name, self._settings.service.allow_local_types)

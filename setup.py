@@ -87,7 +87,19 @@ USER_EXTRAS = {
     "openstack": ["openstacksdk>=4"],
 }
 ALL = sorted({requirement for extra in USER_EXTRAS.values() for requirement in extra})
-TEST = [*ALL, "pytest>=8", "pytest-timeout", "pytest-xdist", "jinja2", "pip", "setuptools>=70.1", "tzdata"]
+STOCK_CLIENTS = ["openstacksdk", "python-heatclient", "python-openstackclient"]
+TEST = [
+    *ALL,
+    *STOCK_CLIENTS,
+    "hypothesis>=6.100",
+    "jinja2",
+    "pip",
+    "pytest>=8",
+    "pytest-timeout",
+    "pytest-xdist",
+    "setuptools>=70.1",
+    "tzdata",
+]
 LINT = [
     "ruff",
     "mypy",

@@ -15,7 +15,7 @@ def show_version(call: Call) -> Any:
 
 
 def build_info(call: Call) -> Any:
-    return {"api": {"revision": metadata.version("heat-like")}, "engine": call.client.show_build()}
+    return {"api": {"revision": f"heat-like {metadata.version('heat-like')}"}, "engine": call.client.show_build()}
 
 
 def list_services(call: Call) -> Any:

@@ -4,7 +4,7 @@ from typing import Any
 
 from heat_like.api import bodies
 from heat_like.api.routes import changes, stacks
-from heat_like.api.routes.call import Call, url_below, without
+from heat_like.api.routes.call import Call, without
 from heat_like.rpc.client import messages
 
 # Heat's id for a stack that is yet to be made.
@@ -53,7 +53,7 @@ def _resource(call: Call, change: messages.PlannedChange) -> dict[str, Any]:
         "resource_name": name,
         "resource_action": action,
         "resource_status": status,
-        "resource_identity": identity | {"path": url_below("/resources", name)},
+        "resource_identity": identity | {"path": f"/resources/{name}"},
         "stack_identity": identity | {"path": ""},
         "stack_name": stack["stack_name"],
         "attributes": dict.fromkeys(change["attribute_names"]),

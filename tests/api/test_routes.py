@@ -1,6 +1,8 @@
 """The answers of the routes, in the forms that Heat 27 gives."""
 
 import json
+import time
+from types import SimpleNamespace
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -9,6 +11,7 @@ from falcon import testing
 
 from heat_like.api.app import make_app
 from heat_like.api.routes import ROUTES
+from heat_like.api.routes import events as events_routes
 from tests.support import hot, wait_for
 
 ORIGIN, STACKS = "http://127.0.0.1:8004", "/v1/demo/stacks"
@@ -285,6 +288,17 @@ def test_a_stack_says_what_it_waits_for_until_the_hook_is_cleared(api, create, e
 )
 def test_event_index(api, create, below, expected):
     assert column(api.get(f"{create()}/{below}").json["events"], "resource_name") == expected
+
+
+@pytest.mark.parametrize(
+    ("query", "last"), [("sort_dir=asc", "CREATE_COMPLETE"), ("sort_dir=asc&limit=99", "CREATE_IN_PROGRESS")]
+)
+def test_only_a_waiting_clients_look_is_held_until_the_end(api, create, cloud, monkeypatch, query, last):
+    monkeypatch.setattr(events_routes, "_SECONDS_TO_LINGER", 60)
+    clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: cloud.gate.set())
+    monkeypatch.setattr(events_routes, "time", clock)
+    path = create(template=hot("resources: {a: {type: Test::Thing, properties: {slow: true}}}"), waits=False)
+    assert api.get(f"{path}/events?{query}").json["events"][-1]["resource_status"] == last
 
 
 def test_each_event_links_to_itself(api, create):

@@ -53,6 +53,26 @@ def test_an_abandoned_tree_is_adopted_whole(engine, cloud):
     assert (engine.delete(), cloud.things) == ("DELETE_COMPLETE", {})
 
 
+def test_heats_form_has_no_data_for_groups_and_a_handles_signals_as_metadata(engine):
+    text = hot("""
+        resources:
+          group: {type: OS::Heat::ResourceGroup, properties: {count: 1, resource_def: {type: OS::Heat::RandomString}}}
+          handle: {type: OS::Heat::WaitConditionHandle}
+          wait: {type: OS::Heat::WaitCondition, properties: {handle: {get_resource: handle}, timeout: 9}}
+        outputs: {o: {value: [{get_attr: [group, refs_map]}, {get_attr: [wait, data]}]}}
+    """)
+    resources = {
+        "group": {"action": "SUSPEND", "resources": {"2": {"resource_id": "r", "resource_data": {"value": "v"}}}},
+        "handle": {"resource_id": "h", "metadata": {"1": {"status": "SUCCESS", "reason": "", "data": "d"}}},
+        "wait": {"resource_id": None},
+    }
+    assert (adopt(engine, {"template": text, "resources": resources}), engine.act("RESUME")) == (
+        "ADOPT_COMPLETE",
+        "RESUME_COMPLETE",
+    )
+    assert (engine.update(text), engine.outputs()) == ("UPDATE_COMPLETE", {"o": [{"2": "v"}, '{"1": "d"}']})
+
+
 def test_what_had_failed_is_replaced_by_the_next_update(engine):
     entry = {"resource_id": "old", "action": "UPDATE", "status": "FAILED"}
     assert adopt(engine, {"template": ONE, "resources": {"a": entry}}) == "ADOPT_COMPLETE"

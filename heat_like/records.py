@@ -19,7 +19,8 @@ PENDING, CLAIMED, FINISHED, HELD = "PENDING", "CLAIMED", "FINISHED", "HELD"
 class Definition:
     """All that a stack's outputs are evaluated from. `template` and `inputs` are digests of stored contents.
 
-    Only a root stack has `inputs`: the files and environment of its tree. A group's stack has no template.
+    Only a root stack has `inputs`: the files and environment of its tree, and the `type_rules` of whoever sent
+    them. A group's stack has no template.
     """
 
     template: str | None = None
@@ -30,6 +31,7 @@ class Definition:
     facade: dict[str, Any] | None = None
     facade_hidden: bool = False
     pins: dict[str, Any] = field(default_factory=dict)
+    type_rules: dict[str, bool] = field(default_factory=dict)
 
 
 @dataclass

@@ -8,6 +8,7 @@ from heat_like import plugins
 from heat_like.cli.main import main
 from heat_like.plan.check import check_tree
 from heat_like.plan.inputs import read_inputs
+from heat_like.plan.stacks import Rules
 from heat_like.settings import Cloud, Limits
 from heat_like.template.blueprint import fold_output
 from heat_like.template.evaluation import resolve as resolve_tree
@@ -39,7 +40,7 @@ def check():
         if inputs := read_inputs({"template": template, **source}, limits, report):
             surroundings = Surroundings(inputs.files, limits, None if offline else Cloud())
             identity = Identity() if offline else Identity("stack", "id", "demo")
-            report.plan = check_tree(inputs, identity, surroundings, True, report)
+            report.plan = check_tree(inputs, identity, surroundings, Rules(), report)
         return report
 
     return run

@@ -39,7 +39,9 @@ class Access:
             raise HeatLikeError("the login is not for the project in the URL", "Forbidden")
         if not policy.allows(caller, rule):
             raise HeatLikeError(f"the policy rule {rule} does not allow this", "Forbidden")
-        return Client(self._transport, project, caller.user_name, reaches_all=is_admin)
+        return Client(
+            self._transport, project, caller.user_name, reaches_all=is_admin, type_rules=policy.type_rules(caller)
+        )
 
     def authorize(self, request: Request, project: str, rule: str) -> None:
         """As `client`, for a request that needs none or must pass a second rule."""

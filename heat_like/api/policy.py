@@ -1,4 +1,4 @@
-"""Heat's policy rules with their defaults, and the operator's changes to them."""
+"""Heat's policy rules with our defaults, and the operator's changes to them."""
 
 import dataclasses
 import logging
@@ -17,7 +17,8 @@ _ADMIN, _MEMBER, _READER, _STACK_USER = (
     f"role:{role} and project_id:%(project_id)s" for role in ("admin", "member", "reader", "heat_stack_user")
 )
 _GUEST = f"({_READER}) or ({_STACK_USER})"
-_NOBODY = "rule:deny_everybody"
+_CLOUD_ADMIN = "rule:context_is_admin"
+_TYPE_PREFIX = "resource_types:"
 # oslo.policy does not check that a file holds a map of texts.
 _UNREADABLE = (cfg.Error, OSError, ValueError, TypeError, AttributeError)
 
@@ -32,7 +33,7 @@ _RULES = {
     "actions:action": (_MEMBER, "Act on a stack, where the action has no rule of its own."),
     "actions:cancel_update": (_MEMBER, "Stop an operation, and roll it back."),
     "actions:cancel_without_rollback": (_MEMBER, "Stop an operation where it stands."),
-    "actions:check": (_READER, "Have a stack's resources checked."),
+    "actions:check": (_MEMBER, "Have a stack's resources checked."),
     "actions:resume": (_MEMBER, "Wake a suspended stack."),
     "actions:suspend": (_MEMBER, "Put a stack to sleep."),
     "build_info:build_info": (_READER, "Read the server's version."),
@@ -42,11 +43,11 @@ _RULES = {
     "resource:mark_unhealthy": (_MEMBER, "Have the next update replace a resource."),
     "resource:metadata": (_GUEST, "Read a resource's metadata."),
     "resource:show": (_READER, "Read one resource, with its attributes."),
-    "resource:signal": (_GUEST, "Send a signal to a resource, or clear its hook."),
+    "resource:signal": (f"({_MEMBER}) or ({_STACK_USER})", "Send a signal to a resource, or clear its hook."),
     "service:index": (_ADMIN, "See which engines are alive."),
     "software_configs:create": (_MEMBER, "Store a config."),
     "software_configs:delete": (_MEMBER, "Remove a config."),
-    "software_configs:global_index": (_NOBODY, "See the configs of all projects."),
+    "software_configs:global_index": (_CLOUD_ADMIN, "See the configs of all projects."),
     "software_configs:index": (_READER, "See the project's configs."),
     "software_configs:show": (_READER, "Read one config."),
     "software_deployments:create": (_MEMBER, "Give a config to a server."),
@@ -64,7 +65,7 @@ _RULES = {
     "stacks:export": (_MEMBER, "Read all that it takes to adopt a stack, hidden values included."),
     "stacks:files": (_READER, "Read the files that came with a stack."),
     "stacks:generate_template": (_MEMBER, "Get a template around one resource of a type."),
-    "stacks:global_index": (_NOBODY, "See the stacks of all projects."),
+    "stacks:global_index": (_CLOUD_ADMIN, "See the stacks of all projects."),
     "stacks:index": (_READER, "See the project's stacks."),
     "stacks:list_outputs": (_READER, "See which outputs a stack has."),
     "stacks:list_resource_types": (_READER, "See which resource types there are."),
@@ -107,15 +108,19 @@ class Policy:
             self._enforcer.load_rules()
         except _UNREADABLE as error:
             raise HeatLikeError(f"cannot read the policy: {error}") from None
-        if ignored := sorted(rule for rule in self._enforcer.file_rules if rule.startswith("resource_types:")):
-            LOG.warning("policy rules for resource types are not enforced: %s", ", ".join(ignored))
+
+    def type_rules(self, caller: Caller) -> dict[str, bool]:
+        """Whether the caller may use each resource type, or pattern of types, that the operator has a rule for."""
+        with self._lock:
+            rules = [rule for rule in self._enforcer.rules if rule.startswith(_TYPE_PREFIX)]
+        return {rule.removeprefix(_TYPE_PREFIX): self.allows(caller, rule) for rule in rules}
 
     def allows(self, caller: Caller, rule: str) -> bool:
         """Whether the caller passes the rule in their own project."""
         target, credentials = {"project_id": caller.project_id}, dataclasses.asdict(caller)
         with self._lock:
             try:
-                return bool(self._enforcer.authorize(rule, target, credentials))
+                return bool(self._enforcer.enforce(rule, target, credentials))
             except _UNREADABLE as error:
                 LOG.error("cannot apply the policy: %s", error)
                 raise HeatLikeError("the policy cannot be applied now", "Unavailable") from None

@@ -10,7 +10,7 @@ from heat_like.config import read_settings
 from heat_like.errors import HeatLikeError
 from heat_like.plan.check import check_tree
 from heat_like.plan.inputs import read_inputs
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.stacks import Rules, StackPlan
 from heat_like.settings import Limits
 from heat_like.template.problems import Report, TemplateError, render_all
 from heat_like.template.rendering import render
@@ -39,7 +39,7 @@ def _check(path: str, arguments: Namespace, limits: Limits) -> StackPlan | None:
     report, plan = Report(offline=True, values_optional=True), None
     try:
         if inputs := read_inputs(gather(path, arguments, limits, report), limits, report):
-            plan = check_tree(inputs, Identity(), Surroundings(inputs.files, limits), True, report)
+            plan = check_tree(inputs, Identity(), Surroundings(inputs.files, limits), Rules(), report)
     except TemplateError as error:
         report.error(*error.problems)
     except HeatLikeError as error:

@@ -4,11 +4,12 @@ from typing import Any, NotRequired, TypedDict
 
 
 class Context(TypedDict):
-    """Who is calling. With `reaches_all`, an id also finds a stack of another project."""
+    """Who is calling; `Client` describes the fields."""
 
     project: str
     user: str
     reaches_all: bool
+    type_rules: dict[str, bool]
 
 
 class StackOptions(TypedDict, total=False):

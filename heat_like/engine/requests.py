@@ -37,7 +37,7 @@ class Requests:
         self._goals, self._store, self._settings = goals, goals.store, goals.settings
 
     def validate(self, context: Context, source: StackSource, show_nested: bool) -> dict[str, Any]:
-        inputs, plan = self._check(_new_stack(context, "validation"), source, {}, Report(values_optional=True))
+        inputs, plan = self._check(context, _new_stack(context, "validation"), source, {}, Report(values_optional=True))
         return summarise(inputs, plan, show_nested)
 
     def preview(
@@ -50,7 +50,7 @@ class Requests:
                 root.id = root.root_id = "None"
             tree = Tree(root)
             tree.load(rows)
-        inputs, plan = self._check(root, source, options, Report())
+        inputs, plan = self._check(context, root, source, options, Report())
         planned = preview(Runtime(tree, self._store, self._settings), None if is_new else root, plan, [])
         _apply_options(root, options)
         root.description = inputs.template.description
@@ -59,7 +59,7 @@ class Requests:
     def create(self, context: Context, name: str, source: StackSource, options: StackOptions) -> Accepted:
         stack, report = _new_stack(context, name), Report()
         _apply_options(stack, options)
-        texts = self._redefine(stack, *self._check(stack, source, options, report))
+        texts = self._redefine(stack, *self._check(context, stack, source, options, report))
         goal = Goal(
             stack.id, CREATE, deadline_for(stack, CREATE, self._settings), rolls_back=not stack.disable_rollback
         )
@@ -78,19 +78,19 @@ class Requests:
         base = read_inputs(exported, self._settings.limits, report)
         report.raise_errors()
         laid_over: Any = {key: value for key, value in source.items() if key != "template"}
-        texts = self._redefine(stack, *self._check(stack, laid_over, options, report, base))
+        texts = self._redefine(stack, *self._check(context, stack, laid_over, options, report, base))
         goal = Goal(stack.id, ADOPT, deadline_for(stack, ADOPT, self._settings))
         goal.terms.adoption = self._store.vault.digest(resources := json.dumps(data["resources"]))
         return _with_warnings(self._insert(stack, goal, texts | {goal.terms.adoption: resources}), report, options)
 
-    def update(self, project: str, name_or_id: str, source: StackSource, options: StackOptions) -> Accepted:
+    def update(self, context: Context, name_or_id: str, source: StackSource, options: StackOptions) -> Accepted:
         while True:
             with self._store.read() as rows:
-                stack = find_root(rows, project, name_or_id)
+                stack = find_root(rows, context["project"], name_or_id)
             checked_against, report = stack.definition, Report()
-            texts = self._redefine(stack, *self._check(stack, source, options, report))
+            texts = self._redefine(stack, *self._check(context, stack, source, options, report))
             with self._store.write() as rows:
-                latest = find_root(rows, project, stack.id)
+                latest = find_root(rows, stack.project, stack.id)
                 if latest.definition != checked_against:
                     continue  # another request, or a rollback, came between
                 _apply_options(latest, options)
@@ -106,7 +106,13 @@ class Requests:
         return self._goals.accepted(stack, goal, marker)
 
     def _check(
-        self, stack: Stack, source: StackSource, options: StackOptions, report: Report, existing: Inputs | None = None
+        self,
+        context: Context,
+        stack: Stack,
+        source: StackSource,
+        options: StackOptions,
+        report: Report,
+        existing: Inputs | None = None,
     ) -> tuple[Inputs, StackPlan]:
         """Raise unless the stack can become what the request says."""
         store, limits, is_new = self._store, self._settings.limits, stack.definition.template is None
@@ -118,8 +124,8 @@ class Requests:
             report.raise_errors()
         assert inputs is not None
         surroundings = stored_inputs.surroundings_of(stack, inputs.files, store, self._settings)
-        identity, service = stored_inputs.identity_of(stack), self._settings.service
-        plan = check_tree(inputs, identity, surroundings, service.allow_local_types, report, service.region_name)
+        rules = stored_inputs.rules_of(context["type_rules"], self._settings)
+        plan = check_tree(inputs, stored_inputs.identity_of(stack), surroundings, rules, report)
         report.raise_errors()
         if not is_new:
             self._check_immutable(stack, plan, report)
@@ -146,6 +152,8 @@ class Requests:
 
     def _redefine(self, stack: Stack, inputs: Inputs, plan: StackPlan) -> dict[str, str]:
         stack.definition, texts = stored_inputs.pack(inputs, plan.scope, self._store)
+        # They are stored because a type can come from a value that only the running stack knows.
+        stack.definition.type_rules = dict(plan.site.rules.types)
         stack.description = inputs.template.description
         return texts
 

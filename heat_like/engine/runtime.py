@@ -10,7 +10,7 @@ from heat_like.db.store import Store
 from heat_like.engine.facilities import CopyFacilities
 from heat_like.engine.ledger import unique_name
 from heat_like.engine.software import Software
-from heat_like.engine.stored_inputs import bindings_of, identity_of, surroundings_of, template_of, unpack
+from heat_like.engine.stored_inputs import bindings_of, identity_of, rules_of, surroundings_of, template_of, unpack
 from heat_like.engine.tree import Tree
 from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import Inputs
@@ -62,8 +62,8 @@ class Runtime:
 
     @cached_property
     def site(self) -> Site:
-        defaults, service = self.inputs.environment.parameter_defaults, self.settings.service
-        return Site(self.surroundings, defaults, service.allow_local_types, service.region_name)
+        rules = rules_of(self.tree.root.definition.type_rules, self.settings)
+        return Site(self.surroundings, self.inputs.environment.parameter_defaults, rules)
 
     def view(self, stack: Stack, scope: Scope | None = None) -> StackView:
         """With `scope`, a fresh view of a stack that has just been opened."""

@@ -46,7 +46,7 @@ class Service:
         return self._requests.adopt(context, name, data, source, options)
 
     def update_stack(self, context: Context, stack: str, source: StackSource, options: StackOptions) -> Accepted:
-        return self._requests.update(self._project(context, stack), stack, source, options)
+        return self._requests.update({**context, "project": self._project(context, stack)}, stack, source, options)
 
     def preview_stack(
         self, context: Context, stack: str, source: StackSource, options: StackOptions, is_new: bool

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from heat_like.db.store import Store
 from heat_like.plan.inputs import Inputs
+from heat_like.plan.stacks import Rules
 from heat_like.records import Definition, Stack
 from heat_like.settings import Limits, Settings
 from heat_like.template.cfn.aws_functions import IMPORT_PIN
@@ -83,6 +84,10 @@ def identity_of(stack: Stack) -> Identity:
 
 def imported_names(definition: Definition) -> list[str]:
     return [key.removeprefix(IMPORT_PIN) for key in definition.pins if key.startswith(IMPORT_PIN)]
+
+
+def rules_of(type_rules: dict[str, bool], settings: Settings) -> Rules:
+    return Rules(settings.service.allow_local_types, settings.service.region_name, type_rules)
 
 
 def surroundings_of(root: Stack, files: Files, store: Store, settings: Settings) -> Surroundings:

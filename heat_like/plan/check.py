@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from heat_like.errors import suggest
 from heat_like.plan.desired import Desired, evaluate_resource
 from heat_like.plan.inputs import Inputs
-from heat_like.plan.stacks import Binding, Site, StackPlan, UnknownType, as_nested, bind_root
+from heat_like.plan.stacks import Binding, Rules, Site, StackPlan, UnknownType, as_nested, bind_root
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import GroupType, NestedType, TemplateResource
 from heat_like.template.blueprint import ResourceBlueprint, check_outputs
@@ -28,15 +28,10 @@ class _Checked:
 
 
 def check_tree(
-    inputs: Inputs,
-    identity: Identity,
-    surroundings: Surroundings,
-    allows_local: bool,
-    report: Report,
-    region: str | None = None,
+    inputs: Inputs, identity: Identity, surroundings: Surroundings, rules: Rules, report: Report
 ) -> StackPlan:
     """Report every fault that shows before anything runs. Gives the root's plan."""
-    site = Site(surroundings, inputs.environment.parameter_defaults, allows_local, region)
+    site = Site(surroundings, inputs.environment.parameter_defaults, rules)
     plan = StackPlan.root(inputs, bind_root(inputs, surroundings.budget, report), identity, site, report)
     try:
         check_outputs(plan.blueprint, report)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from typing import Any
 
 from heat_like import plugins
@@ -29,14 +30,27 @@ class UnknownType(TemplateError):
     """No installed plug-in has the type. Another installation might."""
 
 
+@dataclass(frozen=True)
+class Rules:
+    """What a tree may hold. `types` says of types, or of patterns of them, whether they may be used."""
+
+    allows_local: bool = True
+    region: str | None = None
+    types: Mapping[str, bool] = field(default_factory=dict)
+
+    def allow(self, type_name: str) -> bool:
+        if type_name in self.types:
+            return self.types[type_name]
+        return all(allowed for pattern, allowed in self.types.items() if fnmatchcase(type_name, pattern))
+
+
 @dataclass
 class Site:
     """What all plans of one tree share."""
 
     surroundings: Surroundings
     defaults: Mapping[str, Given]
-    allows_local: bool
-    region: str | None = None
+    rules: Rules
     templates: dict[tuple[str, str | None], TemplateResource] = field(default_factory=dict)
 
     def template_type(self, name: str, text: str | None = None) -> TemplateResource:
@@ -94,8 +108,10 @@ class StackPlan:
             target, alias = self.registry.resolve(definition.type_name, definition.name)
             if target in plugins.RESOURCE_TYPES.names:
                 binding = Binding(target, load_type(target), alias)
-                if binding.type.is_local and not self.site.allows_local:
+                if binding.type.is_local and not self.site.rules.allows_local:
                     raise BadValue(f"this server does not run {target} ([DEFAULT] allow_local_types)")
+                if self.site.rules.types and not self.site.rules.allow(target):
+                    raise BadValue(f"the policy does not let you use {target}", kind="Forbidden")
                 return binding
         except BadValue as error:
             raise TemplateError(
@@ -152,8 +168,12 @@ class StackPlan:
         if not isinstance(kind, IncludingType):
             return kind.template if isinstance(kind, TemplateResource) else None
         where, value = self.properties_at(resource).at(kind.template_property), properties[kind.template_property]
-        if self.site.region and (region := kind.region(properties)) not in (None, UNKNOWN, self.site.region):
-            message = f'a stack can be made only in the region "{self.site.region}" ([DEFAULT] region_name)'
+        if self.site.rules.region and (region := kind.region(properties)) not in (
+            None,
+            UNKNOWN,
+            self.site.rules.region,
+        ):
+            message = f'a stack can be made only in the region "{self.site.rules.region}" ([DEFAULT] region_name)'
             raise TemplateError(Problem(message, self.properties_at(resource), secret=bool(region and secrecy)))
         if value is UNKNOWN:
             return None
@@ -221,5 +241,5 @@ def bind_root(inputs: Inputs, budget: Budget, report: Report) -> Bindings:
 
 def as_nested(problems: list[Problem]) -> list[Problem]:
     """Heat reports most faults of a nested template as a failed validation of its parent."""
-    kept = (BAD_SCHEMA, "InvalidTemplateVersion")
+    kept = (BAD_SCHEMA, "Forbidden", "InvalidTemplateVersion")
     return [problem if problem.kind in kept else replace(problem, kind=INVALID) for problem in problems]

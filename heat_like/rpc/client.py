@@ -14,11 +14,21 @@ __all__ = ["Client", "StackSource", "messages"]
 class Client:
     """Methods that change a stack return once the request is committed; `watch_stack` follows the work.
 
-    With `reaches_all`, an id also finds a stack of another project.
+    With `reaches_all`, an id also finds a stack of another project. `type_rules` says of resource types, or of patterns
+    of them, whether the caller's templates may use them.
     """
 
-    def __init__(self, transport: Transport, project: str, user: str = "", reaches_all: bool = False) -> None:
-        self._transport, self._context = transport, {"project": project, "user": user, "reaches_all": reaches_all}
+    def __init__(
+        self,
+        transport: Transport,
+        project: str,
+        user: str = "",
+        *,
+        reaches_all: bool = False,
+        type_rules: dict[str, bool] | None = None,
+    ) -> None:
+        self._transport = transport
+        self._context = {"project": project, "user": user, "reaches_all": reaches_all, "type_rules": type_rules or {}}
 
     def create_stack(self, name: str, source: StackSource, options: StackOptions | None = None) -> Accepted:
         accepted: Accepted = self._call("1.0", "create_stack", name=name, source=source, options=options or {})

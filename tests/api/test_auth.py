@@ -9,6 +9,7 @@ from heat_like.api.policy import list_rules
 from heat_like.api.routes import ROUTES
 from heat_like.errors import HeatLikeError
 from tests.api.hosts import api_with, basic, basic_config, hosting, htpasswd_line, keystone, keystone_config
+from tests.support import hot
 
 FORGED = {
     "X-Identity-Status": "Confirmed",
@@ -76,7 +77,8 @@ def test_every_route_has_a_rule_with_a_default():
         ("admin.other.lesser", STACKS, 403),
         ("admin.system", STACKS, 403),
         ("heat_stack_user.shop", STACKS, 403),
-        ("admin.shop", f"{STACKS}?global_tenant=true", 403),
+        ("admin.shop", f"{STACKS}?global_tenant=true", 200),
+        ("member.shop", f"{STACKS}?global_tenant=true", 403),
         ("admin.shop.listing", STACKS, 200),
         ("admin.shop.listing", SERVICES, 401),
         ("member.shop.expired", STACKS, 401),
@@ -94,7 +96,7 @@ def test_the_engine_is_told_the_urls_project_the_user_and_whether_that_is_an_adm
     api = api_with(transport, keystone_config(identity.url))
     for text in ("member.shop", "admin.shop.lesser", "admin.other"):
         ask(api, STACKS, token(text) | FORGED)
-    assert [tuple(context.values()) for context in transport.contexts] == [
+    assert [tuple(context.values())[:3] for context in transport.contexts] == [
         ("shop", "a-member", False),
         ("shop", "a-admin", False),
         ("shop", "a-admin", True),
@@ -114,13 +116,12 @@ def test_without_keystone_logins_get_503_and_public_routes_go_on(transport):
     assert [reply.status_code for reply in replies] == [503, 200, 200]
 
 
-def test_a_policy_file_overrides_the_defaults_and_is_read_again(identity, transport, write, caplog):
-    write("policy.yaml", "stacks:index: role:member\nstacks:global_index: role:admin\nresource_types:A::B: '!'")
+def test_a_policy_file_overrides_the_defaults_and_is_read_again(identity, transport, write):
+    write("policy.yaml", "stacks:index: role:member\nstacks:global_index: '!'")
     api = api_with(transport, keystone_config(identity.url))
-    assert "not enforced: resource_types:A::B" in caplog.text
     assert status_of(api, STACKS, token("reader.shop")) == 403
     assert status_of(api, STACKS, token("member.other")) == 403
-    assert status_of(api, f"{STACKS}?global_tenant=true", token("admin.shop")) == 200
+    assert status_of(api, f"{STACKS}?global_tenant=true", token("admin.shop")) == 403
     os.utime(write("policy.yaml", "["), (2**32, 2**32))
     assert [status_of(api, STACKS, token("reader.shop")) for _ in range(2)] == [503, 403]
     os.utime(write("policy.yaml", "{}"), (2**33, 2**33))
@@ -222,7 +223,7 @@ def test_a_missing_library_names_its_extra(transport, monkeypatch):
 
 def test_without_authentication_all_are_admins_within_the_urls_project(transport):
     assert ask(api_with(transport, ""), "GET /v1/lab/services", FORGED).status_code == 200
-    assert transport.contexts == [{"project": "lab", "user": "", "reaches_all": False}]
+    assert transport.contexts == [{"project": "lab", "user": "", "reaches_all": False, "type_rules": {}}]
 
 
 @pytest.mark.parametrize(
@@ -238,3 +239,21 @@ def test_without_authentication_all_are_admins_within_the_urls_project(transport
 def test_without_authentication_only_this_machine_may_call(transport, headers, peer, status):
     api = api_with(transport, "")
     assert ask(api, STACKS, headers, remote_addr=peer).status_code == status
+
+
+def test_the_policy_can_keep_resource_types_from_some_callers(identity, engine, write):
+    write("policy.yaml", "resource_types:OS::Heat::R*: role:admin\nresource_types:OS::Heat::ResourceGroup: ''")
+    api = api_with(engine.transport, keystone_config(identity.url))
+    group = "resources: {g: {type: OS::Heat::ResourceGroup, properties: {resource_def: {type: %s}}}, %s}"
+    value = "v: {type: OS::Heat::Value, properties: {value: OS::Heat::RandomString}}"
+
+    def create(login, member):
+        body = {"stack_name": login, "template": hot(group % (member, value))}
+        return api.post("/v1/demo/stacks", json=body, headers=token(login))
+
+    assert [create(login, "OS::Heat::RandomString").status_code for login in ("member.demo", "admin.demo")] == [
+        403,
+        201,
+    ]
+    engine.id = create("member.demo", "{get_attr: [v, value]}").json["stack"]["id"]
+    assert (engine.wait(), "does not let you use" in engine.reason()) == ("CREATE_FAILED", True)

@@ -193,10 +193,8 @@ def test_a_stranger_gains_nothing_by_adopting_the_projects_ids(shop, engine):
     assert engine.delete() == "DELETE_COMPLETE"
 
 
-def test_a_reader_changes_nothing(shop, login, monkeypatch):
-    monkeypatch.setitem(BODIES, "actions:action", [{action: None} for action in ACTIONS])
-    # Heat's defaults let a reader start a check, and signal a resource; this one takes no signals.
-    reading = {"stacks:lookup", "stacks:preview", "resource:signal"}
+def test_a_reader_changes_nothing(shop, login):
+    reading = {"stacks:lookup", "stacks:preview"}
     withheld = {"stacks:export", "stacks:generate_template", "service:index"}
     for route, _, reply in login("reader.shop").walk(shop[0]):
         may = route.rule not in withheld if route.method == "GET" else route.rule in reading

@@ -69,7 +69,7 @@ class Actor:
         if copy.status == FAILED and copy.action not in (SUSPEND, RESUME):
             if self._action == SUSPEND:
                 raise self._operation.failure(copy, SUSPEND, f"a resource that is {copy.state} cannot be suspended")
-            return False
+            return bool(copy.child_id and copy.details.is_suspended)  # not all inside it has failed
         return copy.details.is_suspended if self._action == RESUME else copy.state != f"{SUSPEND}_{COMPLETE}"
 
     def _begin(self, copy: Copy) -> None:

@@ -43,6 +43,9 @@ def list_resources(runtime: Runtime, top: Stack, query: messages.ResourceQuery) 
 def show_resource(runtime: Runtime, stack: Stack, name: str, with_attributes: list[str]) -> messages.Resource:
     runtime.tree.copies()
     copy = find_copy(runtime.tree, stack, name)
+    if not (copy.details.secrecy or copy.details.read_hidden or copy.child_id):
+        # What the resource itself made, such as a random string, is what one asks it for.
+        with_attributes = [*_attribute_names(runtime, copy), *with_attributes]
     return _detailed(runtime, _resources(runtime.tree, stack)[name], copy, with_attributes)
 
 
@@ -62,14 +65,19 @@ def _detailed(runtime: Runtime, resource: messages.Resource, copy: Copy, asked_f
             return None
         return masked(value, hidden and name not in asked_for)
 
-    try:
-        names = view.attribute_names(copy.name)
-    except (BadValue, HeatLikeError):  # its plug-in is gone
-        names = []
     resource["description"] = details.description
     resource["metadata"] = masked_entries(details.metadata, details.metadata_secrecy)
-    resource["attributes"] = {name: attribute(name) for name in dict.fromkeys([*names, *asked_for])}
+    resource["attributes"] = {
+        name: attribute(name) for name in dict.fromkeys([*_attribute_names(runtime, copy), *asked_for])
+    }
     return resource
+
+
+def _attribute_names(runtime: Runtime, copy: Copy) -> list[str]:
+    try:
+        return runtime.view(runtime.tree.stacks[copy.stack_id]).attribute_names(copy.name)
+    except (BadValue, HeatLikeError):  # its plug-in is gone
+        return []
 
 
 def _resources(tree: Tree, stack: Stack) -> dict[str, messages.Resource]:

@@ -145,7 +145,7 @@ class Client:
         return list(self._call("1.0", "list_resources", stack=stack, query=query or {}))
 
     def show_resource(self, stack: str, name: str, with_attributes: list[str] | None = None) -> messages.Resource:
-        """Hidden attributes are masked, but for those in `with_attributes`."""
+        """Attributes that derive from hidden values are masked, but for those in `with_attributes`."""
         wanted = with_attributes or []
         resource: messages.Resource = self._call("1.0", "show_resource", stack=stack, name=name, with_attributes=wanted)
         return resource

@@ -35,6 +35,14 @@ def test_a_suspend_goes_against_the_dependencies_and_a_resume_along_them(tree, c
     assert cloud.calls == [("suspend", "server"), ("suspend", "disk"), ("resume", "disk"), ("resume", "server")]
 
 
+def test_a_resume_passes_over_what_a_check_found_broken(engine, cloud):
+    engine.create(TREE, files={"inner.yaml": hot("resources: {a: {type: Test::Thing}, b: {type: Test::Thing}}")})
+    engine.act("SUSPEND")
+    del cloud.things[engine.ids()["inner/a"]]
+    assert (engine.act("CHECK"), engine.act("RESUME")) == ("CHECK_FAILED", "RESUME_COMPLETE")
+    assert [name for action, name in cloud.calls if action == "resume"] == ["disk", "b"]
+
+
 def test_only_what_is_suspended_can_be_resumed(tree, cloud):
     assert (tree.act("RESUME"), cloud.calls) == ("RESUME_FAILED", [])
     assert (update(tree), cloud.calls) == ("UPDATE_COMPLETE", [])

@@ -38,17 +38,19 @@ TEMPLATE = hot("""
 
 
 @pytest.mark.parametrize("fail", [False, True])
-def test_hidden_values_show_only_in_an_output_that_is_asked_for(engine, cloud, tmp_path, caplog, fail):
+def test_hidden_values_show_only_where_they_are_asked_for(engine, cloud, tmp_path, caplog, fail):
     environment = {"e.yaml": f"parameters: {{password: {SECRET}, fail: {fail}}}"}
     engine.create(TEMPLATE, files={"child.yaml": CHILD, **environment}, environment_files=["e.yaml"])
     client, outputs = engine.client, engine.outputs()
     assert outputs["asked"] == f"user:{SECRET}"
     assert cloud.labels() == [f"user:{SECRET}"]
     stacks = [client.show_stack(stack["id"], False) for stack in client.list_stacks({"show_nested": True})]
-    resources = [
-        client.show_resource(r["stack"]["id"], r["resource_name"])
-        for r in client.list_resources("stack", {"nested_depth": 5})
-    ]
+    resources = client.list_resources("stack", {"nested_depth": 5, "with_detail": True})
+    for listed in list(resources):
+        resource = client.show_resource(listed["stack"]["id"], listed["resource_name"])
+        if listed["resource_type"] == "OS::Heat::RandomString":
+            assert resource.pop("attributes") == {"value": "q" * 32}
+        resources.append(resource)
     shown = json.dumps([stacks, resources, engine.events(), outputs["broken"], caplog.text]).encode()
     at_rest = b"".join(path.read_bytes() for path in (tmp_path / "state").rglob("*") if path.is_file())
     for secret in (SECRET.encode(), b"-7731", b"q" * 32):

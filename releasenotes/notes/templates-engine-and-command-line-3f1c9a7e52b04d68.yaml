@@ -12,7 +12,5 @@ features:
     ``heat-like validate`` and ``heat-like resolve`` check and evaluate
     templates with no database.
   - |
-    ``heat-like serve`` offers the core of Heat's REST API on loopback.
-  - |
     Plug-ins add template versions, functions, resource types and constraints
     by entry point.

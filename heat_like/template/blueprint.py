@@ -139,7 +139,8 @@ def _fold(tree: Node, scope: Scope, where: Where) -> Node:
     try:
         scope.budget.tick()
         tree = tree.fold(scope)
-        scope.budget.keep(tree.value if type(tree) is Literal else _data_in(tree), where)
+        if data := tree.value if type(tree) is Literal else _data_in(tree):
+            scope.budget.keep(data, where)
     except LimitExceeded as error:
         raise error.at(where) from None
     return tree

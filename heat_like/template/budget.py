@@ -16,6 +16,7 @@ from heat_like.template.source import Where
 # ordinary parts does not run out. Little can be saved up, so that a costly part is refused soon in any stack.
 _FOR_A_RESOURCE, _FOR_A_RUNNING_STACK = 0.001, 0.05
 _MOST_SAVED_BY_RUNNING_STACKS, _MOST_SPENT = 10, 100
+_RESOURCES_AT_ONCE = 20
 
 _current: ContextVar[Budget] = ContextVar("budget")
 
@@ -34,7 +35,7 @@ class Budget:
         self.paused = _Pause(self)
         # A value from one file may be put at the deepest place of another.
         self.sizer = Sizer(limits.max_value_size, 2 * limits.max_nesting)
-        self._kept = self._items_read = 0
+        self._kept = self._items_read = self._resources = 0
         self._seconds, self._seconds_spent = limits.max_evaluation_time, 0.0
         self._running_since: float | None = None
         self._next_look = 0.0
@@ -57,7 +58,7 @@ class Budget:
 
     def tick(self) -> None:
         """Raise if the budget is used up. It is cheap: call it in every loop whose length a template chooses."""
-        # Reading the CPU time is a system call, and that time cannot pass faster than the wall clock's.
+        # CPU time cannot pass faster than the wall clock, which is quicker to read.
         if monotonic() < self._next_look:
             return
         if self._refusal:
@@ -68,7 +69,9 @@ class Budget:
         self._next_look = monotonic() + self._seconds
 
     def add_resource(self) -> None:
-        self._earn(_FOR_A_RESOURCE, 1)
+        self._resources += 1
+        if not self._resources % _RESOURCES_AT_ONCE:
+            self._earn(_FOR_A_RESOURCE * _RESOURCES_AT_ONCE, 1)
 
     def add_running_stack(self) -> None:
         """Its parent may work on the outputs of hundreds like it, so what it earns can be saved for that."""

@@ -2,30 +2,38 @@
 
 import gc
 import threading
-from time import thread_time
+from time import monotonic, thread_time
+
+# Reading the CPU time is a system call, so for this many seconds after one the wall clock stands in.
+_PRECISION = 0.0005
 
 
-class _Collecting(threading.local):
-    seconds = began = 0.0
+class _Readings(threading.local):
+    last = (-1.0, 0.0)  # by the wall clock and by ours
+    collecting = collection_began = 0.0
 
 
-_collecting = _Collecting()
+_readings = _Readings()
 
 
 def work_time() -> float:
     """CPU seconds, less full garbage collections: they can take seconds, and fall on whichever thread is running."""
+    wall, work = _readings.last
+    if (since := monotonic() - wall) < _PRECISION:
+        return work + since
     while True:
-        collecting, now = _collecting.seconds, thread_time()
-        if collecting == _collecting.seconds:
-            return now - collecting
+        collecting, wall, cpu = _readings.collecting, monotonic(), thread_time()
+        if collecting == _readings.collecting:
+            _readings.last = (wall, cpu - collecting)
+            return cpu - collecting
 
 
 def _note_collection(phase: str, details: dict[str, int]) -> None:
     if details["generation"] == 2:
         if phase == "start":
-            _collecting.began = thread_time()
+            _readings.collection_began = thread_time()
         else:
-            _collecting.seconds += thread_time() - _collecting.began
+            _readings.collecting += thread_time() - _readings.collection_began
 
 
 gc.callbacks.append(_note_collection)

@@ -59,7 +59,8 @@ def resolve(node: Node, scope: Scope, resources: Resources | None = None) -> tup
     try:
         with scope.budget as budget:
             value, secrecy = node.evaluate_marked(Evaluation(scope, resources))
-            budget.keep(value, None)
+            if value is not UNKNOWN:
+                budget.keep(value, None)
             return value, secrecy
     except LimitExceeded as error:
         raise error.at(next(filter(None, (getattr(part, "where", None) for part in walk(node))), None)) from None

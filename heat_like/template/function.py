@@ -66,6 +66,8 @@ class Function(Node):
     checks_form_early: ClassVar[bool] = True
     # The arguments whose type is checked early too, if they are written as data.
     typed_early: ClassVar[tuple[str, ...]] = ()
+    # False for a look-up that takes only names and keys: their size then needs no measuring.
+    walks_arguments: ClassVar[bool] = True
 
     def __init__(self, name: str, arguments: Node, where: Where) -> None:
         self.name = name
@@ -121,9 +123,11 @@ class Function(Node):
         budget = evaluation.scope.budget
         try:
             budget.tick()
-            budget.measure(arguments)
+            if self.walks_arguments:
+                budget.measure(arguments)
             value = self.call(arguments, evaluation)
-            budget.measure(value)
+            if value is not UNKNOWN:
+                budget.measure(value)
             return value
         except BadValue as error:
             fault = error

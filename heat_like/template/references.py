@@ -13,6 +13,7 @@ from heat_like.template.scope import Scope
 
 class Reference(Function):
     is_pure = False
+    walks_arguments = False
 
     def name_node(self) -> Node:
         """The part of the arguments that names the resource."""

@@ -48,6 +48,8 @@ class Sizer:
         """A part counts as often as it occurs. Raises TooLarge or TooDeep as soon as that shows."""
         if type(value) is str and len(value) < _LARGE:
             return len(encode_basestring_ascii(value)) - 2
+        if type(value) in _SMALL_SCALARS:
+            return 0
         self._walked = 0
         size = self._measure(value, self._deepest)[0]
         if size >= _LARGE:

@@ -13,6 +13,7 @@ class GetParam(Function):
     """A parameter's name, or `[name, key or index, ...]`. A path that leads nowhere gives empty text."""
 
     kind_when_missing: ClassVar[str] = INVALID
+    walks_arguments = False
 
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
         name, *path = arguments if isinstance(arguments, list) and arguments else [arguments]

@@ -21,7 +21,7 @@ class Limits:
         32 * 2**20, "Bytes in one evaluated value: its texts as JSON, and 32 for each item of a list or map.", min=1
     )
     max_evaluated_size: int = _setting(
-        128 * 2**20, "Bytes in all values of one request or operation, measured as for max_value_size.", min=1
+        64 * 2**20, "Bytes in all values of one request or operation, measured as for max_value_size.", min=1
     )
     max_evaluation_time: float = _setting(
         1.0,

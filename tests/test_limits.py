@@ -136,7 +136,7 @@ TOO_MUCH = {
 
 @pytest.mark.parametrize("case", TOO_MUCH)
 def test_values_that_add_up_to_too_much_are_refused_once(refusal, case):
-    assert "the values add up to more than 134217728 bytes ([limits] max_evaluated_size)" in refusal(TOO_MUCH[case])
+    assert "the values add up to more than 67108864 bytes ([limits] max_evaluated_size)" in refusal(TOO_MUCH[case])
 
 
 def test_nested_templates_cannot_multiply_a_value(refusal):

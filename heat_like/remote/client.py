@@ -112,18 +112,15 @@ class RestClient:
         watch, events = self._watches.setdefault(stack_id, Watch()), list[messages.Event]()
 
         def look() -> None:
-            query: messages.EventQuery = {
-                "nested_depth": _EVERY_DEPTH,
-                "marker": events[-1]["id"] if events else marker,
-            }
-            events.extend(watch.take(stack_id, self.list_events(stack_id, query)))
+            after = events[-1]["id"] if events else marker
+            events.extend(watch.take(stack_id, self._tree_events(stack_id, {"marker": after})))
 
         try:
             look()
             detail = self.show_stack(stack_id, resolve_outputs=False)
-            status, reason = detail["stack_status"], detail["stack_status_reason"]
             if not (is_busy := watch.is_busy(detail)):
                 look()
+            status, reason = detail["stack_status"], watch.reason(detail)
         except HeatLikeError as error:
             if error.kind != "EntityNotFound":
                 raise
@@ -290,10 +287,17 @@ class RestClient:
     ) -> tuple[messages.Accepted, Any]:
         """Note where the stack stands, then send the request. Also gives the answer."""
         stack_id = self._find(stack)["id"]
-        latest = self.list_events(stack_id, {"nested_depth": _EVERY_DEPTH, "newest_first": True, "limit": 1})
+        latest = self._tree_events(stack_id, {"newest_first": True, "limit": 1})
         self._watches[stack_id] = Watch(self.show_stack(stack_id, resolve_outputs=False)["stack_status"])
         answer = self._http.send(method, self._path(stack_id, *below), body, query)
         return _accepted(self._found[stack_id], latest[0]["id"] if latest else None), answer
+
+    def _tree_events(self, stack_id: str, query: messages.EventQuery) -> list[messages.Event]:
+        """With a depth, Heat lists nothing for a stack that has no resources."""
+        deep: messages.EventQuery = {**query, "nested_depth": _EVERY_DEPTH}
+        if (events := self.list_events(stack_id, deep)) or not (own := self.list_events(stack_id, query)):
+            return events
+        return self.list_events(stack_id, deep) or own  # they may just be new, and come after nested ones
 
     def _config(self, answer: dict[str, Any]) -> messages.Config:
         return read(messages.Config, {"project": self._project} | answer)

@@ -19,6 +19,7 @@ class Watch:
 
     earlier_status: str | None = None
     may_roll_back: bool = True
+    _failure: str = ""
     _seen: set[str] = field(default_factory=set)
     _since: float = field(default_factory=time.monotonic)
 
@@ -30,7 +31,15 @@ class Watch:
             is_own = event["physical_resource_id"] == event["stack"]["id"] == stack_id
             if is_own and event["resource_status"].endswith("IN_PROGRESS"):
                 self.earlier_status = None
+            elif is_own and event["resource_status"].endswith("FAILED"):
+                self._failure = event["resource_status_reason"]
         return new
+
+    def reason(self, stack: messages.StackDetail) -> str:
+        """Heat's reason for a rollback is only that it went well."""
+        reason = stack["stack_status_reason"]
+        lacks_cause = stack["stack_status"] == "ROLLBACK_COMPLETE" and self._failure not in reason
+        return f"Rolled back after: {self._failure}" if lacks_cause else reason
 
     def is_busy(self, stack: messages.StackDetail) -> bool:
         """`stack` must have been read after the events that were taken."""

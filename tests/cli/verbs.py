@@ -116,6 +116,14 @@ class Verbs:
     def test_wait_outstays_a_rollback(self, shop):
         result = shop("stack update STACK --existing --parameter fail=true --rollback enabled --wait")
         assert (result.status, result.err.splitlines()[-1]) == (1, f"The stack {shop.name} is ROLLBACK_COMPLETE.")
+        assert "failed sign" in result.err.splitlines()[-2]
+
+    def test_wait_follows_a_stack_without_resources(self, run, write):
+        run.out(f"stack create STACK -t {write('empty.yaml', hot(''))} --wait")
+        for template in ("empty.yaml", "empty.yaml", "shop.yaml"):
+            result = run(f"stack update STACK -t {template} --wait")
+            own = [line.split()[3] for line in result.err.splitlines() if f"[{run.name}]" in line]
+            assert (result.status, own) == (0, ["UPDATE_IN_PROGRESS", "UPDATE_COMPLETE"])
 
     def test_dry_run(self, shop):
         def names(changes):

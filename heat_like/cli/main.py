@@ -25,6 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             parser.error("this command uses no server, so it takes neither --url nor --os-cloud")
         if arguments.state_dir is not None:
             parser.error("--state-dir does not go with --url or --os-cloud: a server has its own store")
+    if sys.stdout is None:
+        parser.error("standard output is closed: send it to /dev/null instead")
     logging.basicConfig(format="%(levelname)s: %(message)s")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -56,6 +57,12 @@ class TestEmbedded(Verbs):
             result = shop(f"stack abandon STACK --output-file {target}")
             assert (result.status, result.err.startswith("error: cannot write")) == (1, True)
         assert (shop("stack abandon STACK -c name").status, shop.status()) == (2, "CREATE_COMPLETE")
+
+    def test_nothing_is_abandoned_to_a_closed_output(self, shop, monkeypatch):
+        with monkeypatch.context() as closed:
+            closed.setattr(sys, "stdout", None)
+            assert shop("stack abandon STACK").status == 2
+        assert shop.status() == "CREATE_COMPLETE"
 
     def test_the_data_outlives_a_failed_write(self, shop, tmp_path, monkeypatch):
         monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))

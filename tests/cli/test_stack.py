@@ -112,7 +112,7 @@ def test_delete_goes_on_past_an_unknown_stack(shop):
             "resource list shop --filter name=token --long -f json --noindent -c required_by",
             '[{"required_by": ["inner"]}]\n',
         ),
-        ("resource show shop token -f value -c attributes", '{"value": "******"}\n'),
+        ("resource show shop inner -f value -c attributes", '{"town": "Ghent"}\n'),
         ("event list shop --resource token -f value -c resource_status", "CREATE_IN_PROGRESS\nCREATE_COMPLETE\n"),
         (
             "event list shop --sort :desc --limit 1 -f value -c resource_name -c resource_status",

@@ -112,6 +112,8 @@ class Cleaner:
 
     def _delete_nested(self, copy: Copy, retain: bool) -> Task:
         ledger = self._ledger
+        # This run may have made it, as a spare; nothing in it is to be kept now.
+        self._operation.opened.pop(str(copy.child_id), None)
         if copy.state != f"{DELETE}_{IN_PROGRESS}":
             ledger.set_nested(copy, DELETE, IN_PROGRESS)
         yield from self._clean_child(copy, DELETE, retain)

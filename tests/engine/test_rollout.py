@@ -72,14 +72,14 @@ def test_a_failed_batch_stops_the_rest(engine, cloud):
     assert cloud.labels() == ["new", "old", "old", "old"]
 
 
-def test_a_changed_file_is_rolled_out_too(engine, cloud):
-    text = group({"rolling_update": {}}, 2)
+def test_a_changed_file_is_rolled_out_too_with_a_nested_spare(engine, cloud):
+    text = group({"rolling_update": {"min_in_service": 2}}, 2)
     text["resources"]["g"]["properties"]["resource_def"] = {"type": "m.yaml"}
     member = hot("resources: {m: {type: Test::Thing, properties: {image: one}}}")
     engine.create(text, files={"m.yaml": member})
     cloud.calls.clear()
     engine.update(text, files={"m.yaml": member.replace("one", "two")})
-    assert [action for action, _ in cloud.calls] == ["create", "delete", "create", "delete"]
+    assert [action for action, _ in cloud.calls] == ["create", "create", "delete", "create", "delete", "delete"]
 
 
 def test_pauses_longer_than_the_timeout_fail_at_once(engine, cloud):

@@ -50,11 +50,18 @@ def test_a_file_may_be_given_as_an_object(api):
     assert api.post("/v1/demo/validate", json=BODY | {"files": {"c.yaml": child}}).status_code == 200
 
 
-def test_validate_needs_no_values_and_masks_hidden_defaults(api):
-    body = BODY | {"template": TEMPLATE.replace(", default: a", "")}
+def test_validate_needs_no_values_and_masks_hidden_ones(api):
+    body = BODY | {"template": TEMPLATE.replace(", default: a", ""), "parameters": {"s": "secret"}}
     assert api.post("/v1/demo/validate", json=body).json["Parameters"] == {
         "p": {"Type": "String", "Label": "p", "Description": "", "NoEcho": "false"},
-        "s": {"Type": "String", "Label": "s", "Description": "", "NoEcho": "true", "Default": "******"},
+        "s": {
+            "Type": "String",
+            "Label": "s",
+            "Description": "",
+            "NoEcho": "true",
+            "Default": "hunter2",
+            "Value": "******",
+        },
     }
 
 

@@ -10,7 +10,7 @@ from heat_like.api import fetch
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import StackSource, messages
 from heat_like.settings import Settings
-from heat_like.template.document import decode, load_map, strict_json
+from heat_like.template.document import check_json_items, decode, load_map, strict_json
 from heat_like.template.problems import MALFORMED, TYPE_NAMES
 
 Body = dict[str, Any]
@@ -33,8 +33,9 @@ def read_json(request: falcon.Request, settings: Settings) -> Any:
     if not content.strip():
         return None
     deepest = settings.limits.max_nesting + 1
+    check_json_items(text := decode(content, "body"), settings.limits, "the body")
     try:
-        return strict_json(decode(content, "body"), deepest)
+        return strict_json(text, deepest)
     except RecursionError:
         raise HeatLikeError(f"the body is nested more than {deepest} deep ([limits] max_nesting)", MALFORMED) from None
     except UnicodeEncodeError:

@@ -49,6 +49,7 @@ class Runtime:
         self.watchers: dict[str, set[str]] = {}
         # Only an owner can hand a signal to a copy.
         self.deliver: Callable[[Copy, Any], Signalled] | None = None
+        self.nested_answers: dict[tuple[Any, ...], Answer] = {}
         self._views: dict[str, StackView] = {}
         self._fetched: dict[tuple[str, str], Any] = {}
 
@@ -99,6 +100,7 @@ class Runtime:
 
     def forget_fetched(self) -> None:
         self._fetched.clear()
+        self.nested_answers.clear()
 
 
 class StackView:
@@ -159,7 +161,12 @@ class StackView:
             return {key: value for key, (value, _) in answers.items()}, any(hidden for _, hidden in answers.values())
         kind = self._type(copy)
         if isinstance(kind, NestedType):
-            return kind.attribute_of(child, copy.details.data, path) if (child := self._child(copy)) else _NOTHING
+            if (child := self._child(copy)) is None:
+                return _NOTHING
+            known, key = self._runtime.nested_answers, (child, *path)
+            if key not in known:  # each one can go through thousands of members
+                known[key] = kind.attribute_of(child, copy.details.data, path)
+            return known[key]
         value, hidden = self._runtime.attribute(copy, kind, path[0])
         return follow(value, path[1:]), hidden
 

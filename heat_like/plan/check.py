@@ -1,8 +1,10 @@
 """Validation: opens a whole tree of stacks, with everything that a running resource would tell left unknown."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from heat_like.errors import suggest
+from heat_like.plan.census import Census
 from heat_like.plan.desired import Desired, evaluate_resource
 from heat_like.plan.inputs import Inputs
 from heat_like.plan.stacks import Binding, Rules, Site, StackPlan, UnknownType, as_nested, bind_root
@@ -16,6 +18,7 @@ from heat_like.template.references import GetAttribute
 from heat_like.template.scope import Identity, Surroundings
 
 _NESTED_IDENTITY = Identity()
+_MOST_LISTED = 50
 
 
 @dataclass
@@ -23,7 +26,7 @@ class _Checked:
     """What other resources can read of one that was checked."""
 
     type: ResourceType
-    outputs: list[str] | None = None
+    outputs: Collection[str] | None = None
     members: list["_Checked"] = field(default_factory=list)
 
 
@@ -45,6 +48,7 @@ class _Checker:
     def __init__(self) -> None:
         self._resources = 0
         self._enclosing: list[ResourceType] = []
+        self._census = Census()
 
     def check_stack(self, plan: StackPlan, copies: int, report: Report) -> dict[str, _Checked]:
         """`copies` says how many stacks like this one the tree will hold."""
@@ -112,17 +116,21 @@ class _Checker:
             checked.members = list(self.check_stack(child, copies * each, report).values())
             return
         try:
-            if plan.template_of(resource, kind, properties, desired.secrecy) is None:
+            if (template := plan.template_of(resource, kind, properties, desired.secrecy)) is None:
                 return
         except TemplateError as error:
             report.error(*error.problems)
             return
+        registry = plan.registry.below(resource.definition.name, desired.binding.alias)
+        plan.check_size(
+            self._resources + copies * self._census.fewest(plan.site, template, registry), resource.definition.where
+        )
         child = plan.nested[resource.definition.name] = plan.open_template(
             resource, desired.binding, properties, desired.secrecy, desired.facade, _NESTED_IDENTITY, report
         )
         check_outputs(child.blueprint, report)
         if not child.scope.definitions.incomplete:
-            checked.outputs = list(child.scope.definitions.outputs)
+            checked.outputs = child.scope.definitions.outputs
         self.check_stack(child, copies, report)
 
 
@@ -171,9 +179,9 @@ def _check_read(read: GetAttribute, checked: dict[str, _Checked], report: Report
         if reader.type.ignores_properties or reader.type.has_open_attributes or isinstance(reader.type, GroupType):
             continue
         is_template = isinstance(reader.type, TemplateResource)
-        known = reader.outputs if is_template else list(reader.type.attributes)
+        known = reader.outputs if is_template else reader.type.attributes
         if known is not None and name not in known:
             message = f'{read.name}: the resource "{read.target}" has no attribute "{name}"'
-            hint = suggest(name, known) or (f"It has: {', '.join(known)}." if known else "")
+            hint = suggest(name, known) or (f"It has: {', '.join(known)}." if 0 < len(known) <= _MOST_LISTED else "")
             # Heat finds a missing output of a nested template only when it is read.
             (report.warn if is_template else report.error)(Problem(message, read.where.at(1), hint=hint))

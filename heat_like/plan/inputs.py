@@ -13,8 +13,11 @@ from heat_like.template.document import load_map
 from heat_like.template.environment import Environment
 from heat_like.template.files import TEMPLATE_SUFFIXES, Files
 from heat_like.template.parameters import Given, Parameter
-from heat_like.template.problems import MALFORMED, Problem, Report, TemplateError
+from heat_like.template.problems import MALFORMED, Problem, Report, TemplateError, over_limit
 from heat_like.template.template import Template, load_template
+
+# To reckon the work of reading a file that turns out to be no template.
+_CHARACTERS_PER_ITEM = 10
 
 
 class StackSource(TypedDict, total=False):
@@ -53,7 +56,7 @@ def read_inputs(source: StackSource, limits: Limits, report: Report, existing: I
     template = _read_template(source, limits, report, existing)
     if template and existing:
         environment.parameters = {name: v for name, v in environment.parameters.items() if name in template.parameters}
-    kinds = _Kinds(template, files, limits)
+    kinds, items = _Kinds(template, files, limits), 0
     for name, content in _environments(source, files, report):
         try:
             document = load_map(_as_text(content), name, limits, "an environment", holds_values=True)
@@ -61,6 +64,10 @@ def read_inputs(source: StackSource, limits: Limits, report: Report, existing: I
             report.error(*error.problems)
             template = None
         else:
+            if (items := items + document.items) > limits.max_expanded_items:
+                raise over_limit(
+                    f"the environments have more than {limits.max_expanded_items} items", "max_expanded_items"
+                )
             environment.add(document, files, kinds.of, report)
     if source.get("parameters"):
         given = load_map(json.dumps(source["parameters"]), "parameters", limits, "parameters", holds_values=True).data
@@ -123,9 +130,14 @@ class _Kinds:
 
 def parameters_in(files: Files, limits: Limits) -> Iterator[Parameter]:
     """The parameters of all templates among the files."""
+    items = 0
     for name in files:
-        try:
-            if name.endswith(TEMPLATE_SUFFIXES):
-                yield from load_template(files[name], name, limits).parameters.values()
-        except HeatLikeError:
-            continue  # not every file is a template; one that is used as such is reported then
+        if name.endswith(TEMPLATE_SUFFIXES):
+            try:
+                template = load_template(files[name], name, limits)
+                parameters, items = template.parameters, items + template.document.items
+            except HeatLikeError:  # not every file is a template; one that is used as such is reported then
+                parameters, items = {}, items + min(len(files[name]) // _CHARACTERS_PER_ITEM, limits.max_expanded_items)
+            if items > limits.max_expanded_items:
+                raise over_limit(f"the files have more than {limits.max_expanded_items} items", "max_expanded_items")
+            yield from parameters.values()

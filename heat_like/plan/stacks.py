@@ -220,8 +220,8 @@ class StackPlan:
 
     def charge_members(self, resource: ResourceBlueprint, passed_on: Any, count: int) -> None:
         """Call this before a group's members are made: each gets its own copy of what the group passes on."""
-        if count <= self.site.surroundings.limits.max_resources:  # else `check_size` has the better words
-            self.scope.budget.keep(passed_on, resource.definition.where, count)
+        self.check_size(count, resource.definition.where)
+        self.scope.budget.keep(passed_on, resource.definition.where, count)
 
     def _check_depth(self, resource: ResourceBlueprint) -> None:
         if self.depth >= (most := self.site.surroundings.limits.max_stack_depth):

@@ -9,6 +9,7 @@ from heat_like.settings import Limits
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.files import find
 from heat_like.template.parameters import Parameter
+from heat_like.template.problems import LimitExceeded
 
 
 def summarise(inputs: Inputs, plan: StackPlan, show_nested: bool) -> dict[str, Any]:
@@ -30,8 +31,11 @@ def masked_environment(data: dict[str, Any], inputs: Inputs, limits: Limits) -> 
     """A default is masked if any template among the files hides a parameter of its name."""
     declared = [*inputs.template.parameters.values()]
     own = {parameter.name: True for parameter in declared if parameter.hidden}
-    declared += parameters_in(inputs.files, limits) if data["parameter_defaults"] else ()
-    anywhere = {parameter.name: True for parameter in declared if parameter.hidden}
+    try:
+        declared += parameters_in(inputs.files, limits) if data["parameter_defaults"] else ()
+        anywhere = {parameter.name: True for parameter in declared if parameter.hidden}
+    except LimitExceeded:  # too much to look through, so any may be hidden
+        anywhere = dict.fromkeys(data["parameter_defaults"], True)
     return data | {
         "parameters": masked_entries(data["parameters"], {**own}),
         "parameter_defaults": masked_entries(data["parameter_defaults"], {**anywhere}),

@@ -19,6 +19,7 @@ _OTHER_LINE_BREAKS = ("\r\n", "\r", "\x85", "\u2028", "\u2029")
 _PARAMETER_SECTIONS = ("parameters", "Parameters", "parameter_defaults")
 _EXCERPT_WIDTH = 110
 _BLOCK = 4096
+_LONGEST_SEARCHED_LINE = 200_000
 
 
 class Span(NamedTuple):
@@ -40,7 +41,7 @@ class Source:
 
     def locate(self, path: Path, on_key: bool = False) -> Span:
         """The place of `path`, or of as much of it as the text has."""
-        key, part = self._follow(path)
+        key, part = (None, None) if self._is_one_huge_line else self._follow(path)
         if part is None:
             return Span(0, 0)
         # A block's own mark is on its first item, so its key says better which block is meant.
@@ -65,6 +66,8 @@ class Source:
 
         The value at `shown` is known to be no secret.
         """
+        if self._is_one_huge_line:
+            return "", 0, 1
         line = self.line(span.line)
         # A whole file may be one line, so only the part around the span is worked on.
         first = max(0, span.column - _BLOCK)
@@ -88,6 +91,11 @@ class Source:
         line = "".join(c if c.isprintable() else " " for c in line[start : start + _EXCERPT_WIDTH])
         column -= start
         return line.rstrip(), column, max(1, min(width, len(line) - column))
+
+    @cached_property
+    def _is_one_huge_line(self) -> bool:
+        """As a large template that was sent as data is. Its column would take seconds to find, and help nobody."""
+        return len(self.text) > _LONGEST_SEARCHED_LINE and self._line_index[1][-1] == 0
 
     @cached_property
     def _line_index(self) -> tuple[str, list[int]]:

@@ -338,3 +338,25 @@ def test_the_service_refuses_a_costly_output_and_goes_on(engine):
 def test_the_offline_commands_refuse_too(cli, write, command):
     result = cli(command, write("t.yaml", TOO_LARGE["a shared parameter"]))
     assert (result.status, result.out, result.err.count("max_value_size")) == (1, "", 1)
+
+
+def test_templates_that_multiply_one_another_are_refused_before_they_are_opened(errors, monkeypatch):
+    files = {f"{level}.yaml": hot(resources={name: {"type": f"{level + 1}.yaml"} for name in "abcde"}) for level in range(8)}
+    monkeypatch.setattr("heat_like.plan.stacks.StackPlan.open_template", None)
+    (message,) = errors(files["0.yaml"], files=files | {"8.yaml": hot()})
+    assert "max_resources" in message
+
+
+def test_environments_share_the_limit_on_items(check):
+    files = {name: json.dumps({"parameter_defaults": {name: NUMBERS}}) for name in "ab"}
+    with pytest.raises(TemplateError, match="the environments have more than 1500 items"):
+        check(hot(), Limits(max_expanded_items=1500), files=files, environment_files=list(files))
+
+
+def test_an_error_in_one_huge_line_names_its_path_and_quotes_nothing(check):
+    template = json.loads(hot({"get_attr": ["gone", "a"]}, p=MEGA, hidden=True))
+    (problem,) = check(template).errors
+    assert problem.render().splitlines() == [
+        'template:1:1: error: get_attr: there is no resource named "gone"',
+        "  in outputs.o.value.get_attr[0]",
+    ]

@@ -53,7 +53,8 @@ class Conclusion:
         for copy in ledger.by_id.values():
             if copy.child_id and copy.status == IN_PROGRESS:
                 ledger.set_nested(copy, copy.action, FAILED, reason)
-        if goal.action not in SIDE_GOALS:
+        # `openstack stack cancel --wait` would take an event of failure for the end of the rollback that it asked for.
+        if goal.action not in SIDE_GOALS and not (goal.stop_reason and rolls_back):
             ledger.set_stack(
                 root, root.action, FAILED, f"{reason}; rolling back after: {goal.cause}" if goal.cause else reason
             )

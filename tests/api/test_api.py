@@ -5,7 +5,7 @@ import pytest
 from falcon import testing
 
 from heat_like.api.app import make_app
-from heat_like.settings import Api
+from heat_like.settings import Api, Limits
 from tests.support import hot
 
 TEMPLATE = hot("""
@@ -18,7 +18,7 @@ BODY = {"stack_name": "s", "template": TEMPLATE, "files": {"c.yaml": hot("resour
 
 @pytest.fixture
 def api(engine):
-    settings = replace(engine.settings, api=Api(max_body_size=500_000))
+    settings = replace(engine.settings, api=Api(max_body_size=500_000), limits=Limits(max_expanded_items=200_000))
     return testing.TestClient(make_app(engine.transport, settings), headers={"Host": "127.0.0.1:8004"})
 
 
@@ -72,6 +72,7 @@ def test_validate_needs_no_values_and_masks_hidden_ones(api):
         pytest.param("[]", "must be a JSON object", id="a list"),
         pytest.param(b"\xff\xff\xff", "not valid UTF-8", id="not text"),
         pytest.param("[" * 100_000, "max_nesting", id="deep"),
+        pytest.param("[" + "0," * 210_000 + "0]", "max_expanded_items", id="many items"),
         pytest.param(" " * 600_000, "max_body_size", id="long"),
         pytest.param('{"stack_name": "\\ud800"}', "surrogate", id="half a pair"),
         pytest.param('{"parameters": {"a": NaN}}', "not valid JSON", id="NaN"),

@@ -236,6 +236,8 @@ def test_cancel_rolls_back(busy, cloud):
     busy.client.cancel_stack(busy.id)
     assert (busy.wait(), cloud.things) == ("ROLLBACK_COMPLETE", {})
     assert "cancelled" in busy.reason()
+    own = [event["resource_status"] for event in busy.events() if event["resource_name"] == "stack"]
+    assert own == ["CREATE_IN_PROGRESS", "ROLLBACK_IN_PROGRESS", "ROLLBACK_COMPLETE"]
 
 
 def test_cancel_without_rollback_lets_steps_in_flight_finish(busy, cloud):

@@ -65,8 +65,8 @@ class Stack:
 class Terms:
     """What only some goals have.
 
-    `targets` are the copies to resize or to prune, or those that a delete leaves in place. `adoption` is the digest of
-    the exported resources. `left` lists for the user what a delete leaves.
+    `targets` are the groups to resize, the nested stack to prune or to act on, or the copies that a delete leaves in
+    place. `adoption` is the digest of the exported resources, and `left` lists what a delete leaves.
     """
 
     targets: list[str] = field(default_factory=list)
@@ -96,6 +96,11 @@ class Goal:
     last_good: Definition | None = None
     last_good_number: int = 0
     terms: Terms = field(default_factory=Terms)
+
+    @property
+    def moves_root(self) -> bool:
+        """Whether the root stack's status follows this goal."""
+        return self.action not in SIDE_GOALS and (self.action == DELETE or not self.terms.targets)
 
 
 @dataclass

@@ -19,6 +19,9 @@ class Actor:
         self._action, self._number = operation.goal.action, operation.goal.number
 
     def act(self) -> Task:
+        for copy_id in self._operation.goal.terms.targets:  # the request has begun it
+            yield from self._step(self._ledger.by_id[copy_id])
+            return
         copies = [copy for copy in self._ledger.by_id.values() if not copy.details.is_external]
         if (
             self._action == RESUME

@@ -38,7 +38,7 @@ class Conclusion:
 
     def after_success(self) -> Goal:
         goal, root = self._goal, self._root
-        if goal.action not in SIDE_GOALS:
+        if goal.moves_root:
             reason = goal.cause and f"Rolled back after: {goal.cause}"
             if goal.terms.left:
                 reason = f"Stack DELETE completed, and left in place: {goal.terms.left}"
@@ -54,7 +54,7 @@ class Conclusion:
             if copy.child_id and copy.status == IN_PROGRESS:
                 ledger.set_nested(copy, copy.action, FAILED, reason)
         # `openstack stack cancel --wait` would take an event of failure for the end of the rollback that it asked for.
-        if goal.action not in SIDE_GOALS and not (goal.stop_reason and rolls_back):
+        if goal.moves_root and not (goal.stop_reason and rolls_back):
             ledger.set_stack(
                 root, root.action, FAILED, f"{reason}; rolling back after: {goal.cause}" if goal.cause else reason
             )

@@ -18,6 +18,7 @@ from heat_like.records import (
     FAILED,
     IN_PROGRESS,
     PRUNE,
+    SUSPEND,
     UPDATE,
     Copy,
     Goal,
@@ -51,7 +52,7 @@ class Control:
             elif abandon:
                 raise HeatLikeError("resources can be abandoned only in a delete of the root stack", "NotSupported")
             else:
-                goal, marker = self._prune(rows, tree.root, stack)
+                goal, marker = self._begin_nested(rows, stack, DELETE, PRUNE)
         return {**self._goals.accepted(stack, goal, marker), "abandoned": abandoned}
 
     def abandon(self, project: str, name_or_id: str) -> messages.Abandonment:
@@ -67,9 +68,12 @@ class Control:
         if action not in ACTIONS:
             raise HeatLikeError(f"an action is one of {', '.join(ACTIONS)}", MALFORMED)
         with self._store.write() as rows:
-            stack = find_root(rows, project, name_or_id)
-            require_idle(rows, stack)
-            goal, marker = self._goals.set(rows, stack, action)
+            stack = find_stack(rows, project, name_or_id, deleted=False)
+            if stack.parent_id:
+                goal, marker = self._begin_nested(rows, stack, action, action)
+            else:
+                require_idle(rows, stack)
+                goal, marker = self._goals.set(rows, stack, action)
         return self._goals.accepted(stack, goal, marker)
 
     def cancel(self, project: str, name_or_id: str, rollback: bool) -> Accepted:
@@ -115,12 +119,17 @@ class Control:
         rows.replace_exports(stack, [])
         return self._goals.set(rows, stack, DELETE, terms)
 
-    def _prune(self, rows: Writer, root: Stack, stack: Stack) -> tuple[Goal, int | None]:
-        marker = rows.last_event_number(root.id)
+    def _begin_nested(self, rows: Writer, stack: Stack, action: str, goal_action: str) -> tuple[Goal, int | None]:
+        """The nested stack shows the action before the request is answered; its root does not."""
+        root, marker = root_of(rows, stack), rows.last_event_number(stack.root_id)
         with self._goals.editing(rows, root) as ledger:
             holder = next(copy for copy in ledger.by_id.values() if copy.child_id == stack.id)
-            ledger.set_nested(holder, DELETE, IN_PROGRESS)
-        return self._goals.set(rows, root, PRUNE, Terms([holder.id]))[0], marker
+            ledger.set_nested(holder, action, IN_PROGRESS)
+        goal = self._goals.set(rows, root, goal_action, Terms([holder.id]))[0]
+        holder.goal = goal.number
+        holder.details.is_suspended |= action == SUSPEND
+        rows.update([holder])
+        return goal, marker
 
 
 def _copies_at(tree: Tree, stack: Stack, path: str) -> list[Copy]:

@@ -13,7 +13,7 @@ from heat_like.engine.lookup import find_stack
 from heat_like.engine.messages import Accepted
 from heat_like.engine.owner import Owner
 from heat_like.errors import HeatLikeError
-from heat_like.records import IN_PROGRESS, SETTLE, SIDE_GOALS, Goal, Stack, Terms
+from heat_like.records import IN_PROGRESS, SETTLE, Goal, Stack, Terms
 from heat_like.settings import Settings
 
 
@@ -54,7 +54,7 @@ class Goals:
         )
         goal.deadline, goal.rolls_back = deadline_for(root, action, self.settings), not root.disable_rollback
         self.owner.lease(goal)
-        if action not in SIDE_GOALS:
+        if goal.moves_root:
             rows.add_events([move_stack(root, action, IN_PROGRESS)])
             rows.update([root])
         rows.update([goal])

@@ -43,6 +43,16 @@ def test_a_resume_passes_over_what_a_check_found_broken(engine, cloud):
     assert [name for action, name in cloud.calls if action == "resume"] == ["disk", "b"]
 
 
+def test_a_nested_stack_can_be_acted_on_by_itself(tree, cloud):
+    for action in ("SUSPEND", "RESUME"):
+        tree.client.act_on_stack(tree.ids()["inner"], action)
+        assert (tree.wait(), tree.resources()["inner"]) == ("CREATE_COMPLETE", f"{action}_COMPLETE")
+    assert cloud.calls == [("suspend", "server"), ("resume", "server")]
+    cloud.things.clear()
+    tree.client.act_on_stack(tree.ids()["inner"], "CHECK")
+    assert (tree.wait(), tree.resources()["inner/server"]) == ("CREATE_COMPLETE", "CHECK_FAILED")
+
+
 def test_only_what_is_suspended_can_be_resumed(tree, cloud):
     assert (tree.act("RESUME"), cloud.calls) == ("RESUME_FAILED", [])
     assert (update(tree), cloud.calls) == ("UPDATE_COMPLETE", [])

@@ -79,9 +79,12 @@ class _Checker:
     ) -> _Checked:
         problems: list[Problem] = []
         desired = evaluate_resource(plan, resource, binding, None, problems)
+        holder = self._enclosing[-1] if self._enclosing else None
         for problem in problems:
-            is_stray = plan.depth and isinstance(binding.type, TemplateResource) and _is_stray(problem, binding.type)
-            (report.overlooked if is_stray else report.error)(problem)
+            if holder and isinstance(binding.type, TemplateResource) and problem.on_key:  # a stray or missing property
+                report.overlooked(problem, even_offline=isinstance(holder, GroupType) and holder.is_validated_leniently)
+            else:
+                report.error(problem)
         _check_policies(plan, resource, binding.type, report)
         checked = _Checked(binding.type)
         # A template may include itself under a condition that only the running stack can decide.
@@ -132,11 +135,6 @@ class _Checker:
         if not child.scope.definitions.incomplete:
             checked.outputs = child.scope.definitions.outputs
         self.check_stack(child, copies, report)
-
-
-def _is_stray(problem: Problem, kind: ResourceType) -> bool:
-    """Whether the problem is a property that the type does not have."""
-    return bool(problem.on_key and problem.where and problem.where.path[-1] not in kind.properties)
 
 
 def _check_policies(plan: StackPlan, resource: ResourceBlueprint, kind: ResourceType, report: Report) -> None:

@@ -107,6 +107,8 @@ ROLLING_FIELDS = {
 class GroupType(NestedType):
     # The property that only goes to the members: it can be unknown while their names are known.
     passed_on: ClassVar[str]
+    # Whether `validate` only warns of members that do not fit their template's parameters.
+    is_validated_leniently: ClassVar[bool] = False
 
     def size(self, properties: dict[str, Any], data: dict[str, Any]) -> int:
         """The number of members, asked before they are made."""

@@ -142,9 +142,9 @@ class Report:
     def unsupported(self, problem: Problem) -> None:
         (self.warn if self._offline else self.error)(problem)
 
-    def overlooked(self, problem: Problem) -> None:
-        """A fault that Heat's validation request lets pass, though a create is refused for it."""
-        (self.warn if self._values_optional and not self._offline else self.error)(problem)
+    def overlooked(self, problem: Problem, *, even_offline: bool) -> None:
+        """A fault that Heat's validation lets pass, though a create is refused for it."""
+        (self.warn if self._values_optional and (even_offline or not self._offline) else self.error)(problem)
 
     def missing(self, problem: Problem) -> None:
         if not self._values_optional:

@@ -133,3 +133,11 @@ def test_a_token_signals_its_resource_and_dies_with_it(engine, cloud):
     engine.delete()
     with pytest.raises(HeatLikeError, match="stands for no resource"):
         engine.client.signal_by_token(token)
+
+
+def test_a_member_that_does_not_fit_its_template_is_a_warning_until_it_would_be_made(check):
+    member, files = {"type": "m.yaml", "properties": {"stray": 1}}, {"m.yaml": hot("")}
+    offline = check(fleet(member=member), offline=True, files=files)
+    assert (offline.errors, len(offline.warnings)) == ([], 1)
+    assert check(fleet(member=member), files=files).errors[0].message == offline.warnings[0].message
+    assert check(fleet(member=member, min_size=0), files=files).errors == []

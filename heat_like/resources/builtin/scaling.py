@@ -27,6 +27,7 @@ class AutoScalingGroup(GroupType):
     """
 
     passed_on = "resource"
+    is_validated_leniently = True  # as in Heat, and published templates rely on it
     properties = {
         "resource": Map(
             "The member.",
@@ -106,8 +107,7 @@ class AutoScalingGroup(GroupType):
         if properties["resource"] is UNKNOWN or properties["resource"]["type"] is UNKNOWN:
             return {}, 0
         is_known = UNKNOWN not in (properties[key] for key in ("min_size", "max_size", "desired_capacity"))
-        # An empty group can grow at any time, so its member is checked too.
-        return self.members(properties, secrecy, ["0"]), max(1, self.size(properties, {})) if is_known else 1
+        return self.members(properties, secrecy, ["0"]), self.size(properties, {}) if is_known else 1
 
     def signal(self, step: Step, body: Any) -> Signalled:
         """`body` is the properties of the policy that hands the signal on."""

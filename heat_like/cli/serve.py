@@ -1,6 +1,7 @@
 """`heat-like serve`: the REST API, the engine and a worker in one process."""
 
 import contextlib
+import gc
 import logging
 import signal
 import socket
@@ -20,11 +21,15 @@ from heat_like.settings import Api, Settings
 
 LOG = logging.getLogger(__name__)
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 
 def serve(arguments: Namespace) -> None:
     files = arguments.config_file
     settings = read_settings(files, state_dir=arguments.state_dir, bind_host=arguments.host, port=arguments.port)
     check_exposure(settings)
+    # Templates are large trees without cycles, which the collector's default pace would walk again and again.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     transport: Transport = InProcess()
     if settings.service.transport_url:
         from heat_like.rpc.broker import Broker

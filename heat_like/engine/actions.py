@@ -19,8 +19,8 @@ class Actor:
         self._action, self._number = operation.goal.action, operation.goal.number
 
     def act(self) -> Task:
-        for copy_id in self._operation.goal.terms.targets:  # the request has begun it
-            yield from self._step(self._ledger.by_id[copy_id])
+        if targets := self._operation.goal.terms.targets:  # a nested stack, which the request has begun
+            yield from self._step(self._ledger.by_id[targets[0]])
             return
         copies = [copy for copy in self._ledger.by_id.values() if not copy.details.is_external]
         if (

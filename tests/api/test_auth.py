@@ -179,6 +179,8 @@ def test_a_change_of_the_htpasswd_file_counts_at_once(transport, write, caplog):
     write("htpasswd", "ann:{SHA}x\n" + htpasswd_line("shop", long))
     assert [status_of(api, STACKS, login) for login in (basic("shop"), basic("shop", long))] == [401, 200]
     assert 'htpasswd:1: the password of "ann" is SHA-1' in caplog.text
+    write("htpasswd", "\ufeff" + htpasswd_line("shop", long).replace("\n", "\r\n"))
+    assert status_of(api, STACKS, basic("shop", long)) == 200
     write("htpasswd", "")
     assert status_of(api, STACKS, basic("shop", long)) == 401
     Path("htpasswd").unlink()

@@ -72,7 +72,7 @@ class Htpasswd:
                 if not line or line.startswith(b"#"):
                     continue
                 name, _, hashed = line.partition(b":")
-                user = name.decode(errors="replace")
+                user = name.decode("utf-8-sig", errors="replace")
                 if fault := _fault(user, hashed) or (user in hashes and f'"{user}" is listed twice'):
                     faults.append(f"{self._path}:{number}: {fault}")
                 else:

@@ -91,6 +91,8 @@ class File(ResourceType):
         return Done()
 
     def check(self, step: Step) -> Progress:
+        if "path" not in step.data:  # an external resource: nothing was written
+            return Done()
         path = Path(step.data["path"])
         try:
             content = path.read_bytes()

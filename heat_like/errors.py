@@ -8,6 +8,7 @@ from time import monotonic, thread_time
 _LONGEST_NAME, _LEAST_LIKENESS = 200, 0.7
 # Suggestions may take this many seconds at once, and this share of a thread's time in the long run.
 _MOST_SECONDS, _SHARE = 0.25, 0.1
+_NAMES_BETWEEN_LOOKS = 50
 
 
 class HeatLikeError(Exception):
@@ -36,7 +37,7 @@ def suggest(name: object, known: Iterable[str]) -> str:
         return ""
     deadline = thread_time() + seconds
     nearest = _nearest(str(name)[:_LONGEST_NAME], known, deadline)
-    _allowance.seconds, _allowance.at = deadline - thread_time(), now
+    _allowance.seconds, _allowance.at = max(0, deadline - thread_time()), now
     return "" if nearest is None else f'Did you mean "{nearest}"?'
 
 
@@ -44,8 +45,8 @@ def _nearest(name: str, known: Iterable[str], deadline: float) -> str | None:
     matcher = SequenceMatcher(b=name.casefold())
     best: tuple[float, str] = (_LEAST_LIKENESS, "")
     nearest = None
-    for candidate in known:
-        if thread_time() > deadline:
+    for number, candidate in enumerate(known, 1):
+        if not number % _NAMES_BETWEEN_LOOKS and thread_time() > deadline:
             return None
         matcher.set_seq1(folded := candidate[: 2 * _LONGEST_NAME].casefold())
         if matcher.real_quick_ratio() >= best[0] <= matcher.quick_ratio() and (matcher.ratio(), folded) >= best:

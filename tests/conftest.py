@@ -6,6 +6,7 @@ import pytest
 
 from heat_like import plugins
 from heat_like.cli.main import main
+from heat_like.errors import _Allowance
 from heat_like.plan.check import check_tree
 from heat_like.plan.inputs import read_inputs
 from heat_like.plan.stacks import Rules
@@ -29,6 +30,12 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     for name in [name for name in os.environ if name.startswith("OS_")]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def own_time_for_suggestions(monkeypatch):
+    """A test with thousands of wrong names must not use up that of the next."""
+    monkeypatch.setattr("heat_like.errors._allowance", _Allowance())
 
 
 @pytest.fixture

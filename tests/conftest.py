@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from collections import namedtuple
 
 import pytest
@@ -108,8 +109,9 @@ def cli(capsys):
             status = exit.code
         return Result(status, *capsys.readouterr())
 
-    handler = signal.getsignal(signal.SIGTERM)
+    handler, hook = signal.getsignal(signal.SIGTERM), sys.unraisablehook
     yield run
+    sys.unraisablehook = hook
     signal.signal(signal.SIGTERM, handler)
 
 

@@ -6,12 +6,15 @@ import os
 import re
 import signal
 import sys
+import threading
 from collections.abc import Sequence
+from typing import Any
 
 from heat_like.cli.arguments import build_parser
 from heat_like.errors import HeatLikeError
 
 FAILURE = 1
+_SECONDS_TO_INTERRUPT_AGAIN = 0.05
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -50,3 +53,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def interrupt_on_sigterm() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.unraisablehook = _interrupt_again
+
+
+def _interrupt_again(unraisable: Any) -> None:
+    """Python drops an interrupt that lands in a finalizer or in a callback of the garbage collector."""
+    if not issubclass(unraisable.exc_type, KeyboardInterrupt):
+        sys.__unraisablehook__(unraisable)
+        return
+    # Sent at once, it would be dropped in the same place.
+    timer = threading.Timer(_SECONDS_TO_INTERRUPT_AGAIN, os.kill, (os.getpid(), signal.SIGTERM))
+    timer.daemon = True
+    timer.start()

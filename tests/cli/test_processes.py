@@ -6,6 +6,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 import urllib.request
 
 import pytest
@@ -112,3 +113,21 @@ def test_a_restarted_server_finishes_what_it_had_accepted(cli, tmp_path):
         assert (taken.status, "cannot listen" in taken.err) == (1, True)
         server.terminate()
         assert server.wait() == 0
+
+
+def test_an_interrupt_that_lands_in_a_finalizer_is_not_lost():
+    script = """if True:
+        import signal, time
+        from heat_like.cli.main import interrupt_on_sigterm
+        class Doomed:
+            def __del__(self):
+                signal.raise_signal(signal.SIGTERM)
+        interrupt_on_sigterm()
+        try:
+            Doomed()
+            time.sleep(30)
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("interrupted\n", "")

@@ -87,7 +87,7 @@ class TestEmbedded(Verbs):
         ("stack adopt s --adopt-file", "[s3cret]", "given:1:1: error: an adopt file must be a map"),
         ("stack adopt s --adopt-file", "", 'error: given has no map "template"'),
         ("stack resource signal s r --data-file", "{\n'a': 's3cret'}", "given:2:1: error: not valid JSON"),
-        ("stack resource signal s r --data-file", "[" * 5000, "error: given is nested more than"),
+        ("stack resource signal s r --data-file", "[" * 200 + "]" * 200, "error: given is nested more than"),
         ("software config create c --definition-file", "input: []", "given:1:1: error: "),
         ("software config create c --definition-file", "options: {}\ninputs: port", 'given:2:9: error: "inputs" must'),
         ("software config create c --definition-file", "outputs: [port]", "given:1:11: error: each of the outputs"),

@@ -25,10 +25,14 @@ from heat_like.records import (
 from heat_like.settings import Settings
 
 
+def allowed_seconds(stack: Stack, settings: Settings) -> float:
+    return stack.timeout_mins * 60 if stack.timeout_mins else settings.service.stack_timeout
+
+
 def deadline_for(stack: Stack, action: str, settings: Settings) -> float:
     if action == SETTLE:
         return time.time() + settings.service.error_wait_time
-    return time.time() + (stack.timeout_mins * 60 if stack.timeout_mins else settings.service.stack_timeout)
+    return time.time() + allowed_seconds(stack, settings)
 
 
 class Conclusion:

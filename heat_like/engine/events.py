@@ -49,13 +49,14 @@ def events_of(
 ) -> list[messages.Event]:
     filters, marker = query.get("filters", {}), query.get("marker")
     check_keys(list(filters), _EVENT_COLUMNS)
-    if marker and _number(stack, marker) is None:
+    after = _number(stack, marker) if marker else None
+    if marker and after is None:
         raise HeatLikeError(f"The marker {marker} is no event of this stack", "EntityNotFound")
     found = rows.events(
         stack.root_id,
         stack_ids=stack_ids,
         matching={_EVENT_COLUMNS[key]: allowed for key, allowed in filters.items()},
-        marker=_number(stack, marker) if marker else None,
+        marker=after,
         limit=query.get("limit"),
         newest_first=query.get("newest_first", False),
         with_properties=query.get("with_properties", False),

@@ -97,7 +97,6 @@ def _preview_child(
         members, each = kind.samples(properties, desired.secrecy)
         if not members or holds_unknown([value for key, value in properties.items() if key != kind.passed_on]):
             return [], True
-        plan.check_size(len(members) * each, resource.definition.where)
         plan.charge_members(resource, properties[kind.passed_on], len(members) * each)
         view = _Forecast(None) if child is None else runtime.view(child)
         names = kind.next_data(properties, copy.details.data if copy else {}, view)["names"]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from heat_like.engine.cleanup import Cleaner
+from heat_like.engine.conclusion import allowed_seconds
 from heat_like.engine.operation import OpenStack, Operation
 from heat_like.engine.preview import preview
 from heat_like.engine.walk import Graph, Task
@@ -32,8 +33,7 @@ def roll(
     if group.action != CREATE:
         queue, spares = _plan_update(operation, stack, plan, rollout, plan_spares)
     batches = [queue[start : start + rollout.max_batch_size] for start in range(0, len(queue), rollout.max_batch_size)]
-    allowed = (stack.timeout_mins or 0) * 60 or operation.runtime.settings.service.stack_timeout
-    if (len(batches) - 1) * rollout.pause_time >= allowed:
+    if (len(batches) - 1) * rollout.pause_time >= allowed_seconds(stack, operation.runtime.settings):
         raise StepFailed("the pauses between its batches would take longer than the stack's timeout")
     members |= spares
     opened, cleaner, queued = steps.open(stack, plan), Cleaner(operation), set(queue)

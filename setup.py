@@ -81,6 +81,7 @@ CONSTRAINTS = [
 ]
 
 USER_EXTRAS = {
+    "ansible": ["ansible-core>=2.16"],
     "cron": ["croniter>=2"],
     "http-basic": ["bcrypt>=4", "oslo.policy>=4.4"],
     "keystone": ["keystonemiddleware>=10.7", "oslo.policy>=4.4", "WebOb>=1.8"],
@@ -116,7 +117,7 @@ LINT = [
 setup(
     name="heat-like",
     version="0.1.0",
-    description="One orchestration service for Heat (HOT) and CloudFormation templates",
+    description="One orchestration service for Heat (HOT), CloudFormation and TOSCA templates",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     python_requires=">=3.11",

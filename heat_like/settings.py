@@ -34,6 +34,8 @@ class Limits:
     )
     max_stack_depth: int = _setting(10, "Levels of nested stacks below a root stack.", min=0, max=50)
     max_resources: int = _setting(50_000, "Resources in a stack and all of its nested stacks.", min=1)
+    max_archive_size: int = _setting(256 * 2**20, "Bytes in all files of a CSAR, once they are unpacked.", min=1)
+    max_archive_files: int = _setting(20_000, "Files and folders in a CSAR.", min=1)
     yaql_iterators: int = _setting(10_000, "Items that a yaql expression may take from one collection.", min=1)
     yaql_memory: int = _setting(10_000_000, "Bytes that one value inside a yaql expression may take.", min=1)
 
@@ -44,6 +46,18 @@ class Cloud:
 
     region: str = _setting("ap-southeast-1", "The value of AWS::Region.")
     availability_zones: tuple[str, ...] = _setting(("nova",), "The value of Fn::GetAZs.")
+
+
+@dataclass(frozen=True)
+class Tosca:
+    """The [tosca] section."""
+
+    workers: int = _setting(
+        8, "Nodes, or steps of a workflow, that one stack works on at once. `heat-like tosca` takes --workers.", min=1
+    )
+    log_output: bool = _setting(
+        False, "Put what an operation printed into its event, also when it succeeds. `heat-like tosca` takes --verbose."
+    )
 
 
 @dataclass(frozen=True)
@@ -70,8 +84,8 @@ class Service:
     region_name: str = _setting("RegionOne", "The region of this service. OS::Heat::Stack can name no other.")
     allow_local_types: bool = _setting(
         False,
-        "Let `serve` run Local::File and Local::Command. Whoever can create a stack can then run any command as the"
-        " server's user. The embedded stack commands always run them.",
+        "Let `serve` run Local::File, Local::Command, and the playbooks and scripts of TOSCA operations. Whoever can"
+        " create a stack can then run any command as the server's user. The embedded commands always run them.",
     )
     stack_timeout: int = _setting(3600, "Seconds that an operation may take if its request sets no timeout.", min=1)
     error_wait_time: int = _setting(
@@ -128,5 +142,6 @@ class Settings:
     service: Service = Service()
     limits: Limits = Limits()
     cloudformation: Cloud = Cloud()
+    tosca: Tosca = Tosca()
     api: Api = Api()
     http_basic: HttpBasic = HttpBasic()

@@ -1,0 +1,1 @@
+"""`heat-like tosca`: the commands of xOpera."""

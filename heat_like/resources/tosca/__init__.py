@@ -1,0 +1,1 @@
+"""The types behind TOSCA nodes and their operations."""

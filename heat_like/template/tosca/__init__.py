@@ -1,0 +1,1 @@
+"""TOSCA Simple Profile in YAML."""

@@ -48,13 +48,20 @@ def connect(arguments: Namespace) -> Iterator[Session]:
         with closing(Broker(open_config(arguments.config_file), service.transport_url)) as broker:
             yield Session(Client(broker, service.default_project), settings, is_embedded=False)
         return
+    with embedded(settings) as session:
+        yield session
+
+
+@contextmanager
+def embedded(settings: Settings) -> Iterator[Session]:
+    """Run the service in this process. It acts as the user, so it may use the local types."""
     from heat_like.rpc.in_process import InProcess
     from heat_like.rpc.node import Node
 
     interrupt_on_sigterm()
-    settings, transport = replace(settings, service=replace(service, allow_local_types=True)), InProcess()
+    settings, transport = replace(settings, service=replace(settings.service, allow_local_types=True)), InProcess()
     node = Node(settings, transport, adopts_orphans=False)
     try:
-        yield Session(Client(transport, service.default_project), settings, is_embedded=True)
+        yield Session(Client(transport, settings.service.default_project), settings, is_embedded=True)
     finally:
         node.stop()

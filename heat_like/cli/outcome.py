@@ -54,7 +54,7 @@ def wait(
     try:
         earlier = client.list_events(accepted["id"], {"nested_depth": EVERY_DEPTH}) if joins else []
         advice = HookAdvice(client, accepted, arguments, earlier)
-        progress = follow(client, accepted, pause, math.inf if joins else _SECONDS_AFTER_A_FAILURE, advice)
+        progress = follow(session, accepted, pause, math.inf if joins else _SECONDS_AFTER_A_FAILURE, advice)
     except KeyboardInterrupt:
         if session.is_embedded:
             tell(f"Interrupted, and nothing is lost. To finish the operation: {take_over}")

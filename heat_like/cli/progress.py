@@ -8,11 +8,15 @@ import time
 from collections.abc import Callable
 
 from heat_like.cli.pauses import is_about_hook
-from heat_like.cli.session import AnyClient
+from heat_like.cli.session import Session
 from heat_like.cli.terminal import printable, tell
 from heat_like.rpc.client import messages
 
 _FIRST_PAUSE = 0.005
+# Work in this process ends a pause when it is done, and each look takes time from that work.
+_FIRST_PAUSE_FOR_OWN_WORK = 0.1
+# A look that brings so many may have left more behind.
+_MANY_EVENTS = 5000
 _SPINNER = "|/-\\"
 
 
@@ -25,7 +29,7 @@ def event_line(event: messages.Event) -> str:
 
 
 def follow(
-    client: AnyClient,
+    session: Session,
     accepted: messages.Accepted,
     longest_pause: float,
     patience: float,
@@ -38,10 +42,11 @@ def follow(
     display = (
         _LiveLine(accepted["stack_name"]) if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else _Lines()
     )
-    marker, pause, leave_at = accepted["event_marker"], _FIRST_PAUSE, math.inf
+    client, marker, leave_at = session.client, accepted["event_marker"], math.inf
+    pause = _FIRST_PAUSE_FOR_OWN_WORK if session.is_embedded and accepted["is_run_here"] else _FIRST_PAUSE
     try:
         while True:
-            time.sleep(pause)
+            session.pause(pause)
             pause = min(pause * 1.3, max(_FIRST_PAUSE, longest_pause))
             progress = client.watch_stack(accepted["id"], marker)
             marker = progress["events"][-1]["id"] if progress["events"] else marker
@@ -50,6 +55,8 @@ def follow(
             leave_at = min(leave_at, time.monotonic() + patience) if has_failed else math.inf
             if not progress["is_busy"] or time.monotonic() >= leave_at:
                 return progress
+            if len(progress["events"]) >= _MANY_EVENTS:
+                pause = _FIRST_PAUSE
             if progress["is_interrupted"]:
                 client.continue_stack(accepted["id"])
     finally:

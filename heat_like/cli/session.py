@@ -1,9 +1,11 @@
 """Connects a command to the service: one that runs in this process, one behind a broker, or a REST server."""
 
+import time
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, TypeAlias
 
 from heat_like.cli.main import interrupt_on_sigterm
@@ -22,6 +24,15 @@ class Session:
     client: AnyClient
     settings: Settings
     is_embedded: bool
+    ended: SimpleQueue[str] | None = None
+
+    def pause(self, seconds: float) -> None:
+        """Sleep, but only until an operation that runs in this process ends."""
+        if self.ended is None:
+            time.sleep(seconds)
+        else:
+            with suppress(Empty):
+                self.ended.get(timeout=seconds)
 
 
 def is_remote(arguments: Namespace) -> bool:
@@ -60,8 +71,9 @@ def embedded(settings: Settings) -> Iterator[Session]:
 
     interrupt_on_sigterm()
     settings, transport = replace(settings, service=replace(settings.service, allow_local_types=True)), InProcess()
-    node = Node(settings, transport, adopts_orphans=False)
+    ended: SimpleQueue[str] = SimpleQueue()
+    node = Node(settings, transport, adopts_orphans=False, on_end=ended.put)
     try:
-        yield Session(Client(transport, settings.service.default_project), settings, is_embedded=True)
+        yield Session(Client(transport, settings.service.default_project), settings, is_embedded=True, ended=ended)
     finally:
         node.stop()

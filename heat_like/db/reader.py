@@ -1,6 +1,7 @@
 """Queries."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
 import sqlalchemy as sa
@@ -227,8 +228,8 @@ class Reader:
         with_properties: bool,
     ) -> list[tuple[int, str, Event]]:
         """Events with their numbers and the names of their stacks. `matching` lists the values allowed in a column."""
-        columns = [c if with_properties or c.name != "properties" else sa.null().label(c.name) for c in events.c]
-        query = sa.select(*columns, stacks.c.name.label("stack_name")).join(stacks, stacks.c.id == events.c.stack_id)
+        columns = [events.c[f.name] if with_properties or f.name != "properties" else sa.null() for f in fields(Event)]
+        query = sa.select(events.c.number, stacks.c.name, *columns).join(stacks, stacks.c.id == events.c.stack_id)
         query = query.where(events.c.root_id == root_id, *(events.c[name].in_(ok) for name, ok in matching.items()))
         if stack_ids is not None:
             query = query.where(
@@ -237,8 +238,7 @@ class Reader:
         if marker is not None:
             query = query.where(events.c.number < marker if newest_first else events.c.number > marker)
         query = query.order_by(events.c.number.desc() if newest_first else events.c.number).limit(limit)
-        rows = [dict(row) for row in self._connection.execute(query).mappings()]
-        return [(row.pop("number"), row.pop("stack_name"), Event(**row)) for row in rows]
+        return [(row[0], row[1], Event(*row[2:])) for row in self._connection.execute(query).all()]
 
     def last_event_number(self, root_id: str) -> int | None:
         return self._connection.scalar(_LAST_EVENT, {"key": root_id})  # type: ignore[no-any-return]

@@ -22,8 +22,17 @@ _RETRY_SECONDS = 1.0
 
 
 class Owner:
-    def __init__(self, store: Store, settings: Settings, presence: Presence, ring: Callable[[list[str]], None]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        presence: Presence,
+        ring: Callable[[list[str]], None],
+        on_end: Callable[[str], None] | None = None,
+    ) -> None:
+        """`on_end` is told of each root stack that has no work left."""
         self._store, self._settings, self.presence, self._ring = store, settings, presence, ring
+        self._on_end = on_end
         self._agenda = Agenda("engine", self._work, _THREADS)
         self._runs: dict[str, Run] = {}
         self._rung_at: dict[str, float] = {}
@@ -82,6 +91,8 @@ class Owner:
             return 0
         if delay is None:
             self._drop(root_id)
+            if self._on_end and not run.goal.is_pending:
+                self._on_end(root_id)
             return 0 if run.goal.is_pending else None
         if run.has_steps_in_flight and time.monotonic() >= self._rung_at[root_id] + _RING_AGAIN_SECONDS:
             self._ring_again(root_id)

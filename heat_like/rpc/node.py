@@ -1,5 +1,6 @@
 """One process that runs the service, an owner and a worker on one store."""
 
+from collections.abc import Callable
 from typing import Any
 
 from heat_like.db.connection import open_store
@@ -24,7 +25,14 @@ class _WorkerEndpoint:
 class Node:
     """A server `adopts_orphans`. An embedded command does not: it runs only the stack that it was asked to change."""
 
-    def __init__(self, settings: Settings, transport: Transport, *, adopts_orphans: bool) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        transport: Transport,
+        *,
+        adopts_orphans: bool,
+        on_end: Callable[[str], None] | None = None,
+    ) -> None:
         def ring(intent_ids: list[str]) -> None:
             transport.cast(WORKER_TOPIC, "ring", {"intent_ids": intent_ids})
 
@@ -33,7 +41,7 @@ class Node:
 
         self.store = open_store(settings.service.state_dir)
         self._presence = Presence(settings.service.state_dir)
-        self._owner = Owner(self.store, settings, self._presence, ring)
+        self._owner = Owner(self.store, settings, self._presence, ring, on_end)
         self._worker = Worker(self.store, settings, self._presence.id, wake)
         transport.serve(WORKER_TOPIC, _WorkerEndpoint(self._worker))
         transport.serve(ENGINE_TOPIC, Service(self.store, settings, self._owner))

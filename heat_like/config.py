@@ -1,16 +1,15 @@
-"""Reads the settings with oslo.config."""
+"""Reads the settings with oslo.config, which is slow to import and so is left out when it would find nothing."""
 
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from oslo_config import cfg
-
 from heat_like.errors import HeatLikeError
-from heat_like.settings import Settings
+from heat_like.settings import Limits, Settings
 
-_OPTION_CLASSES = {bool: cfg.BoolOpt, int: cfg.IntOpt, float: cfg.FloatOpt, str: cfg.StrOpt, tuple: cfg.ListOpt}
+_PROJECT = "heat-like"
+_OPTION_CLASSES = {bool: "BoolOpt", int: "IntOpt", float: "FloatOpt", str: "StrOpt", tuple: "ListOpt"}
 
 
 def list_options() -> list[tuple[str, list[Any]]]:
@@ -23,6 +22,10 @@ def list_options() -> list[tuple[str, list[Any]]]:
 
 def read_settings(files: Sequence[str] = (), **overrides: Any) -> Settings:
     """An override of None is no override."""
+    if not _is_configured(files):
+        return Settings(**{part.name: _section(part, {}, overrides) for part in dataclasses.fields(Settings)})
+    from oslo_config import cfg
+
     conf = open_config(files)
     for group, options in list_options():
         conf.register_opts(options, group=None if group == "DEFAULT" else group)
@@ -32,14 +35,32 @@ def read_settings(files: Sequence[str] = (), **overrides: Any) -> Settings:
         raise _unreadable(error) from None
 
 
+def read_limits(files: Sequence[str] = ()) -> Limits:
+    """For a command that needs no state folder, and so need not look for one."""
+    return read_settings(files).limits if _is_configured(files) else Limits()
+
+
 def open_config(files: Sequence[str]) -> Any:
     """A ConfigOpts with no options yet. Without `files`, oslo.config looks for heat-like.conf in its usual folders."""
+    from oslo_config import cfg
+
     conf = cfg.ConfigOpts()
     try:
-        conf([f"--config-file={name}" for name in files], project="heat-like", prog="heat-like")
+        conf([f"--config-file={name}" for name in files], project=_PROJECT, prog=_PROJECT)
     except (cfg.Error, OSError, ValueError) as error:
         raise _unreadable(error) from None
     return conf
+
+
+def _is_configured(files: Sequence[str]) -> bool:
+    """Whether there is a file, a folder of files or a variable in any place where oslo.config looks."""
+    variables = tuple(f"OS_{_group(section).upper()}__" for section in dataclasses.fields(Settings))
+    if files or any(name.startswith(variables) for name in os.environ):
+        return True
+    home = os.path.abspath(os.path.expanduser("~"))
+    folders = [f"{home}/.{_PROJECT}", home, f"/etc/{_PROJECT}", "/etc"]
+    folders += [os.path.join(root, "etc", _PROJECT) for root in map(os.environ.get, ("SNAP_COMMON", "SNAP")) if root]
+    return any(os.path.exists(f"{folder}/{_PROJECT}{end}") for folder in folders for end in (".conf", ".conf.d"))
 
 
 def _unreadable(error: Exception) -> HeatLikeError:
@@ -48,11 +69,15 @@ def _unreadable(error: Exception) -> HeatLikeError:
 
 def _read_section(conf: Any, section: dataclasses.Field[Any], overrides: dict[str, Any]) -> Any:
     source = conf if _group(section) == "DEFAULT" else conf[section.name]
+    return _section(section, source, overrides)
+
+
+def _section(section: dataclasses.Field[Any], source: Mapping[str, Any], overrides: dict[str, Any]) -> Any:
     defaults: Any = section.default
     values: dict[str, Any] = {}
     for setting in dataclasses.fields(defaults):
         value = overrides.get(setting.name)
-        value = source[setting.name] if value is None else value
+        value = source[setting.name] if value is None and setting.name in source else value
         value = setting.default if value is None else value
         values[setting.name] = tuple(value) if isinstance(value, list) else value
     if "state_dir" in values:
@@ -65,7 +90,7 @@ def _state_dir(configured: str) -> str:
     if not chosen:
         import platformdirs
 
-        chosen = platformdirs.user_data_dir("heat-like")
+        chosen = platformdirs.user_data_dir(_PROJECT)
     return os.path.abspath(os.path.expanduser(chosen))
 
 
@@ -74,8 +99,10 @@ def _group(section: dataclasses.Field[Any]) -> str:
 
 
 def _option(setting: dataclasses.Field[Any]) -> Any:
+    from oslo_config import cfg
+
     default: Any = setting.default
-    option_class = _OPTION_CLASSES[type(default)]
+    option_class = getattr(cfg, _OPTION_CLASSES[type(default)])
     return option_class(
         setting.name, default=list(default) if isinstance(default, tuple) else default, **setting.metadata
     )

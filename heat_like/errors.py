@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterable
-from difflib import SequenceMatcher
 from time import monotonic, thread_time
 
 _LONGEST_NAME, _LEAST_LIKENESS = 200, 0.7
@@ -42,6 +41,8 @@ def suggest(name: object, known: Iterable[str]) -> str:
 
 
 def _nearest(name: str, known: Iterable[str], deadline: float) -> str | None:
+    from difflib import SequenceMatcher
+
     matcher = SequenceMatcher(b=name.casefold())
     best: tuple[float, str] = (_LEAST_LIKENESS, "")
     nearest = None

@@ -1,5 +1,7 @@
 """The entry point. A command's module is imported only when that command runs."""
 
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -15,9 +17,13 @@ from heat_like.errors import HeatLikeError
 
 FAILURE = 1
 _SECONDS_TO_INTERRUPT_AGAIN = 0.05
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Without `argv`, the command is the whole of this process."""
+    if argv is None:
+        _spare_the_collector()
     parser, argv = build_parser(), sys.argv[1:] if argv is None else argv
     for number, argument in enumerate(argv, 1):
         if re.search("[\udc80-\udcff]", argument):  # Python's stand-ins for bytes that it could not decode
@@ -49,6 +55,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
         return FAILURE
     return status
+
+
+def _spare_the_collector() -> None:
+    """Modules, templates and rows live until the command ends, so searching them for garbage finds none."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or the interpreter takes every module apart on its way out
 
 
 def interrupt_on_sigterm() -> None:

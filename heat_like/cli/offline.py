@@ -2,23 +2,21 @@
 
 from argparse import Namespace
 
-from heat_like.cli import formats
 from heat_like.cli.gather import gather
 from heat_like.cli.main import FAILURE
 from heat_like.cli.terminal import report_error, tell
-from heat_like.config import read_settings
+from heat_like.config import read_limits
 from heat_like.errors import HeatLikeError
 from heat_like.plan.check import check_tree
 from heat_like.plan.inputs import read_inputs
 from heat_like.plan.stacks import Rules, StackPlan
 from heat_like.settings import Limits
 from heat_like.template.problems import Report, TemplateError, render_all
-from heat_like.template.rendering import render
 from heat_like.template.scope import Identity, Surroundings
 
 
 def validate(arguments: Namespace) -> int:
-    limits, status = read_settings(arguments.config_file).limits, 0
+    limits, status = read_limits(arguments.config_file), 0
     for path in arguments.templates:
         if _check(path, arguments, limits):
             print(f"{path}: valid", flush=True)
@@ -28,7 +26,10 @@ def validate(arguments: Namespace) -> int:
 
 
 def resolve(arguments: Namespace) -> int:
-    if (plan := _check(arguments.template, arguments, read_settings(arguments.config_file).limits)) is None:
+    from heat_like.cli import formats
+    from heat_like.template.rendering import render
+
+    if (plan := _check(arguments.template, arguments, read_limits(arguments.config_file))) is None:
         return FAILURE
     formats.print_data(render(plan.blueprint), arguments.format)
     return 0

@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from heat_like.db import tables
 from heat_like.db.store import Store, StoreError
 from heat_like.db.vault import Vault, make_key_file
 
@@ -59,9 +60,13 @@ def _sqlite_engine(path: Path) -> sa.Engine:
 
 def _migrate(engine: sa.Engine) -> None:
     with engine.connect() as connection:
+        present = connection.exec_driver_sql("SELECT name FROM sqlite_master").scalars().all()
+        if not present:
+            _create_tables(connection)
+            return
         revision = None
-        if sa.inspect(connection).has_table("alembic_version"):
-            revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+        if "alembic_version" in present:
+            revision = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
         if revision == SCHEMA_REVISION:
             return
         from alembic import command, config, util
@@ -74,3 +79,15 @@ def _migrate(engine: sa.Engine) -> None:
         except util.CommandError:
             raise StoreError(f"the database has format {revision}, which needs a newer heat-like") from None
         connection.commit()
+
+
+def _create_tables(connection: sa.Connection) -> None:
+    """What the migrations would make of an empty database, without the time that importing Alembic takes."""
+    connection.exec_driver_sql("BEGIN IMMEDIATE")
+    tables.metadata.create_all(connection, checkfirst=False)
+    connection.exec_driver_sql(
+        "CREATE TABLE alembic_version"
+        " (version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num))"
+    )
+    connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (SCHEMA_REVISION,))
+    connection.commit()

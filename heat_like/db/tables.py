@@ -1,16 +1,18 @@
 """The tables. A change here needs a migration, and `connection.SCHEMA_REVISION` must name it."""
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import mysql
 
 metadata = sa.MetaData()
+
+# MySQL makes LONGTEXT and LONGBLOB of this length. Naming those types would import its dialect in every command.
+_LONG = 2**29
 
 _ID = sa.String(36)
 _NAME = sa.String(255)
 _WORD = sa.String(16)
-_TEXT = sa.Text().with_variant(mysql.LONGTEXT(), "mysql", "mariadb")
+_TEXT = sa.Text().with_variant(sa.Text(_LONG), "mysql", "mariadb")
 _SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-_SEALED = sa.LargeBinary().with_variant(mysql.LONGBLOB(), "mysql", "mariadb")
+_SEALED = sa.LargeBinary().with_variant(sa.LargeBinary(_LONG), "mysql", "mariadb")
 
 # Templates, files and environments, by digest.
 contents = sa.Table(

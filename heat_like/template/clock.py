@@ -6,6 +6,7 @@ from time import monotonic, thread_time
 
 # Reading the CPU time is a system call, so for this many seconds after one the wall clock stands in.
 _PRECISION = 0.0005
+_MANY_OBJECTS = 10_000
 
 
 class _Readings(threading.local):
@@ -17,7 +18,7 @@ _readings = _Readings()
 
 
 def work_time() -> float:
-    """CPU seconds, less full garbage collections: they can take seconds, and fall on whichever thread is running."""
+    """CPU seconds, less long garbage collections: they can take seconds, and fall on whichever thread is running."""
     wall, work = _readings.last
     if (since := monotonic() - wall) < _PRECISION:
         return work + since
@@ -29,11 +30,13 @@ def work_time() -> float:
 
 
 def _note_collection(phase: str, details: dict[str, int]) -> None:
-    if details["generation"] == 2:
-        if phase == "start":
-            _readings.collection_began = thread_time()
-        else:
-            _readings.collecting += thread_time() - _readings.collection_began
+    # A collection of young objects is as long as the threshold is high, and short ones are too many to time.
+    if details["generation"] < 2 and gc.get_threshold()[0] < _MANY_OBJECTS:
+        return
+    if phase == "start":
+        _readings.collection_began = thread_time()
+    else:
+        _readings.collecting += thread_time() - _readings.collection_began
 
 
 gc.callbacks.append(_note_collection)

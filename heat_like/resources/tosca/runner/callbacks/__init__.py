@@ -1,0 +1,1 @@
+"""A folder of Ansible callback plug-ins."""

@@ -59,21 +59,19 @@ exec 3<&-"""
 # The log is a file, because ssh would wait for a server that the script started and that kept its pipe.
 _SEND_LOG = '{ kill -s KILL "$watcher"; wait "$watcher"; } 2>/dev/null; tail -c 1048576 log >&2'
 
-# A script may set an EXIT trap of its own in place of ours, so `exit` captures too.
+# A script may set an EXIT trap of its own in place of ours, so `exit` captures too, and leaves $? as it was.
 _PRELUDE = """\
 unset HEAT_LIKE_PRELUDE
 heat_like_captured=${{HEAT_LIKE_OUTPUTS%/*}}/captured
 heat_like_capture() {{
     if [ "${{BASHPID:-$$}}" = $$ ]; then {{ {prints} }} >|"$heat_like_captured" || :; fi
-}} 2>/dev/null
-heat_like_exit() {{
-    {{ set -- "${{1-$?}}"; heat_like_capture; }} 2>/dev/null
-    if [ -n "${{BASH_VERSION-}}" ]; then builtin exit "$1"; else \\exit "$1"; fi
+    return "$1"
 }}
-trap '{{ heat_like_capture; }} 2>/dev/null' EXIT
+trap '{{ heat_like_capture 0; }} 2>/dev/null' EXIT
 if [ -n "${{BASH_VERSION-}}" ] && ! shopt -qo posix; then
-    eval 'exit() {{ heat_like_exit "$@"; }}'
+    eval 'exit() {{ {{ heat_like_capture $? && :; }} 2>/dev/null; builtin exit "$@"; }}'
 else
+    heat_like_exit() {{ {{ heat_like_capture $? && :; }} 2>/dev/null; \\exit "$@"; }}
     alias exit=heat_like_exit
 fi
 """

@@ -13,6 +13,8 @@ _KEPT_LOG = 2**16
 _SHOWN_LINES, _SHOWN_CHARACTERS = 20, 2000
 _REMOTE_FOLDER = r"/[^\s'\"]*/heat-like\.\w{8}"
 _COLOUR = r"\x1b\[[0-9;]*[A-Za-z]"
+# Ansible quotes the lines around a value that it warns of, and cuts long ones short.
+_QUOTED_INPUTS = r"Origin: .*/private/inputs\.yaml.*\n\n?(?: *(?:\d+|\^)(?: .*)?(?:\n|$))*"
 # How Ansible and a tracing shell spell a value, where `scrubbed` would not know it.
 _SPELLINGS: tuple[Callable[[str], str], ...] = (
     lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
@@ -37,6 +39,7 @@ class Transcript:
     secrecy: Secrecy = False
 
     def clean(self, text: str) -> str:
+        text = re.sub(_QUOTED_INPUTS, "", text)
         if self.secrecy:
             spellings = [self.properties, *(_respelled(self.properties, spell) for spell in _SPELLINGS)]
             by_number = {str(number): spelling for number, spelling in enumerate(spellings)}

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import select
 import shutil
 import signal
 import socket
@@ -11,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from heat_like.resources.tosca.runner import preload
-from heat_like.resources.tosca.runner.run import supervise
+from heat_like.resources.tosca.runner.run import Run
 
 
 def serve(program: str, checks_host_keys: bool) -> None:
@@ -22,19 +23,32 @@ def serve(program: str, checks_host_keys: bool) -> None:
     own_folder = Path(tempfile.mkdtemp(prefix="heat-like-ansible-"))
     try:
         gc.disable()
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         fault = preload.load_ansible(own_folder, checks_host_keys)
+        installed = preload.installed_state()
         # The collector would otherwise visit, and so copy, every page in each fork.
         gc.freeze()
         gc.enable()
         # What Ansible would do at its end is for this process's folder, not for a run to do.
         atexit._clear()
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-        while descriptors := socket.recv_fds(requests, 1, 2)[1]:
+        while True:
+            select.select([requests], [], [])
+            if preload.installed_state() != installed:
+                # The request stays in the socket for the new process.
+                shutil.rmtree(own_folder, ignore_errors=True)
+                os.dup2(requests.fileno(), 0)
+                os.execv(sys.executable, sys.orig_argv)
+            if not (descriptors := socket.recv_fds(requests, 1, 2)[1]):
+                break
             if os.fork() == 0:
                 try:
                     requests.close()
                     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                    supervise(descriptors[0], descriptors[1], own_folder, fault)
+                    folder, lock = descriptors
+                    os.fchdir(folder)
+                    os.close(folder)
+                    Run(Path.cwd(), lock, own_folder).supervise(fault)
                 finally:
                     os._exit(0)
             for descriptor in descriptors:

@@ -10,8 +10,8 @@ from heat_like.cli.flags.values import port
 
 
 def build_parser() -> ArgumentParser:
-    parser = Parser(prog="heat-like", description="Run Heat (HOT) and CloudFormation templates.")
-    parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
+    parser = Parser(prog="heat-like", description="Run Heat (HOT), CloudFormation and TOSCA templates.")
+    parser.add_argument("--version", action=_Version, nargs=0, const="heat-like ", help="print the version and exit")
     parser.set_defaults(state_dir=None, config_file=[], url=None, os_cloud=None, os_cacert=None)
     add_common(parser)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -29,6 +29,16 @@ def build_parser() -> ArgumentParser:
 
     add_group(commands, "stack", "create, change and inspect stacks", _add_stack)
     add_group(commands, "software", "software configs and deployments", _add_software)
+    add_group(commands, "tosca", "deploy TOSCA templates and CSARs, with the commands of xOpera", _add_tosca)
+    tosca = commands.choices["tosca"]
+    tosca.add_argument(
+        "-s",
+        "--shell-completion",
+        action=_Completion,
+        choices=("bash", "zsh", "tcsh", "fish", "powershell"),
+        help="print a script that completes the commands of heat-like in this shell",
+    )
+    tosca.add_argument("-v", "--version", action=_Version, nargs=0, const="", help="print the version and exit")
     add_catalog(commands)
 
     serve = add_command(commands, "serve", "serve:serve", "serve Heat's REST API", is_local=True)
@@ -52,9 +62,28 @@ def _add_software(software: Any) -> None:
     add_software(software)
 
 
+def _add_tosca(tosca: Any) -> None:
+    from heat_like.cli.flags.tosca import add_tosca
+
+    add_tosca(tosca)
+
+
+class _Completion(argparse.Action):
+    def __call__(self, parser: ArgumentParser, namespace: Any, shell: Any, option_string: Any = None) -> None:
+        from heat_like.cli.tosca.completion import completion_script
+
+        try:
+            print(completion_script(build_parser(), shell))
+        except NotImplementedError:
+            parser.error(f"the installed shtab cannot complete for {shell}: upgrade it")
+        parser.exit()
+
+
 class _Version(argparse.Action):
+    """`const` goes before the number."""
+
     def __call__(self, parser: ArgumentParser, *ignored: Any, **also_ignored: Any) -> None:
         from importlib.metadata import version
 
-        print(f"heat-like {version('heat-like')}")
+        print(f"{self.const}{version('heat-like')}")
         parser.exit()

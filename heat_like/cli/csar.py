@@ -113,11 +113,7 @@ def find_entry(package: Package) -> str:
             hint = suggest(named, package.top_names())
             raise HeatLikeError(f"{problem}, but the CSAR has no such file. {hint}".rstrip())
         return entry
-    try:
-        names = [name for name in package.top_names() if re.fullmatch(r"(?is)[^.].*\.ya?ml", name)]
-    except OSError as error:
-        raise HeatLikeError(f"cannot read {package.path}: {error.strerror}") from None
-    names = [name for name in names if package.is_file(f"{package.root}/{name}")]
+    names = top_yaml_files(package)
     # Inputs and imported types often lie beside the template.
     if len(names) > 1:
         texts = {name: _text_of(package, name, package.limits.max_file_size) for name in names}
@@ -130,6 +126,14 @@ def find_entry(package: Package) -> str:
         f"{package.path} has no entry template: no {META_FILES[0]} names one under {ENTRY_KEY}, and its root has"
         f" {found}"
     )
+
+
+def top_yaml_files(package: Package) -> list[str]:
+    try:
+        names = [name for name in package.top_names() if re.fullmatch(r"(?is)[^.].*\.ya?ml", name)]
+    except OSError as error:
+        raise HeatLikeError(f"cannot read {package.path}: {error.strerror}") from None
+    return [name for name in names if package.is_file(f"{package.root}/{name}")]
 
 
 def walk(folder: str, above: tuple[str, ...] = ()) -> Iterator[tuple[str, bool]]:

@@ -1,0 +1,49 @@
+"""`tosca notify` and `tosca run`: operations on demand, which leave the deployment's status alone."""
+
+from argparse import Namespace
+from typing import Any
+
+from heat_like.cli.data_files import read_map
+from heat_like.cli.gather import read_given
+from heat_like.cli.tosca import templates
+from heat_like.cli.tosca.console import agrees, say
+from heat_like.cli.tosca.following import follow
+from heat_like.cli.tosca.project import Project, open_project
+from heat_like.errors import HeatLikeError
+
+
+def notify(arguments: Namespace) -> None:
+    with open_project(arguments, changes=True) as project:
+        if project.stack is None:
+            say(project.nothing_deployed)
+            return
+        task: dict[str, Any] = {"trigger": arguments.trigger}
+        if arguments.notification is not None:
+            task["inputs"] = {"notification": read_given(arguments.notification, project.limits)}
+        _require_nodes(project)
+        if project.status == "deployed" or agrees("The last command failed, so nodes may be missing.", arguments):
+            _run(project, task)
+
+
+def run(arguments: Namespace) -> None:
+    with open_project(arguments, changes=True) as project:
+        _require_nodes(project)
+        name, operation = arguments.name, arguments.operation
+        task: dict[str, Any] = {"workflow": name} if operation is None else {"node": name, "operation": operation}
+        if arguments.inputs is not None:
+            task["inputs"] = read_map(arguments.inputs, project.limits, "the inputs").data
+        _run(project, task)
+
+
+def _require_nodes(project: Project) -> None:
+    if project.stack is None or project.status == "undeployed":
+        raise HeatLikeError(project.nothing_deployed)
+    if project.status in ("deploying", "undeploying"):
+        again = project.command(project.status.removesuffix("ing"), "--resume")
+        raise HeatLikeError(f"the last command was interrupted. Finish it first: {again}")
+
+
+def _run(project: Project, task: dict[str, Any]) -> None:
+    accepted = templates.with_edits(project, lambda source: project.client.run_on_stack(project.id, task, source))
+    if (failure := follow(project.session, accepted)) is not None:
+        raise HeatLikeError(failure)

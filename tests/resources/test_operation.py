@@ -88,7 +88,8 @@ def either(kind, command):
 @pytest.fixture(autouse=True)
 def same_settings(own_folders, tmp_path, tmp_path_factory, monkeypatch):
     """So that tests share the warm process. Every test also shows that nothing stays in the spool."""
-    monkeypatch.setenv("HOME", str(tmp_path_factory.getbasetemp()))
+    for name in ("HOME", "TMPDIR"):
+        monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp()))
     monkeypatch.delenv("HEAT_LIKE_STATE_DIR")
     yield
     assert list(tmp_path.glob("spool/*")) == []
@@ -249,7 +250,7 @@ class TestPlaybooks:
         [
             pytest.param(
                 "- name: build\n  shell: echo out; echo err >&2; exit 3",
-                'the task "build" (main.yaml:4) failed: non-zero return code (status 3)\nstdout: out\nstderr: err',
+                'the task "build" (main.yaml:4) failed: exit status 3\nstdout: out\nstderr: err',
                 id="command",
             ),
             pytest.param(
@@ -258,12 +259,17 @@ class TestPlaybooks:
                 id="no_log",
             ),
             pytest.param(
+                "- {fail: msg=private, loop: [private], no_log: true}",
+                'the task "fail" (main.yaml:4) failed: its output is hidden by no_log',
+                id="no_log in a loop",
+            ),
+            pytest.param(
                 "- fail: {msg: '{{ item }}'}\n  loop: [a, b]\n  when: item == 'b'",
                 'the task "fail" (main.yaml:4) failed: b',
                 id="loop",
             ),
             pytest.param(
-                "- {fail: msg=a, ignore_errors: true}\n- {block: [fail: msg=b], rescue: [debug: ]}\n- fail: msg=c",
+                "- {fail: , loop: [a], ignore_errors: true}\n- {block: [fail: ], rescue: [debug: ]}\n- fail: msg=c",
                 'the task "fail" (main.yaml:6) failed: c',
                 id="not one that was ignored or rescued",
             ),

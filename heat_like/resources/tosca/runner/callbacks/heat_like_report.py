@@ -22,10 +22,17 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         super().__init__()
         self._path = os.environ.pop(REPORT_VARIABLE)
         self._failures: dict[str, dict[str, Any]] = {}
+        self._failed_items: dict[str, Any] = {}
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
-        if not ignore_errors:
-            self._note(result, is_unreachable=False)
+        self._note(result, is_ignored=ignore_errors)
+
+    def v2_runner_item_on_failed(self, result: Any) -> None:
+        host, _, values = _parts(result)
+        self._failed_items.setdefault(host.get_name(), values)
+
+    def v2_runner_on_ok(self, result: Any) -> None:
+        self._failed_items.pop(_parts(result)[0].get_name(), None)
 
     def v2_runner_on_unreachable(self, result: Any) -> None:
         self._note(result, is_unreachable=True)
@@ -41,24 +48,17 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         with open(self._path, "w") as file:
             json.dump({"outputs": outputs, "failure": failures[0] if failures else None}, file)
 
-    def _note(self, result: Any, is_unreachable: bool) -> None:
-        # Before 2.19, these names begin with an underscore.
-        host, task, values = (
-            getattr(result, name if hasattr(result, name) else f"_{name}") for name in ("host", "task", "result")
-        )
-        if is_unreachable and task.ignore_unreachable:
+    def _note(self, result: Any, is_unreachable: bool = False, is_ignored: bool = False) -> None:
+        host, task, values = _parts(result)
+        values = self._failed_items.pop(host.get_name(), values)
+        if is_ignored or (is_unreachable and task.ignore_unreachable):
             return
-        items = values.get("results")
-        if isinstance(items, list):
-            failed = (
-                item for item in items if isinstance(item, Mapping) and (item.get("failed") or item.get("unreachable"))
-            )
-            values = next(failed, values)
         place = task.get_path() or ""
         is_ours = place.startswith(os.path.join(os.path.dirname(os.getcwd()), "private"))
         message = "its output is hidden by no_log" if "censored" in values else _text(values.get("msg"))
         if isinstance(values.get("rc"), int) and values["rc"]:
-            message += f" (status {values['rc']})"
+            status = f"exit status {values['rc']}"
+            message = status if not message or "non-zero return code" in message else f"{message} ({status})"
         self._failures[host.get_name()] = {
             "host": host.get_name(),
             "task": task.get_name(),
@@ -68,6 +68,11 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             "stdout": _text(values.get("stdout") or values.get("module_stdout")),
             "stderr": _text(values.get("stderr") or values.get("module_stderr")),
         }
+
+
+def _parts(result: Any) -> list[Any]:
+    """Before 2.19, these names begin with an underscore."""
+    return [getattr(result, name if hasattr(result, name) else f"_{name}") for name in ("host", "task", "result")]
 
 
 def _text(value: Any) -> str:

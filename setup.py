@@ -27,6 +27,12 @@ TEMPLATES = [
         for name in (date, release)
         if name
     ),
+    *(
+        f"tosca_definitions_version.{name} = heat_like.template.tosca.versions:Tosca1{minor}"
+        for minor in range(4)
+        for name in (f"tosca_simple_yaml_1_{minor}", f"http://docs.oasis-open.org/tosca/ns/simple/yaml/1.{minor}")
+    ),
+    "tosca_definitions_version.tosca_simple_yaml_1_0_0 = heat_like.template.tosca.versions:Tosca10",
 ]
 
 RESOURCE_TYPES = [

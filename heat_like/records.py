@@ -1,7 +1,7 @@
 """The rows of the store, as plain objects. Times are seconds since the epoch."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 from heat_like.secrecy import Secrecy
 
@@ -9,8 +9,8 @@ INIT, CREATE, UPDATE, DELETE, ROLLBACK, CHECK = "INIT", "CREATE", "UPDATE", "DEL
 SUSPEND, RESUME, ADOPT, SNAPSHOT, RESTORE, SIGNAL = "SUSPEND", "RESUME", "ADOPT", "SNAPSHOT", "RESTORE", "SIGNAL"
 IN_PROGRESS, COMPLETE, FAILED = "IN_PROGRESS", "COMPLETE", "FAILED"
 # Goals that leave the root's status alone: to record signals and the steps still in flight after a failure, to resize
-# groups, and to delete a nested stack.
-SIDE_GOALS = SETTLE, SCALE, PRUNE = "SETTLE", "SCALE", "PRUNE"
+# groups, to delete a nested stack, and to run a TOSCA workflow.
+SIDE_GOALS = SETTLE, SCALE, PRUNE, RUN = "SETTLE", "SCALE", "PRUNE", "RUN"
 # An intent is HELD if its type has no effects: the owner polls it, and no worker hears of it.
 PENDING, CLAIMED, FINISHED, HELD = "PENDING", "CLAIMED", "FINISHED", "HELD"
 
@@ -66,13 +66,16 @@ class Terms:
     """What only some goals have.
 
     `targets` are the groups to resize, the nested stack to prune or to act on, or the copies that a delete leaves in
-    place. `adoption` is the digest of the exported resources, and `left` lists what a delete leaves.
+    place. `adoption` is the digest of the exported resources, and `left` lists what a delete leaves. `program` is the
+    digest of what a run is to do. With `keeps_nodes`, an update replaces no TOSCA node for having changed.
     """
 
     targets: list[str] = field(default_factory=list)
     abandons_all: bool = False
     adoption: str | None = None
     left: str = ""
+    program: str | None = None
+    keeps_nodes: bool = False
 
 
 @dataclass
@@ -103,6 +106,38 @@ class Goal:
         return self.action not in SIDE_GOALS and (self.action == DELETE or not self.terms.targets)
 
 
+class NodeRecord(TypedDict):
+    """An instance of a TOSCA node: its `spec` from the static pass, and how far it has got.
+
+    `marks` has true for each operation or activity that is done, and `[goal, cause]` for one that failed. `values` has
+    what operations have set, as `[value, is hidden]` by relationship (or ""), section and key. `undeploy` is the digest
+    of its topology's own workflow for that.
+    """
+
+    spec: Any
+    state: str
+    has_failed: bool
+    is_deployed: bool
+    is_leaving: bool
+    marks: dict[str, Any]
+    values: dict[str, dict[str, dict[str, list[Any]]]]
+    undeploy: str | None
+
+
+class Call(TypedDict):
+    """What the end of a TOSCA operation changes. `owner` is the copy that has it, or has its relationship `link`."""
+
+    owner: str
+    link: str
+    name: str
+    label: str
+    action: str
+    goal: int
+    marks: list[str]
+    state: str | None
+    outputs: dict[str, list[str]]
+
+
 @dataclass
 class Details:
     """The encrypted part of a copy. `data` is the type's own; `attributes` are those fetched for other resources.
@@ -130,6 +165,7 @@ class Details:
     is_marked: bool = False
     is_suspended: bool = False
     is_stale: bool = False
+    node: NodeRecord | None = None
 
 
 @dataclass
@@ -184,6 +220,7 @@ class Order:
     previous_secrecy: Secrecy
     wanted_attributes: list[str]
     resting: list[str]
+    call: Call | None = None
 
 
 @dataclass

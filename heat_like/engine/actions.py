@@ -3,6 +3,7 @@
 from heat_like.engine.cleanup import users_of
 from heat_like.engine.operation import Operation
 from heat_like.engine.runtime import type_of
+from heat_like.engine.topology.lifecycle import Lifecycle
 from heat_like.engine.walk import Graph, StepFailure, Task
 from heat_like.errors import HeatLikeError
 from heat_like.records import CHECK, COMPLETE, FAILED, IN_PROGRESS, RESUME, SUSPEND, Copy, Stack
@@ -55,6 +56,8 @@ class Actor:
                 self._ledger.set_nested(copy, action, FAILED, failure.reason)
                 raise
             self._ledger.set_nested(copy, action, COMPLETE)
+        elif details.node and copy.status == IN_PROGRESS:
+            yield from Lifecycle(operation).suspend_or_resume(copy, action)
         error = yield from operation.effects.wait(copy)
         if error is not None or copy.status == FAILED:
             raise operation.failure(copy, action, error or copy.reason)
@@ -85,6 +88,8 @@ class Actor:
             ledger.set_nested(copy, action, IN_PROGRESS)
         elif is_broken:
             ledger.set_copy(copy, action, FAILED, copy.reason)
+        elif details.node and action != CHECK:
+            ledger.set_copy(copy, action, IN_PROGRESS)
         else:
             try:
                 kind, method = type_of(copy), action.lower()

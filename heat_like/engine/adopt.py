@@ -26,10 +26,16 @@ class Adopter(Converger):
 
     def converge(self, stack: Stack, plan: StackPlan) -> Task:
         yield from super().converge(stack, plan)
-        if strays := sorted(self._entries(stack).keys() - plan.blueprint.resources.keys()):
+        if not plan.blueprint.topology and (strays := sorted(self._entries(stack).keys() - plan.blueprint.resources)):
             self._ledger.set_stack(
                 stack, ADOPT, IN_PROGRESS, f"Not adopted, as the template lacks them: {', '.join(strays)}"
             )
+
+    def deploy(self, stack: Stack, plan: StackPlan) -> Task:
+        from heat_like.engine.topology.transfer import adopt_nodes
+
+        adopt_nodes(self._operation, stack, plan, self._entries(stack))
+        yield from ()
 
     def _converge_resource(self, opened: OpenStack, resource: ResourceBlueprint) -> Task:
         copy, entry = self._copies(opened, resource)[0], self._entries(opened.stack).get(resource.definition.name)

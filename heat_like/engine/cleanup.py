@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from heat_like.engine.ledger import STATE_CHANGED
 from heat_like.engine.operation import Operation
 from heat_like.engine.runtime import type_of
+from heat_like.engine.topology.lifecycle import Lifecycle
+from heat_like.engine.topology.programs import run_undeploy_workflow
 from heat_like.engine.walk import Graph, StepFailure, Task
 from heat_like.errors import HeatLikeError
 from heat_like.records import COMPLETE, DELETE, FAILED, IN_PROGRESS, ROLLBACK, Copy, Stack
@@ -32,6 +34,8 @@ class Cleaner:
     def clean(self, stack: Stack, names: Collection[str] | None = None, *, retain: bool = False) -> Task:
         """One stack and those below it; with `names`, only those resources."""
         seen: set[str] = set()
+        if names is None and not retain and stack.id not in self._operation.opened:
+            yield from run_undeploy_workflow(self._operation, stack, spared=self._abandoned)
         # A step that was in flight can report spare objects, so look again until nothing new turns up.
         while not (copies := self._copies(stack, names)).keys() <= seen and self._is_littered(copies.values()):
             seen |= copies.keys()
@@ -66,7 +70,7 @@ class Cleaner:
 
     def _is_named(self, copy: Copy) -> bool:
         opened = self._operation.opened.get(copy.stack_id)
-        return opened is not None and copy.name in opened.plan.blueprint.resources
+        return opened is not None and copy.name in opened.names
 
     def _is_kept(self, copy: Copy) -> bool:
         return copy.is_current and self._is_named(copy)
@@ -97,6 +101,8 @@ class Cleaner:
             yield from self._operation.pauses.hook(copy, "pre-delete")
         if copy.child_id:
             yield from self._delete_nested(copy, retain)
+        elif copy.details.node and copy.exists and not retain:
+            yield from Lifecycle(self._operation).undeploy(copy)
         elif copy.exists and not retain:
             yield from self._delete_object(copy)
         elif copy.exists or copy.status != COMPLETE:

@@ -13,6 +13,7 @@ from heat_like.records import (
     FAILED,
     IN_PROGRESS,
     ROLLBACK,
+    RUN,
     SCALE,
     SETTLE,
     SIDE_GOALS,
@@ -47,6 +48,8 @@ class Conclusion:
             if goal.terms.left:
                 reason = f"Stack DELETE completed, and left in place: {goal.terms.left}"
             self._ledger.set_stack(root, goal.action, COMPLETE, reason)
+        elif goal.action == RUN:
+            self._ledger.note_stack(root, RUN, COMPLETE, "Run completed successfully")
         if goal.action not in (*SIDE_GOALS, *ACTIONS, ROLLBACK):
             last_good = None if goal.action == DELETE else root.definition
             goal = replace(goal, last_good=last_good, last_good_number=goal.number)
@@ -57,11 +60,15 @@ class Conclusion:
         for copy in ledger.by_id.values():
             if copy.child_id and copy.status == IN_PROGRESS:
                 ledger.set_nested(copy, copy.action, FAILED, reason)
+            elif copy.details.node and copy.status == IN_PROGRESS:
+                ledger.set_copy(copy, copy.action, FAILED, "Stopped before its last operation")
         # `openstack stack cancel --wait` would take an event of failure for the end of the rollback that it asked for.
         if goal.moves_root and not (goal.stop_reason and rolls_back):
             ledger.set_stack(
                 root, root.action, FAILED, f"{reason}; rolling back after: {goal.cause}" if goal.cause else reason
             )
+        elif goal.action == RUN:
+            ledger.note_stack(root, RUN, FAILED, reason)
         elif goal.action == SCALE:
             self._drop_first_resize(reason)
         if rolls_back and goal.action in (CREATE, UPDATE):

@@ -44,14 +44,22 @@ class Converger:
         self._resource_count = 0
 
     def converge(self, stack: Stack, plan: StackPlan) -> Task:
-        yield self.graph(self.open(stack, plan), plan.blueprint.resources)
+        if plan.blueprint.topology:
+            yield from self.deploy(stack, plan)
+        else:
+            yield self.graph(self.open(stack, plan), plan.blueprint.resources)
+
+    def deploy(self, stack: Stack, plan: StackPlan) -> Task:
+        from heat_like.engine.topology.deployer import Deployer
+
+        yield from Deployer(self._operation, stack, plan).deploy()
 
     def open(self, stack: Stack, plan: StackPlan) -> OpenStack:
         resources = plan.blueprint.resources
         self._resource_count += len(resources)
         plan.check_size(self._resource_count, None)
         opened = self._operation.opened[stack.id] = OpenStack(
-            stack, plan, self._operation.runtime.view(stack, plan.scope)
+            stack, plan, self._operation.runtime.view(stack, plan.scope), resources
         )
         current = {name: self._copies(opened, resource)[0] for name, resource in resources.items()}
         for name, copy in current.items():
@@ -312,6 +320,7 @@ class Converger:
         details.deletion_policy, details.replace_policy = resource.deletion_policy, resource.replace_policy
         details.delete_hooks = [hook for hook in opened.plan.registry.hooks(copy.name) if hook.endswith("delete")]
         details.description, details.is_external = definition.description, resource.external_id is not None
+        details.node = None
         if details.secrecy != desired.secrecy and details.properties == desired.properties:
             details.secrecy = desired.secrecy
         if before != (copy.type_name, copy.implementation, vars(details)):

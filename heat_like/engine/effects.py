@@ -7,7 +7,7 @@ from typing import Any
 
 from heat_like.db.writer import Writer
 from heat_like.engine.ledger import Ledger, unique_name
-from heat_like.engine.walk import Graph
+from heat_like.engine.topology.progress import take_result
 from heat_like.records import (
     CREATE,
     DELETE,
@@ -15,12 +15,14 @@ from heat_like.records import (
     HELD,
     IN_PROGRESS,
     UPDATE,
+    Call,
     Copy,
     Details,
     Intent,
     Order,
     Outcome,
 )
+from heat_like.resources.contract import TOSCA_OPERATION
 from heat_like.secrecy import Secrecy
 
 
@@ -54,6 +56,11 @@ class Effects:
         copy.details.properties, copy.details.secrecy = properties, secrecy
         self._ledger.set_copy(copy, action, IN_PROGRESS)
 
+    def start_call(self, copy: Copy, action: str, properties: dict[str, Any], secrecy: Secrecy, call: Call) -> None:
+        """Hand one of a TOSCA node's operations to the workers. The copy stays as it is."""
+        order = self._add(copy, action, properties, secrecy, []).order
+        order.implementation, order.previous, order.call = TOSCA_OPERATION, None, call
+
     def hold(self, copy: Copy, waiting_for: str | None, after: float | None) -> None:
         """Note that a step without effects, which has begun, waits."""
         if (intent := self.in_flight.get(copy.id)) is None:
@@ -75,7 +82,7 @@ class Effects:
         self._absorbed.append(intent.id)
         self._changed.pop(intent.id, None)
 
-    def wait(self, copy: Copy) -> Generator[Graph | str, Any, str | None]:
+    def wait(self, copy: Copy) -> Generator[str, Any, str | None]:
         """Wait for the copy's step, if one is in flight. Gives its error."""
         return (yield copy.id) if copy.id in self.in_flight else None
 
@@ -95,6 +102,9 @@ class Effects:
         ledger, order, outcome = self._ledger, intent.order, intent.outcome
         copy = ledger.by_id[intent.copy_id]
         details = copy.details
+        if order.call:
+            take_result(ledger, copy, order, outcome)
+            return
         if outcome.is_untouched and intent.action != CREATE:
             ledger.note(copy, intent.action, FAILED, str(outcome.error))
             (copy.action, copy.status, copy.reason), copy.goal = order.resting, 0

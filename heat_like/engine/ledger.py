@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Callable
 
+from heat_like.db.store import Store
 from heat_like.db.writer import Writer
 from heat_like.engine.tree import Tree
 from heat_like.records import ADOPT, CHECK, COMPLETE, CREATE, DELETE, FAILED, IN_PROGRESS, UPDATE, Copy, Event, Stack
@@ -23,12 +24,15 @@ def unique_name(stack: Stack, resource: str, unique_id: str) -> str:
 
 def move_stack(stack: Stack, action: str, status: str, reason: str = "") -> Event:
     """Put a stack into a state. Gives the event that says so."""
-    now = time.time()
     reason = reason or f"Stack {action} {'started' if status == IN_PROGRESS else 'completed successfully'}"
     stack.action, stack.status, stack.reason = action, status, reason
     if action == DELETE and status == COMPLETE:
-        stack.deleted_at = now
-    return Event(stack.root_id, stack.id, stack.name, STACK_TYPE, stack.id, action, status, reason, None, now)
+        stack.deleted_at = time.time()
+    return stack_event(stack, action, status, reason)
+
+
+def stack_event(stack: Stack, action: str, status: str, reason: str) -> Event:
+    return Event(stack.root_id, stack.id, stack.name, STACK_TYPE, stack.id, action, status, reason, None, time.time())
 
 
 class Ledger(Tree):
@@ -49,6 +53,10 @@ class Ledger(Tree):
             self._contents[self._digests[text]] = text
         return self._digests[text]
 
+    def content(self, digest: str, store: Store) -> str:
+        """It may not be committed yet."""
+        return self._contents[digest] if digest in self._contents else store.content(digest)
+
     def add_stack(self, parent: Stack, resource: str) -> Stack:
         stack_id = str(uuid.uuid4())
         name = unique_name(parent, resource, stack_id)
@@ -66,6 +74,10 @@ class Ledger(Tree):
     def set_stack(self, stack: Stack, action: str, status: str, reason: str = "") -> None:
         self._events.append(move_stack(stack, action, status, reason))
         self.save_stack(stack)
+
+    def note_stack(self, stack: Stack, action: str, status: str, reason: str) -> None:
+        """Record an event, and leave the stack as it is."""
+        self._events.append(stack_event(stack, action, status, reason))
 
     def add_copy(self, stack: Stack, name: str, type_name: str, born: int, *, is_current: bool = True) -> Copy:
         copy = Copy(

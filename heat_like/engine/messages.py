@@ -21,6 +21,8 @@ class StackOptions(TypedDict, total=False):
     # Updates only: lay the request over the stack's present template, files and environment, less `clear_parameters`.
     existing: bool
     clear_parameters: list[str]
+    # Updates only: replace no TOSCA node for having changed, and let unfinished ones go on where they stopped.
+    keeps_nodes: bool
     # Answer with the warnings that `validate` would give.
     with_warnings: bool
 
@@ -203,6 +205,9 @@ class PlannedChange(TypedDict):
     properties: dict[str, Any]
     metadata: dict[str, Any]
     attribute_names: list[str]
+    # For an instance of a TOSCA node: its template's name, and `[old, new]` for each part that differs.
+    node: NotRequired[str]
+    differences: NotRequired[dict[str, Any]]
     required_by: list[str]
 
 

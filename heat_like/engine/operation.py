@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ from heat_like.engine.effects import Effects
 from heat_like.engine.ledger import Ledger
 from heat_like.engine.pauses import Pauses
 from heat_like.engine.runtime import Runtime, StackView, type_of
-from heat_like.engine.walk import StepFailure
+from heat_like.engine.walk import Gate, StepFailure
 from heat_like.errors import HeatLikeError
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import IN_PROGRESS, Copy, Goal, Stack
@@ -23,11 +24,12 @@ from heat_like.template.source import Where
 
 @dataclass
 class OpenStack:
-    """A stack that this run has opened, with its plan."""
+    """A stack that this run has opened, with its plan and the names of its resources."""
 
     stack: Stack
     plan: StackPlan
     view: StackView
+    names: Collection[str]
 
     @cached_property
     def wanted(self) -> dict[str, set[str]]:
@@ -50,6 +52,11 @@ class Operation:
     new_imports: set[str] = field(default_factory=set)
     # The ends of the nested stacks in progress that have timeouts of their own.
     deadlines: dict[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def workers(self) -> Gate:
+        """For the TOSCA nodes of the whole tree."""
+        return Gate(self.runtime.settings.tosca.workers)
 
     def failure(self, copy: Copy, action: str, cause: str, where: Where | None = None) -> StepFailure:
         place = ".".join(f"resources.{name}" for name in self.ledger.path(copy.stack_id, copy.name))

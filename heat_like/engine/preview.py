@@ -7,6 +7,7 @@ from heat_like.engine.runtime import Runtime, StackView
 from heat_like.engine.stored_inputs import identity_of
 from heat_like.plan.changes import Change, choose, same
 from heat_like.plan.desired import Desired, evaluate_resource
+from heat_like.plan.nodes import NodeChange, plan_nodes
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import Copy, Stack
 from heat_like.resources.nested import Answer, GroupType, NestedType
@@ -29,6 +30,7 @@ class Planned:
     copy: Copy | None
     resource: ResourceBlueprint | None = None
     desired: Desired | None = None
+    node: NodeChange | None = None
 
 
 class _Forecast:
@@ -60,6 +62,13 @@ def preview(runtime: Runtime, stack: Stack | None, plan: StackPlan, path: list[s
     stored = runtime.tree.names(stack) if stack else {}
     forecast = _Forecast(runtime.view(stack) if stack else None)
     planned: list[Planned] = []
+    if topology := plan.blueprint.topology:
+        specs = topology.specs(lambda key: runtime.store.vault.digest(plan.site.surroundings.files[key]))
+        for name, node in plan_nodes(stored, specs, keeps_nodes=False).items():
+            planned.append(
+                Planned([*path, name], node.change, stack, stored[name][0] if name in stored else None, node=node)
+            )
+    named = {item.path[-1] for item in planned}
     for name, *_ in components({name: resource.requires for name, resource in resources.items()}):
         resource, problems = resources[name], list[Problem]()
         desired = evaluate_resource(plan, resource, plan.bind(resource), forecast, problems)
@@ -82,7 +91,7 @@ def preview(runtime: Runtime, stack: Stack | None, plan: StackPlan, path: list[s
         if present and change is Change.REPLACE:
             planned += _deletions(runtime, present, path)[1:]
     for name, copies in stored.items():
-        if name not in resources:
+        if name not in resources and name not in named:
             planned += _deletions(runtime, copies[0], path)
     return planned
 

@@ -25,7 +25,7 @@ from heat_like.plan.check import check_tree
 from heat_like.plan.inputs import Inputs, StackSource, read_inputs
 from heat_like.plan.stacks import StackPlan
 from heat_like.plan.summary import summarise
-from heat_like.records import ADOPT, CREATE, IN_PROGRESS, RESTORE, SUSPEND, UPDATE, Definition, Goal, Stack
+from heat_like.records import ADOPT, CREATE, IN_PROGRESS, RESTORE, SUSPEND, UPDATE, Definition, Goal, Stack, Terms
 from heat_like.template.problems import INVALID, MALFORMED, Problem, Report
 
 _STACK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,254}")
@@ -37,7 +37,7 @@ class Requests:
         self._goals, self._store, self._settings = goals, goals.store, goals.settings
 
     def validate(self, context: Context, source: StackSource, show_nested: bool) -> dict[str, Any]:
-        inputs, plan = self._check(context, _new_stack(context, "validation"), source, {}, Report(values_optional=True))
+        inputs, plan = self.check(context, _new_stack(context, "validation"), source, {}, Report(values_optional=True))
         return summarise(inputs, plan, show_nested)
 
     def preview(
@@ -50,7 +50,7 @@ class Requests:
                 root.id = root.root_id = "None"
             tree = Tree(root)
             tree.load(rows)
-        inputs, plan = self._check(context, root, source, options, Report())
+        inputs, plan = self.check(context, root, source, options, Report())
         planned = preview(Runtime(tree, self._store, self._settings), None if is_new else root, plan, [])
         _apply_options(root, options)
         root.description = inputs.template.description
@@ -59,7 +59,7 @@ class Requests:
     def create(self, context: Context, name: str, source: StackSource, options: StackOptions) -> Accepted:
         stack, report = _new_stack(context, name), Report()
         _apply_options(stack, options)
-        texts = self._redefine(stack, *self._check(context, stack, source, options, report))
+        texts = self._redefine(stack, *self.check(context, stack, source, options, report))
         goal = Goal(
             stack.id, CREATE, deadline_for(stack, CREATE, self._settings), rolls_back=not stack.disable_rollback
         )
@@ -78,7 +78,7 @@ class Requests:
         base = read_inputs(exported, self._settings.limits, report)
         report.raise_errors()
         laid_over: Any = {key: value for key, value in source.items() if key != "template"}
-        texts = self._redefine(stack, *self._check(context, stack, laid_over, options, report, base))
+        texts = self._redefine(stack, *self.check(context, stack, laid_over, options, report, base))
         goal = Goal(stack.id, ADOPT, deadline_for(stack, ADOPT, self._settings))
         goal.terms.adoption = self._store.vault.digest(resources := json.dumps(data["resources"]))
         return _with_warnings(self._insert(stack, goal, texts | {goal.terms.adoption: resources}), report, options)
@@ -88,13 +88,14 @@ class Requests:
             with self._store.read() as rows:
                 stack = find_root(rows, context["project"], name_or_id)
             checked_against, report = stack.definition, Report()
-            texts = self._redefine(stack, *self._check(context, stack, source, options, report))
+            texts = self._redefine(stack, *self.check(context, stack, source, options, report))
             with self._store.write() as rows:
                 latest = find_root(rows, stack.project, stack.id)
                 if latest.definition != checked_against:
                     continue  # another request, or a rollback, came between
                 _apply_options(latest, options)
-                goal, marker = self._change(rows, latest, UPDATE, stack.definition, stack.description, texts)
+                terms = Terms(keeps_nodes=options.get("keeps_nodes", False))
+                goal, marker = self._change(rows, latest, UPDATE, stack.definition, stack.description, texts, terms)
             return _with_warnings(self._goals.accepted(latest, goal, marker), report, options)
 
     def restore(self, project: str, name_or_id: str, snapshot_id: str) -> Accepted:
@@ -105,7 +106,7 @@ class Requests:
             goal, marker = self._change(rows, stack, RESTORE, definition, description, {})
         return self._goals.accepted(stack, goal, marker)
 
-    def _check(
+    def check(
         self,
         context: Context,
         stack: Stack,
@@ -142,13 +143,20 @@ class Requests:
         return self._goals.accepted(stack, goal, None)
 
     def _change(
-        self, rows: Writer, stack: Stack, action: str, definition: Definition, description: str, texts: dict[str, str]
+        self,
+        rows: Writer,
+        stack: Stack,
+        action: str,
+        definition: Definition,
+        description: str,
+        texts: dict[str, str],
+        terms: Terms | None = None,
     ) -> tuple[Goal, int | None]:
         if stack.action == SUSPEND:
             raise HeatLikeError(f"{stack.name} is suspended: resume it before you update it", "NotSupported")
         stack.definition, stack.description, stack.updated_at = definition, description, time.time()
         self._store_definition(rows, stack, texts)
-        return self._goals.set(rows, stack, action)
+        return self._goals.set(rows, stack, action, terms)
 
     def _redefine(self, stack: Stack, inputs: Inputs, plan: StackPlan) -> dict[str, str]:
         stack.definition, texts = stored_inputs.pack(inputs, plan.scope, self._store)
@@ -167,7 +175,7 @@ class Requests:
 
     def _check_immutable(self, stack: Stack, plan: StackPlan, report: Report) -> None:
         old = stack.definition.parameters
-        for name, parameter in plan.scope.template.parameters.items():
+        for name, parameter in plan.scope.declared.items():
             if parameter.immutable and name in old and not same(old[name], plan.scope.parameters[name]):
                 message = f'parameter "{name}" is immutable, and this update would change it'
                 report.error(Problem(message, parameter.where, "ImmutableParameterModified", on_key=True))

@@ -23,10 +23,11 @@ from heat_like.engine.pauses import Pauses
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.scale import Scaler
 from heat_like.engine.stored_inputs import bindings_of, identity_of, imported_names
+from heat_like.engine.topology.programs import run_task
 from heat_like.engine.waits import waits_of
 from heat_like.engine.walk import StepFailure, Task, Walk
 from heat_like.plan.stacks import StackPlan
-from heat_like.records import ADOPT, COMPLETE, DELETE, PRUNE, ROLLBACK, SCALE, SETTLE, SIDE_GOALS, Export, Goal
+from heat_like.records import ADOPT, COMPLETE, DELETE, PRUNE, ROLLBACK, RUN, SCALE, SETTLE, SIDE_GOALS, Export, Goal
 from heat_like.settings import Settings
 from heat_like.template.problems import Report
 
@@ -50,7 +51,7 @@ class Run:
             self._ledger.load(rows)
             intents, pauses = rows.intents(root_id), rows.pauses(root_id)
         self._runtime = Runtime(self._ledger, store, settings)
-        self._effects = Effects(self._ledger, lambda: self._runtime.inputs.directory, intents)
+        self._effects = Effects(self._ledger, lambda: self._runtime.directory, intents)
         self._pauses = Pauses(self._ledger, self.goal.number, pauses)
         self._operation = Operation(self.goal, self._ledger, self._effects, self._runtime, self._pauses)
         self._inbox, self._conclusion = Inbox(self._operation), Conclusion(self._operation)
@@ -106,6 +107,8 @@ class Run:
                 yield from Scaler(operation).scale()
             elif goal.action == PRUNE:
                 yield from Cleaner(operation).prune()
+            elif goal.action == RUN:
+                yield from run_task(operation)
             elif goal.action in ACTIONS:
                 yield from Actor(operation).act()
             else:

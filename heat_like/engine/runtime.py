@@ -4,13 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from heat_like.db.store import Store
 from heat_like.engine.facilities import CopyFacilities
 from heat_like.engine.ledger import unique_name
 from heat_like.engine.software import Software
-from heat_like.engine.stored_inputs import bindings_of, identity_of, rules_of, surroundings_of, template_of, unpack
+from heat_like.engine.stored_inputs import (
+    bindings_of,
+    directory_of,
+    identity_of,
+    rules_of,
+    surroundings_of,
+    template_of,
+    unpack,
+)
+from heat_like.engine.topology.values import NodeValues
 from heat_like.engine.tree import Tree
 from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import Inputs
@@ -29,6 +38,9 @@ from heat_like.template.nodes import walk
 from heat_like.template.problems import TemplateError
 from heat_like.template.references import Reference, follow
 from heat_like.template.scope import Identity, Scope, Surroundings
+
+if TYPE_CHECKING:
+    from heat_like.template.tosca.topology import Topology
 
 _ANY_TEMPLATE = TemplateResource()
 _OPEN_ATTRIBUTE = Attribute("")
@@ -56,6 +68,10 @@ class Runtime:
     @cached_property
     def inputs(self) -> Inputs:
         return unpack(self.tree.root.definition, self.store, self.settings.limits)
+
+    @cached_property
+    def directory(self) -> str:
+        return directory_of(self.tree.root.definition, self.store)
 
     @cached_property
     def surroundings(self) -> Surroundings:
@@ -133,9 +149,10 @@ class StackView:
         if name not in self._outputs:
             try:
                 tree = fold_output(self.scope.definitions.outputs[name], self.scope).value
+                topology = self.scope.definitions.topology
                 targets = (node.target for node in walk(tree) if isinstance(node, Reference))
                 self._tree.expect(self.stack, filter(None, targets))
-                value, secrecy = resolve(tree, self.scope, self)
+                value, secrecy = resolve(tree, self.scope, self._node_values(topology) if topology else self)
                 self._outputs[name] = (value, bool(secrecy))
             except TemplateError as error:
                 self._outputs[name] = error
@@ -159,6 +176,9 @@ class StackView:
         if not path:
             answers = {key: self.attribute(name, [key]) for key in self.attribute_names(name)}
             return {key: value for key, (value, _) in answers.items()}, any(hidden for _, hidden in answers.values())
+        if copy.details.node:
+            value, hidden = self._node_values(None).attribute(name, ["", "attributes", path[0]])
+            return follow(value, path[1:]), hidden
         kind = self._type(copy)
         if isinstance(kind, NestedType):
             if (child := self._child(copy)) is None:
@@ -173,10 +193,15 @@ class StackView:
     def attribute_names(self, name: str) -> list[str]:
         if (copy := self._existing(name)) is None:
             return []
+        if node := copy.details.node:
+            return ["tosca_id", "tosca_name", "state", *node["spec"]["attributes"]]
         kind = self._type(copy)
         if isinstance(kind, NestedType):
             return list(kind.attribute_names(child)) if (child := self._child(copy)) else []
         return [key for key in kind.attributes if key != "show"]
+
+    def _node_values(self, topology: Topology | None) -> NodeValues:
+        return NodeValues(self._tree, self.stack, self._runtime.settings.limits, topology=topology)
 
     def _existing(self, name: str) -> Copy | None:
         copy = self._tree.current(self.stack, name)

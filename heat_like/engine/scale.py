@@ -29,7 +29,7 @@ class Scaler(Converger):
         plan = self._plan_around(copy)
         binding = Binding(copy.implementation, type_of(copy))
         desired = Desired(binding, details.properties, details.secrecy, {}, False, Facade({}, False))
-        around = OpenStack(stack, plan, self._operation.runtime.view(stack))
+        around = OpenStack(stack, plan, self._operation.runtime.view(stack), plan.blueprint.resources)
         yield from self._nest(
             around, plan.blueprint.resources[copy.name], copy, desired, copy.goal == self._goal.number
         )

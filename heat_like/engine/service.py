@@ -18,6 +18,7 @@ from heat_like.engine.requests import Requests
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.signals import Signals
 from heat_like.engine.software_requests import SoftwareRequests
+from heat_like.engine.topology.requests import TopologyRequests
 from heat_like.engine.transfer import Exporter
 from heat_like.engine.views import stack_summary
 from heat_like.plan.inputs import StackSource
@@ -26,6 +27,7 @@ from heat_like.resources.facilities import TO_READ_METADATA
 from heat_like.resources.software import timestamp
 from heat_like.settings import Settings
 from heat_like.template.budget import Budget
+from heat_like.template.tosca.specs import Task
 
 
 class Service:
@@ -36,6 +38,7 @@ class Service:
         self._goals = goals = Goals(store, settings, owner)
         self._requests, self._control = Requests(goals), Control(goals)
         self._signals, self._software = Signals(goals), SoftwareRequests(goals)
+        self._topologies = TopologyRequests(goals, self._requests)
 
     def create_stack(self, context: Context, name: str, source: StackSource, options: StackOptions) -> Accepted:
         return self._requests.create(context, name, source, options)
@@ -66,6 +69,12 @@ class Service:
 
     def act_on_stack(self, context: Context, stack: str, action: str) -> Accepted:
         return self._control.act(self._project(context, stack), stack, action)
+
+    def run_on_stack(self, context: Context, stack: str, task: Task, source: StackSource) -> Accepted:
+        return self._topologies.run({**context, "project": self._project(context, stack)}, stack, task, source)
+
+    def revise_stack(self, context: Context, stack: str, source: StackSource) -> None:
+        self._topologies.revise({**context, "project": self._project(context, stack)}, stack, source)
 
     def cancel_stack(self, context: Context, stack: str, rollback: bool) -> Accepted:
         return self._control.cancel(self._project(context, stack), stack, rollback)

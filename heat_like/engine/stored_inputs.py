@@ -54,6 +54,11 @@ def unpack(definition: Definition, store: Store, limits: Limits) -> Inputs:
     return Inputs(template_of(definition, store, limits), files, environment, manifest["directory"])
 
 
+def directory_of(definition: Definition, store: Store) -> str:
+    """The folder that the request was made in. Unlike `unpack`, this parses no template."""
+    return str(json.loads(store.content(str(definition.inputs)))["directory"])
+
+
 def define(scope: Scope, template_digest: str) -> Definition:
     given = scope.bindings
     hidden = sorted(given.hidden)

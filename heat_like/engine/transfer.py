@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from heat_like.engine.queries import show_template
 from heat_like.engine.runtime import Runtime
+from heat_like.engine.topology.progress import exported
 from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import StackSource
 from heat_like.plan.summary import environment_of, masked_environment
@@ -77,7 +78,9 @@ class Exporter:
     def _resource(self, copy: Copy) -> dict[str, Any]:
         if copy.child_id:
             return self._stack(self._tree.stacks[copy.child_id])
-        details = copy.details
+        details, data = copy.details, copy.details.data
+        if details.node:
+            data = exported(details.node)
         return {
             "name": copy.name,
             "resource_id": copy.physical_id,
@@ -85,7 +88,7 @@ class Exporter:
             "action": details.failed_action or copy.action,
             "status": copy.status,
             "metadata": masked_entries(details.metadata, self._masks and details.metadata_secrecy),
-            "resource_data": dict.fromkeys(details.data, MASK) if self._masks else details.data,
+            "resource_data": dict.fromkeys(data, MASK) if self._masks else data,
         }
 
 

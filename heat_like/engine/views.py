@@ -7,6 +7,7 @@ from heat_like.engine import messages
 from heat_like.engine.preview import Planned
 from heat_like.engine.tree import Tree
 from heat_like.errors import HeatLikeError
+from heat_like.plan.nodes import known_properties
 from heat_like.records import Stack
 from heat_like.resources.nested import NestedType
 from heat_like.resources.software import timestamp
@@ -50,7 +51,7 @@ def stack_detail(stack: Stack, scope: Scope | None) -> messages.StackDetail:
     if scope:
         parameters = {name: value for name, value in scope.pseudo_parameters.items() if isinstance(value, str)}
         for name, value in scope.bindings.parameters.items():
-            parameters[name] = display(scope.template.parameters[name].kind, value, name in scope.bindings.hidden)
+            parameters[name] = display(scope.declared[name].kind, value, name in scope.bindings.hidden)
     options = {"disable_rollback": stack.disable_rollback, "timeout_mins": stack.timeout_mins}
     return cast(messages.StackDetail, {**stack_summary(stack), "parameters": parameters, **options})
 
@@ -99,6 +100,10 @@ def _planned_change(root: Stack, item: Planned, required_by: list[str]) -> messa
         shown["properties"] = masked_entries(_known(desired.properties) or {}, desired.secrecy)
         shown["metadata"] = masked_entries(_known(desired.metadata) or {}, desired.metadata_secrecy)
         shown["attribute_names"] = [name for name in desired.binding.type.attributes if name != "show"]
+    if item.node:
+        properties, secrecy = known_properties(item.node.spec)
+        shown["resource_type"], shown["node"] = item.node.spec["type"], item.node.spec["name"]
+        shown["properties"], shown["differences"] = masked_entries(properties, secrecy), item.node.differences
     return shown
 
 

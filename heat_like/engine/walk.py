@@ -1,6 +1,7 @@
 """The scheduler. It knows only steps and edges; a step can open a graph of its own, so the graph grows as it runs.
 
-A step is a generator. It yields a `Graph` to run those steps, or a key to wait until `resume` is called with it.
+A step is a generator. It yields a `Graph` to run those steps, a `Gate` to wait for room, or a key to wait until
+`resume` is called with it.
 """
 
 from __future__ import annotations
@@ -8,9 +9,10 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeAlias
 
-Task: TypeAlias = "Generator[Graph | str, Any, None]"
+Task: TypeAlias = "Generator[Graph | Gate | str, Any, None]"
 
 
 class StepFailure(Exception):
@@ -28,6 +30,31 @@ class Graph:
     needs: Mapping[str, Iterable[str]]
     start: Callable[[str], Task]
     keeps_going: bool = False
+
+
+class Gate:
+    """Lets so many tasks through at a time, in the order of their coming."""
+
+    def __init__(self, room: int) -> None:
+        self._room = room
+        self._queue: deque[Callable[[], None]] = deque()
+
+    def passing(self, task: Task) -> Task:
+        try:
+            yield self
+            yield from task
+        finally:
+            self._room += 1
+            self._admit()
+
+    def enqueue(self, admit: Callable[[], None]) -> None:
+        self._queue.append(admit)
+        self._admit()
+
+    def _admit(self) -> None:
+        if self._room > 0 and self._queue:
+            self._room -= 1
+            self._queue.popleft()()
 
 
 @dataclass(slots=True)
@@ -74,6 +101,8 @@ class Walk:
             else:
                 if isinstance(wanted, Graph):
                     self._open(wanted, running)
+                elif isinstance(wanted, Gate):
+                    wanted.enqueue(partial(self._admit, running))
                 else:
                     self._waiting[wanted] = running
 
@@ -89,6 +118,9 @@ class Walk:
         """After a halt: end the steps that still wait, with its failure."""
         for key in list(self._waiting):
             self.resume(key, self.failure)
+
+    def _admit(self, running: _Running) -> None:
+        self._ready.append((running, self.failure))
 
     def _open(self, graph: Graph, parent: _Running) -> None:
         group = _Group(graph, parent)

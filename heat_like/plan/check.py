@@ -53,6 +53,10 @@ class _Checker:
     def check_stack(self, plan: StackPlan, copies: int, report: Report) -> dict[str, _Checked]:
         """`copies` says how many stacks like this one the tree will hold."""
         checked = {}
+        if topology := plan.blueprint.topology:
+            self._resources += copies * len(topology.instances)
+            plan.check_size(self._resources, plan.scope.template.top)
+            plan.check_operations()
         for name, resource in plan.blueprint.resources.items():
             self._resources += copies
             plan.check_size(self._resources, resource.definition.where)

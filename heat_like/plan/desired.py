@@ -109,7 +109,8 @@ def _with_hidden_parameters(
     def marked(given: Any, known: Secrecy) -> Secrecy:
         if known is True or not isinstance(given, dict):
             return known
-        declared = {name: True for name in given if name in template.parameters and template.parameters[name].hidden}
+        parameters = plan.site.parameters_of(template)
+        declared = {name: True for name in given if name in parameters and parameters[name].hidden}
         return {**(known or {}), **declared} or False
 
     if not isinstance(kind, IncludingType):

@@ -1,6 +1,7 @@
 """Finds the files that a template and its environments name. Whoever calls it does the reading."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from heat_like.errors import HeatLikeError
@@ -11,17 +12,27 @@ from heat_like.template.environment import registry_base
 from heat_like.template.function import BadValue
 from heat_like.template.problems import Problem, Report, TemplateError
 from heat_like.template.source import Where
-from heat_like.template.template import load_template
+from heat_like.template.template import Template, load_template
 
 _MOST_FILES = 10_000
 
 
 class Gatherer:
-    """Adds to `files`. `read` raises FileNotFoundError for a file that is missing, or is not its to read."""
+    """Adds to `files`. `read` raises FileNotFoundError for a file that is missing, or is not its to read.
+
+    `read_artifact` gives a file, or all files of a folder, by name and packed; by default they are read as text.
+    """
 
     def __init__(
-        self, files: dict[str, str], read: Callable[[str], str], limits: Limits, report: Report, reads_local_files: bool
+        self,
+        files: dict[str, str],
+        read: Callable[[str], str],
+        limits: Limits,
+        report: Report,
+        reads_local_files: bool,
+        read_artifact: Callable[[str], dict[str, str]] | None = None,
     ) -> None:
+        self._read_artifact = read_artifact or (lambda name: {name: read(name)})
         self._files, self._read, self._limits, self._report = files, read, limits, report
         self._reads_local_files = reads_local_files
         self._templates: set[str] = set()
@@ -32,6 +43,9 @@ class Gatherer:
             template = load_template(text, name, self._limits)
         except HeatLikeError:
             return  # checking reports it, if the template is used
+        if template.language == "tosca":
+            self._scan_service(template)
+            return
         for section in (template.resources_section, template.outputs_section):
             for key, target, where in named_files(template.data.get(section), template.top.at(section)):
                 if key == "TemplateURL":
@@ -65,6 +79,34 @@ class Gatherer:
             name = self._pending.pop()
             self.scan_template(name, self._files[name])
 
+    def _scan_service(self, entry: Template) -> None:
+        """A TOSCA template, all that it imports, and their artifacts. Checking reports what is missing."""
+        from heat_like.template.tosca import locating
+        from heat_like.template.tosca.snippets import Written
+
+        root, seen, tried = locating.root_of(entry.name, self._files), {entry.name}, set[tuple[str, str]]()
+        pending, repositories = [entry], dict[str, Any]()
+        for template in pending:
+            top, base = Written(template.data, template.top), template.name
+            repositories |= locating.repositories_of(top, Report())
+            for file, definition in locating.imports_of(top, Report()):
+                target = (
+                    locating.in_repository(file.value, definition, repositories) if type(file.value) is str else None
+                )
+                keys = (
+                    (self._add("", place, file.where) for place in locating.places(target, base, root))
+                    if target
+                    else ()
+                )
+                if (key := next(filter(None, keys), None)) and key not in seen:
+                    seen.add(key)
+                    with suppress(HeatLikeError):
+                        pending.append(load_template(self._files[key], key, self._limits))
+            for target, where in locating.artifact_names(top):
+                if (base, target) not in tried:
+                    tried.add((base, target))
+                    any(self._add("", place, where, is_artifact=True) for place in locating.places(target, base, root))
+
     def _add_template(self, base: str, target: str, where: Where) -> None:
         """One that is missing is an error only where it is used, which checking finds."""
         if target.endswith(file_names.TEMPLATE_SUFFIXES):
@@ -75,7 +117,7 @@ class Gatherer:
             self._templates.add(name)
             self._pending.append(name)
 
-    def _add(self, base: str, target: str, where: Where) -> str | None:
+    def _add(self, base: str, target: str, where: Where, is_artifact: bool = False) -> str | None:
         """The file's key; None if there is no such file."""
         name = file_names.join(base, target)
         try:
@@ -85,8 +127,8 @@ class Gatherer:
                 return found
             if len(self._files) >= _MOST_FILES:
                 raise HeatLikeError(f"the template names more than {_MOST_FILES} files")
-            self._files[name] = self._read(name)
-        except FileNotFoundError:
+            self._files.update(self._read_artifact(name) if is_artifact else {name: self._read(name)})
+        except (FileNotFoundError, NotADirectoryError):
             return None
         except TemplateError as error:
             self._report.error(*error.problems)

@@ -9,11 +9,13 @@ from typing import Any, TypedDict
 
 from heat_like.errors import HeatLikeError
 from heat_like.settings import Limits
+from heat_like.template.budget import Budget
 from heat_like.template.document import load_map
 from heat_like.template.environment import Environment
 from heat_like.template.files import TEMPLATE_SUFFIXES, Files
 from heat_like.template.parameters import Given, Parameter
 from heat_like.template.problems import MALFORMED, Problem, Report, TemplateError, over_limit
+from heat_like.template.source import Where
 from heat_like.template.template import Template, load_template
 
 # To reckon the work of reading a file that turns out to be no template.
@@ -21,10 +23,11 @@ _CHARACTERS_PER_ITEM = 10
 
 
 class StackSource(TypedDict, total=False):
-    """What a request brings. Later sources of a value win: `environment`, `environment_files`, `parameters`.
+    """What a request brings.
 
-    `environment_files` are keys of `files`. Relative names in a file are taken from the folder of its key, and
-    those of local resources from `directory`.
+    Later sources of a value win: `environment`, `environment_files`, `parameter_files`, `parameters`.
+    `environment_files` are keys of `files`, and so are `parameter_files`, each a plain map of values. Relative names in
+    a file are taken from the folder of its key, and those of local resources from `directory`.
     """
 
     template: str | dict[str, Any]
@@ -32,6 +35,7 @@ class StackSource(TypedDict, total=False):
     files: dict[str, str]
     environment: str | dict[str, Any]
     environment_files: list[str]
+    parameter_files: list[str]
     parameters: dict[str, Any]
     directory: str
 
@@ -55,7 +59,8 @@ def read_inputs(source: StackSource, limits: Limits, report: Report, existing: I
     errors_before = len(report.errors)
     template = _read_template(source, limits, report, existing)
     if template and existing:
-        environment.parameters = {name: v for name, v in environment.parameters.items() if name in template.parameters}
+        declared = template.parameters_with(files, Budget(limits))
+        environment.parameters = {name: v for name, v in environment.parameters.items() if name in declared}
     kinds, items = _Kinds(template, files, limits), 0
     for name, content in _environments(source, files, report):
         try:
@@ -69,6 +74,8 @@ def read_inputs(source: StackSource, limits: Limits, report: Report, existing: I
                     f"the environments have more than {limits.max_expanded_items} items", "max_expanded_items"
                 )
             environment.add(document, files, kinds.of, report)
+    for name in source.get("parameter_files", ()):
+        environment.parameters |= _read_values(name, files, limits, report)
     if source.get("parameters"):
         given = load_map(json.dumps(source["parameters"]), "parameters", limits, "parameters", holds_values=True).data
         environment.parameters |= {name: Given(value) for name, value in given.items()}
@@ -87,6 +94,20 @@ def _read_template(source: StackSource, limits: Limits, report: Report, existing
     except TemplateError as error:
         report.error(*error.problems)
         return None
+
+
+def _read_values(name: str, files: Files, limits: Limits, report: Report) -> dict[str, Given]:
+    if name not in files:
+        report.error(Problem(f'the file of inputs "{name}" is not among the files', kind=MALFORMED))
+        return {}
+    try:
+        document = load_map(files[name], name, limits, "a file of inputs", holds_values=True)
+    except TemplateError as error:
+        report.error(*error.problems)
+        return {}
+    document.source.is_flat = True
+    report.warn(*document.warnings)
+    return {key: Given(value, Where(document.source, (key,))) for key, value in document.data.items()}
 
 
 def _environments(source: StackSource, files: Files, report: Report) -> list[tuple[str, Any]]:

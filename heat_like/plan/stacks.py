@@ -18,7 +18,7 @@ from heat_like.template.budget import Budget
 from heat_like.template.definitions import ResourceDefinition, ResourceKeys
 from heat_like.template.evaluation import UNKNOWN, as_node, holds_unknown
 from heat_like.template.function import BadValue
-from heat_like.template.parameters import Given, bind
+from heat_like.template.parameters import Given, Parameter, bind
 from heat_like.template.problems import BAD_SCHEMA, INVALID, Problem, Report, TemplateError, unknown_name
 from heat_like.template.registry import Registry
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
@@ -61,8 +61,11 @@ class Site:
             template = load_template(surroundings.files[name] if text is None else text, name, surroundings.limits)
             surroundings.budget.count_items(template.document.items)
             defaulted = {key for key, given in self.defaults.items() if given.value is not None}
-            self.templates[name, text] = TemplateResource(template, defaulted)
+            self.templates[name, text] = TemplateResource(template, self.parameters_of(template), defaulted)
         return self.templates[name, text]
+
+    def parameters_of(self, template: Template) -> dict[str, Parameter]:
+        return template.parameters_with(self.surroundings.files, self.surroundings.budget)
 
 
 @dataclass
@@ -146,16 +149,17 @@ class StackPlan:
         kind, where = binding.type, self.properties_at(resource)
         template = self.template_of(resource, kind, properties, secrecy)
         assert template is not None
+        declared = self.site.parameters_of(template)
         if isinstance(kind, IncludingType):
             key = kind.parameters_property
-            passed = dict.fromkeys(template.parameters, UNKNOWN) if properties[key] is UNKNOWN else properties[key]
+            passed = dict.fromkeys(declared, UNKNOWN) if properties[key] is UNKNOWN else properties[key]
             properties = {name: UNKNOWN if holds_unknown(value) else value for name, value in passed.items()}
             secrecy, where = within(secrecy, key), where.at(key)
         self._check_depth(resource)
         report.warn(*template.document.warnings)
         report.error(*template.header_problems)
         given = {name: Given(value, where.at(name), bool(within(secrecy, name))) for name, value in properties.items()}
-        values, hidden = bind(template.parameters, given, self.site.defaults, self.scope.budget, report)
+        values, hidden = bind(declared, given, self.site.defaults, self.scope.budget, report)
         bindings = Bindings(values, hidden, facade.values, facade.is_hidden, pins or {})
         blueprint = build_blueprint(Scope(template, bindings, identity, self.site.surroundings), report)
         registry = self.registry.below(resource.definition.name, binding.alias)
@@ -218,6 +222,18 @@ class StackPlan:
             message = f"the stack would have more than {most} resources ([limits] max_resources)"
             raise TemplateError(Problem(message, where, "RequestLimitExceeded", on_key=True))
 
+    def check_operations(self) -> None:
+        """A playbook or a script can do all that Local::Command can, so the same rules hold."""
+        topology, rules = self.blueprint.topology, self.site.rules
+        if topology and (where := topology.first_operation()):
+            if not rules.allows_local:
+                raise TemplateError(
+                    Problem("this server runs no playbook or script ([DEFAULT] allow_local_types)", where)
+                )
+            if not rules.allow("Local::Command"):
+                message = "the policy does not let you use Local::Command, so it lets you run no playbook or script"
+                raise TemplateError(Problem(message, where, "Forbidden"))
+
     def charge_members(self, resource: ResourceBlueprint, passed_on: Any, count: int) -> None:
         """Call this before a group's members are made: each gets its own copy of what the group passes on."""
         self.check_size(count, resource.definition.where)
@@ -236,7 +252,8 @@ def bind_root(inputs: Inputs, budget: Budget, report: Report) -> Bindings:
     template, environment = inputs.template, inputs.environment
     report.warn(*template.document.warnings)
     report.error(*template.header_problems)
-    return Bindings(*bind(template.parameters, environment.parameters, environment.parameter_defaults, budget, report))
+    declared = template.parameters_with(inputs.files, budget)
+    return Bindings(*bind(declared, environment.parameters, environment.parameter_defaults, budget, report))
 
 
 def as_nested(problems: list[Problem]) -> list[Problem]:

@@ -6,6 +6,7 @@ from heat_like.plan.inputs import Inputs, parameters_in
 from heat_like.plan.stacks import StackPlan
 from heat_like.secrecy import masked, masked_entries
 from heat_like.settings import Limits
+from heat_like.template.budget import Budget
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.files import find
 from heat_like.template.parameters import Parameter
@@ -29,7 +30,7 @@ def environment_of(inputs: Inputs) -> dict[str, Any]:
 
 def masked_environment(data: dict[str, Any], inputs: Inputs, limits: Limits) -> dict[str, Any]:
     """A default is masked if any template among the files hides a parameter of its name."""
-    declared = [*inputs.template.parameters.values()]
+    declared = [*inputs.template.parameters_with(inputs.files, Budget(limits)).values()]
     own = {parameter.name: True for parameter in declared if parameter.hidden}
     try:
         declared += parameters_in(inputs.files, limits) if data["parameter_defaults"] else ()
@@ -47,7 +48,7 @@ def _stack(plan: StackPlan, show_nested: bool, is_group: bool = False) -> dict[s
     summary: dict[str, Any] = {"Description": "No description", "Parameters": {}}
     if not is_group:
         summary["Description"] = template.description or "No description"
-        summary["Parameters"] = {name: _parameter(parameter, plan) for name, parameter in template.parameters.items()}
+        summary["Parameters"] = {name: _parameter(parameter, plan) for name, parameter in plan.scope.declared.items()}
         if groups := template.data.get("parameter_groups"):
             summary["ParameterGroups"] = groups
     if show_nested and plan.nested:

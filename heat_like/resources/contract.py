@@ -3,12 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import import_module
 from typing import Any, ClassVar, cast
 
 from heat_like import plugins
 from heat_like.resources.facilities import Facilities, Signalled
 from heat_like.resources.schema import Attribute, Fault, Property, check_fields
 from heat_like.secrecy import Secrecy
+
+# No template can name these two: the engine itself makes the rows of nodes and the steps of their operations.
+TOSCA_NODE, TOSCA_OPERATION = "a TOSCA node", "a TOSCA operation"
+_ENGINE_TYPES = {TOSCA_NODE: ("node", "Node"), TOSCA_OPERATION: ("operation", "Operation")}
 
 
 class StepFailed(Exception):
@@ -173,6 +178,9 @@ class ResourceType:
 
 @cache
 def load_type(name: str) -> ResourceType:
+    if name in _ENGINE_TYPES:
+        module, class_name = _ENGINE_TYPES[name]
+        return getattr(import_module(f"heat_like.resources.tosca.{module}"), class_name)()  # type: ignore[no-any-return]
     if name not in plugins.RESOURCE_TYPES.names:
         raise plugins.PluginError(f'no installed plug-in has the resource type "{name}"', "EntityNotFound")
     return plugins.RESOURCE_TYPES.load(name, ResourceType)()  # type: ignore[no-any-return]

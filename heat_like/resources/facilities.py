@@ -1,10 +1,14 @@
 """What the engine offers to the built-in types that run inside it. It is not part of the plug-in interface."""
 
-from dataclasses import dataclass
-from typing import Any, Protocol
+from __future__ import annotations
 
-from heat_like.records import Config, Deployment
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
 from heat_like.template.scope import Identity
+
+if TYPE_CHECKING:
+    from heat_like.records import Config, Deployment
 
 # What a URL's token allows.
 TO_SIGNAL, TO_READ_METADATA = "signal", "metadata"

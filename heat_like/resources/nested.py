@@ -1,6 +1,6 @@
 """Types that stand for a nested stack: a template, or a group of members."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
@@ -9,6 +9,7 @@ from heat_like.resources.schema import Boolean, Fault, Integer, Number, Property
 from heat_like.secrecy import Secrecy
 from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown
 from heat_like.template.function import BadValue
+from heat_like.template.parameters import Parameter
 from heat_like.template.problems import type_name
 from heat_like.template.references import follow
 from heat_like.template.scope import Identity
@@ -189,13 +190,20 @@ class IncludingType(NestedType):
 class TemplateResource(NestedType):
     """A template used as a type: its parameters are the properties, and its outputs the attributes."""
 
-    def __init__(self, template: Template | None = None, defaulted: Collection[str] = ()) -> None:
-        self.template = template
+    def __init__(
+        self,
+        template: Template | None = None,
+        parameters: Mapping[str, Parameter] = {},
+        defaulted: Collection[str] = (),
+    ) -> None:
+        self.template, self.parameters = template, parameters
         self.properties = {
             name: _PROPERTY_CLASSES.get(parameter.kind, Property)(
-                parameter.description, required=parameter.default is None and name not in defaulted, updatable=True
+                parameter.description,
+                required=parameter.is_required and parameter.default is None and name not in defaulted,
+                updatable=True,
             )
-            for name, parameter in (template.parameters if template else {}).items()
+            for name, parameter in parameters.items()
         }
 
     def check_properties(self, values: dict[str, Any], faults: list[Fault]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from heat_like.engine.messages import Accepted, StackOptions
 from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import StackSource
 from heat_like.rpc.transport import ENGINE_TOPIC, Transport
+from heat_like.template.tosca.specs import Task
 
 __all__ = ["Client", "StackSource", "messages"]
 
@@ -61,6 +62,18 @@ class Client:
         """`action` is SUSPEND, RESUME or CHECK."""
         accepted: Accepted = self._call("1.0", "act_on_stack", stack=stack, action=action)
         return accepted
+
+    def run_on_stack(self, stack: str, task: Task, source: StackSource | None = None) -> Accepted:
+        """Run a TOSCA workflow, trigger or operation, as `source` has it if that is given.
+
+        The stack's status stays. The run ends with an event of the stack, RUN_COMPLETE or RUN_FAILED.
+        """
+        accepted: Accepted = self._call("1.0", "run_on_stack", stack=stack, task=task, source=source or {})
+        return accepted
+
+    def revise_stack(self, stack: str, source: StackSource) -> None:
+        """Take from `source` the operations that undeploy a TOSCA stack's nodes, and change nothing else."""
+        self._call("1.0", "revise_stack", stack=stack, source=source)
 
     def cancel_stack(self, stack: str, rollback: bool = True) -> Accepted:
         accepted: Accepted = self._call("1.0", "cancel_stack", stack=stack, rollback=rollback)

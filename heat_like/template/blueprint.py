@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from heat_like.errors import suggest
 from heat_like.template.conditions import Undecided
@@ -17,6 +17,9 @@ from heat_like.template.problems import BAD_REFERENCE, INVALID, LimitExceeded, P
 from heat_like.template.references import GetAttribute, Reference, missing_resource
 from heat_like.template.scope import Scope
 from heat_like.template.source import Where
+
+if TYPE_CHECKING:
+    from heat_like.template.tosca.topology import Topology
 
 
 @dataclass(slots=True)
@@ -55,6 +58,7 @@ class Blueprint:
     scope: Scope
     resources: dict[str, ResourceBlueprint]
     output_reads: list[GetAttribute] = field(default_factory=list)
+    topology: Topology | None = None
 
 
 def build_blueprint(scope: Scope, report: Report) -> Blueprint:
@@ -73,6 +77,8 @@ def build_blueprint(scope: Scope, report: Report) -> Blueprint:
 def _build_blueprint(scope: Scope, report: Report) -> Blueprint:
     definitions = scope.definitions
     report.error(*definitions.problems)
+    if definitions.topology:
+        definitions.topology.tell(report)
     for name, (node, where) in definitions.conditions.items():
         report.error(*(part.problem for part in walk(node) if isinstance(part, Malformed)))
         try:
@@ -93,7 +99,7 @@ def _build_blueprint(scope: Scope, report: Report) -> Blueprint:
         report.error(
             Problem(message, resources[cycle.start].definition.where, "CircularDependencyException", on_key=True)
         )
-    return Blueprint(scope, resources)
+    return Blueprint(scope, resources, topology=definitions.topology)
 
 
 def fold_output(definition: OutputDefinition, scope: Scope) -> OutputBlueprint:

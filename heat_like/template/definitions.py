@@ -1,10 +1,16 @@
 """The parsed sections of a template, in words that every language shares."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from heat_like.template.nodes import NULL, Node
 from heat_like.template.problems import Problem
 from heat_like.template.source import Where
+
+if TYPE_CHECKING:
+    from heat_like.template.tosca.topology import Topology
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,8 @@ class Assertion:
 class Definitions:
     """`unusable` names resources whose definition is among `problems`, so that references to them add no more.
 
-    `incomplete` says that a loop over an unknown value would add names.
+    `incomplete` says that a loop over an unknown value would add names. A TOSCA template has a `topology` in place
+    of resources.
     """
 
     conditions: dict[str, tuple[Node, Where]] = field(default_factory=dict)
@@ -76,3 +83,4 @@ class Definitions:
     problems: list[Problem] = field(default_factory=list)
     unusable: set[str] = field(default_factory=set)
     incomplete: bool = False
+    topology: Topology | None = None

@@ -1,4 +1,4 @@
-"""Reads YAML 1.1 or JSON into plain JSON values, as Heat does: keys become text, and dates stay text."""
+"""Reads YAML or JSON into plain JSON values, as Heat does: keys become text, and dates stay text."""
 
 import json
 import math
@@ -37,6 +37,9 @@ _LONGEST_NUMBER = 1000
 _MOST_WARNINGS = 1000
 _JSON_ITEM = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{]|[^\s,:\[\]{}"]++', re.DOTALL)
 _CHARACTERS_PER_ITEM = 50  # a long text counts as many items when an alias repeats it
+_CORE_WORDS = {"<<": "merge"} | dict.fromkeys(("", "~", "null", "Null", "NULL"), "null")
+_CORE_WORDS |= dict.fromkeys(("true", "True", "TRUE", "false", "False", "FALSE"), "bool")
+_CORE_NUMBER = r"([-+]?[0-9]+|0o[0-7]+|0x[0-9a-fA-F]+)|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 _NO_KEY, _MERGE_KEY = object(), object()
 
 
@@ -47,6 +50,7 @@ class Document:
     warnings: list[Problem] = field(default_factory=list)
     first_short_tag: Span | None = None
     items: int = 0
+    is_yaml_1_2: bool = False
 
 
 def decode(content: bytes, name: str) -> str:
@@ -61,11 +65,13 @@ def decode(content: bytes, name: str) -> str:
         raise TemplateError(Problem(message, where, MALFORMED, "Save it as UTF-8.", span=span)) from None
 
 
-def load_map(text: str, name: str, limits: Limits, what: str, holds_values: bool = False) -> Document:
-    """Read a file whose top level is a map; an empty file gives an empty one."""
+def load_map(
+    text: str, name: str, limits: Limits, what: str, holds_values: bool = False, is_yaml_1_2: bool = False
+) -> Document:
+    """Read a file whose top level is a map; an empty file gives an empty one. YAML is 1.1 by default."""
     if len(text) > limits.max_file_size:
         raise over_limit(f"{name} is larger than {limits.max_file_size} characters", "max_file_size")
-    document = Document(Source(name, text.removeprefix("\ufeff"), holds_values))
+    document = Document(Source(name, text.removeprefix("\ufeff"), holds_values), is_yaml_1_2=is_yaml_1_2)
     _read(document, limits)
     document.source.well_formed = True
     if document.data is None:
@@ -343,7 +349,10 @@ class _YamlReader:
                 return text
             if text.isdecimal() and text.isascii() and text[0] != "0" and len(text) < 20:
                 return int(text)
-            tag = self._loader.resolve(yaml.ScalarNode, text, event.implicit)
+            if not self._document.is_yaml_1_2:
+                tag = self._loader.resolve(yaml.ScalarNode, text, event.implicit)
+            elif (tag := _STANDARD + _core_kind(text)).endswith("int") and len(text) <= _LONGEST_NUMBER:
+                return int(text, 0 if text[:2] in ("0o", "0x") else 10)
             if tag == _STANDARD + "str":
                 self._plain_texts.add(text)
         kind = tag.removeprefix(_STANDARD)
@@ -372,7 +381,7 @@ class _YamlReader:
 
     def _short_form(self, value: Any, event: Any) -> dict[str, Any]:
         if self._document.source.holds_values:  # it may be an unquoted password
-            raise self._error("an environment cannot have YAML tags", event, "Quote text that starts with !.")
+            raise self._error("a file of values cannot have YAML tags", event, "Quote text that starts with !.")
         if event.tag not in _SHORT_TAGS:
             shown = event.tag.replace(_STANDARD, "!!")
             raise self._error(f"there is no YAML tag {shown}", event, suggest(shown, _SHORT_TAGS))
@@ -397,6 +406,14 @@ class _YamlReader:
     def _warn(self, message: str, event: Any, hint: str = "") -> None:
         if len(warnings := self._document.warnings) < _MOST_WARNINGS:
             warnings.append(Problem(message, Where(self._document.source), hint=hint, span=_span(event)))
+
+
+def _core_kind(text: str) -> str:
+    """In YAML 1.2, `no` and `22:30` are text, and `0644` is 644."""
+    if text in _CORE_WORDS:
+        return _CORE_WORDS[text]
+    number = text[0] in "+-.0123456789" and re.fullmatch(_CORE_NUMBER, text)
+    return "str" if not number else "int" if number[1] else "float"
 
 
 def _repeated_key(key: str) -> str:

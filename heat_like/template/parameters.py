@@ -72,7 +72,10 @@ CONVERTERS: dict[str, Callable[[Any], Any]] = {
 
 @dataclass
 class Parameter:
-    """`kind` is a key of CONVERTERS. `unsupported` says why no value can be had here, if that is so."""
+    """`kind` is a key of CONVERTERS. `unsupported` says why no value can be had here, if that is so.
+
+    One that `is_text` takes `1.10` or `no` from a file as it is written. One that is not required can stay null.
+    """
 
     name: str
     kind: str
@@ -87,6 +90,8 @@ class Parameter:
     tags: list[Any] = field(default_factory=list)
     constraints: list[Constraint] = field(default_factory=list)
     unsupported: str = ""
+    is_required: bool = True
+    is_text: bool = False
 
     @classmethod
     def unusable(cls, name: str, where: Where) -> "Parameter":
@@ -115,7 +120,7 @@ def display(kind: str, value: Any, hidden: bool) -> str:
     """A value as a stack shows it."""
     if hidden:
         return MASK
-    if kind == "json":
+    if kind == "json" or (kind == "any" and not isinstance(value, str)):
         return json.dumps(value)
     return ",".join(value) if kind == "comma_delimited_list" else str(value)
 
@@ -166,6 +171,8 @@ def _value(parameter: Parameter, chosen: Given | None, default: Given | None, re
         default = Given(parameter.default, parameter.where.at(parameter.default_key))
     if default.value is not None:
         value = _accept(parameter, default, report, is_default=True, is_used=chosen is None)
+    elif not parameter.is_required:
+        value = None
     elif chosen is None:
         message = f'parameter "{parameter.name}" needs a value'
         report.missing(Problem(message, parameter.where, "UserParameterMissing", on_key=True))
@@ -178,8 +185,11 @@ def _accept(parameter: Parameter, given: Given, report: Report, *, is_default: b
     if given.value is UNKNOWN:
         return UNKNOWN
     where = given.where or parameter.where
+    value = given.value
+    if parameter.is_text and given.where and isinstance(value, int | float):
+        value = where.source.scalar_at(where.path) or value
     try:
-        value = parameter.convert(given.value)
+        value = parameter.convert(value)
     except BadValue as error:
         # Heat looks at a default that is not used only to split it or to hold it against constraints.
         is_bad_schema = is_default and (parameter.kind == "comma_delimited_list" or bool(parameter.constraints))

@@ -14,6 +14,12 @@ from heat_like.template.scope import Scope
 
 def render(blueprint: Blueprint) -> dict[str, Any]:
     """A template of the same version, with parameter values as defaults and hidden values masked."""
+    if blueprint.topology:
+        from heat_like.template.tosca.rendering import render_topology
+
+        with blueprint.scope.budget as budget:
+            budget.measure(rendered := render_topology(blueprint.topology, blueprint.scope))
+        return rendered
     # The check has spent from the first budget, and the outputs are folded again here.
     checked = blueprint.scope
     scope = Scope(checked.template, checked.bindings, checked.identity, replace(checked.surroundings))

@@ -17,6 +17,7 @@ from heat_like.template.problems import Problem, TemplateError, type_name, unkno
 from heat_like.template.source import Where
 
 if TYPE_CHECKING:
+    from heat_like.template.parameters import Parameter
     from heat_like.template.template import Template
 
 _LONGEST_CONDITION_CHAIN = 60
@@ -88,6 +89,10 @@ class Scope:
     def definitions(self) -> Definitions:
         with self.budget, self.budget.paused:  # parsing is bounded by the file's size, and done once for each text
             return self.template.definitions(self)
+
+    @cached_property
+    def declared(self) -> dict[str, Parameter]:
+        return self.template.parameters_with(self.surroundings.files, self.budget)
 
     def pinned(self, key: str, compute: Callable[[], Any]) -> Any:
         if key not in self.bindings.pins:

@@ -32,12 +32,24 @@ class Span(NamedTuple):
 
 @dataclass(eq=False)
 class Source:
-    """The text of one file. `holds_values` marks an environment, any of whose values may be a secret."""
+    """The text of one file. `holds_values` marks an environment, any of whose values may be a secret.
+
+    Those of a file that `is_flat` stand at its top, not in sections.
+    """
 
     name: str
     text: str
     holds_values: bool = False
     well_formed: bool = False
+    is_flat: bool = False
+
+    def scalar_at(self, path: Path) -> str | None:
+        """A scalar as it is written, which its value may no longer tell."""
+        part = self._outline.top
+        for step in path:
+            entry = self._outline.entry(part, step) if isinstance(step, str) else (None, self._outline.item(part, step))
+            part = entry[1] if entry else None
+        return part.text if part else None
 
     def locate(self, path: Path, on_key: bool = False) -> Span:
         """The place of `path`, or of as much of it as the text has."""
@@ -149,12 +161,20 @@ class Source:
         outline = self._outline
         sections = filter(None, (outline.entry(outline.top, name) for name in _PARAMETER_SECTIONS))
         values = (value for _, section in sections for value in outline.values(section).values())
+        if self.is_flat:
+            values = (value for value in outline.values(outline.top).values())
+        elif topology := outline.entry(outline.top, "topology_template"):
+            values = (value for value in outline.values(outline.values(topology[1]).get("inputs")).values())
         secrets = values if self.holds_values else filter(None, map(self._hidden_default, values))
         return [((part.line, part.column), (part.end_line, part.end_column), part) for part in secrets]
 
     def _hidden_default(self, parameter: Part) -> Part | None:
         fields = {key.lower(): value for key, value in self._outline.values(parameter).items()}
-        flag = fields.get("hidden") or fields.get("noecho")
+        flag = (
+            fields.get("hidden") or fields.get("noecho") or self._outline.values(fields.get("metadata")).get("hidden")
+        )
+        if "type" in fields and fields["type"].text.endswith("Credential"):
+            return fields.get("default")
         return fields.get("default") if flag and flag.text.lower() not in ("false", "no", "off") else None
 
     @cached_property

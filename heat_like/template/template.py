@@ -7,7 +7,7 @@ import json
 import threading
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, ClassVar
 
 import cachetools
@@ -15,8 +15,10 @@ import cachetools
 from heat_like import plugins
 from heat_like.errors import suggest
 from heat_like.settings import Cloud, Limits
+from heat_like.template.budget import Budget
 from heat_like.template.definitions import Definitions, ResourceKeys
 from heat_like.template.document import Document, load_map
+from heat_like.template.files import Files
 from heat_like.template.function import Function
 from heat_like.template.nodes import Node
 from heat_like.template.parameters import Parameter
@@ -53,13 +55,18 @@ class Template(Mapping[str, Any]):
     functions: ClassVar[FunctionRegistry] = FunctionRegistry()
     condition_functions: ClassVar[FunctionRegistry] = FunctionRegistry()
     has_short_tags: ClassVar[bool] = False
+    is_yaml_1_2: ClassVar[bool] = False
 
     document: Document
 
     def __new__(cls, data: Mapping[str, Any] | str, name: str = "template", limits: Limits | None = None) -> Template:
         text = data if isinstance(data, str) else json.dumps(dict(data), default=str)
-        document = load_map(text, name, limits or Limits(), "a template")
-        template = super().__new__(_negotiate(document))
+        load = partial(load_map, text, name, limits or Limits(), "a template")
+        # Only the version can say which YAML this is. A good guess saves reading it twice.
+        version = _negotiate(document := load(is_yaml_1_2="tosca_definitions_version" in text))
+        if version.is_yaml_1_2 != document.is_yaml_1_2:
+            document = load(is_yaml_1_2=version.is_yaml_1_2)
+        template = super().__new__(version)
         template.document = document
         if document.first_short_tag and not template.has_short_tags:
             message = f"short tags belong to {_VERSION_WITHOUT_KEY.replace('.', ' ')}, not to this version"
@@ -115,6 +122,10 @@ class Template(Mapping[str, Any]):
     @property
     def parameters(self) -> dict[str, Parameter]:
         return self._header[0]
+
+    def parameters_with(self, files: Files, budget: Budget) -> dict[str, Parameter]:
+        """In a language with imports, other files can declare parameters and their types."""
+        return self.parameters
 
     @property
     def header_problems(self) -> list[Problem]:

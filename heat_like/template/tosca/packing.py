@@ -3,12 +3,14 @@
 import binascii
 
 _PLAIN, _EXECUTABLE = "data:application/octet-stream;base64,", "data:application/x-executable;base64,"
+# Stands for a file that is there, but over the limit. That matters only if an operation needs it.
+TOO_LARGE = "data:application/x-too-large,"
 
 
 def pack_file(content: bytes, is_executable: bool = False) -> str:
     if not is_executable and b"\0" not in content:
         try:
-            if not (text := content.decode()).startswith((_PLAIN, _EXECUTABLE)):
+            if not (text := content.decode()).startswith((_PLAIN, _EXECUTABLE, TOO_LARGE)):
                 return text
         except UnicodeDecodeError:
             pass

@@ -1,0 +1,103 @@
+"""The versions of the Simple Profile. Each also reads what later ones added, as templates in the wild mix them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from heat_like.settings import Cloud
+from heat_like.template.budget import Budget
+from heat_like.template.definitions import Definitions, ResourceKeys
+from heat_like.template.files import Files
+from heat_like.template.parameters import Parameter
+from heat_like.template.parser import FunctionRegistry
+from heat_like.template.problems import Report
+from heat_like.template.scope import Identity, Scope
+from heat_like.template.template import Template
+from heat_like.template.tosca import lookups, strings
+from heat_like.template.tosca.inputs import as_parameter
+from heat_like.template.tosca.library import Library, follow_imports
+from heat_like.template.tosca.parts import TOPOLOGY, merged, own_sections, read_inputs
+from heat_like.template.tosca.topology import Topology
+from heat_like.template.tosca.types import TYPE_KEYS
+
+
+class Tosca10(Template):
+    language = "tosca"
+    version_key, version = "tosca_definitions_version", "tosca_simple_yaml_1_0"
+    minor: ClassVar[int] = 0
+    sections = (
+        *(version_key, "namespace", "tosca_default_namespace", "metadata", "description"),
+        *("template_name", "template_author", "template_version", "dsl_definitions", "repositories", "imports"),
+        *(f"{kind}_types" for kind in TYPE_KEYS),
+        TOPOLOGY,
+    )
+    description_section = "description"
+    # These are all inside the topology.
+    parameters_section = conditions_section = resources_section = outputs_section = ""
+    resource_keys = ResourceKeys()
+    is_yaml_1_2 = True
+    functions = FunctionRegistry(
+        {
+            "get_input": lookups.GetInput,
+            "get_property": lookups.GetProperty,
+            "get_attribute": lookups.GetAttribute,
+            "get_operation_output": lookups.GetOperationOutput,
+            "get_artifact": lookups.GetArtifact,
+            "get_nodes_of_type": lookups.GetNodesOfType,
+            "concat": strings.Concat,
+            "join": strings.Join,
+            "token": strings.Token,
+        }
+    )
+
+    _last_library: tuple[object, Library] | None = None
+
+    def with_resource(self, name: str, definition: Mapping[str, Any]) -> Template:
+        return self._with_nodes(self[TOPOLOGY].get("node_templates", {}) | {name: dict(definition)})
+
+    def without_resource(self, name: str) -> Template:
+        nodes = self[TOPOLOGY].get("node_templates", {})
+        del nodes[name]
+        return self._with_nodes(nodes)
+
+    def parameters_with(self, files: Files, budget: Budget) -> dict[str, Parameter]:
+        with budget:
+            library, unheard = self._library(files, budget), Report()  # the static pass reports their faults
+            written = merged(sections := own_sections(library), "inputs", unheard)
+            fields = read_inputs(sections, library, unheard)
+        return {name: as_parameter(name, field, written[name]) for name, field in fields.items()}
+
+    def definitions(self, scope: Scope) -> Definitions:
+        with scope.budget as budget:
+            topology = Topology(scope, self._library(scope.surroundings.files, budget), is_1_3=self.minor >= 3)
+        return Definitions(outputs=topology.outputs, topology=topology)
+
+    def pseudo_parameters(self, identity: Identity, cloud: Cloud | None) -> dict[str, Any]:
+        return {}
+
+    def _with_nodes(self, nodes: dict[str, Any]) -> Template:
+        return Template(self.data | {TOPOLOGY: self[TOPOLOGY] | {"node_templates": nodes}}, self.name)
+
+    def _library(self, files: Files, budget: Budget) -> Library:
+        """It is read again only if an import has another text: equal texts give the very same template."""
+        report = Report()
+        imports = follow_imports(self, files, budget, report)
+        key = ([(prefix, template.document) for links in imports.values() for prefix, template in links], report.errors)
+        if (last := self._last_library) is None or last[0] != key:
+            last = self._last_library = (key, Library(self, imports, report))
+        return last[1]
+
+
+class Tosca11(Tosca10):
+    version, minor = "tosca_simple_yaml_1_1", 1
+
+
+class Tosca12(Tosca11):
+    version, minor = "tosca_simple_yaml_1_2", 2
+
+
+class Tosca13(Tosca12):
+    """A substitution needs a directive, and a missing file is an error in a check too."""
+
+    version, minor = "tosca_simple_yaml_1_3", 3

@@ -8,6 +8,7 @@ from typing import Any
 from heat_like.cli.session import embedded
 from heat_like.cli.tosca.console import write_document
 from heat_like.cli.tosca.following import wait_quietly
+from heat_like.cli.tosca.opera_state import as_export
 from heat_like.cli.tosca.project import STACK, Project, open_project
 from heat_like.cli.tosca.sources import read_service, with_inputs
 from heat_like.errors import HeatLikeError
@@ -39,8 +40,8 @@ def _between_templates(project: Project, source: StackSource) -> list[messages.P
     ):
         planned = scratch.client.preview_stack(STACK, stored, is_new=True)["changes"]
         ids = [f"{item['node']}_{item['path'][0][len(item['node']) + 1 :] or 0}" for item in planned]
-        nodes = {key: {"resource_id": key, "resource_data": {"state": "started"}} for key in ids}
-        wait_quietly(scratch, scratch.client.adopt_stack(STACK, {"resources": nodes}, stored))
+        export = as_export({key: {"state": "started"} for key in ids}, stored)
+        wait_quietly(scratch, scratch.client.adopt_stack(STACK, export, stored))
         return scratch.client.preview_stack(STACK, source)["changes"]
 
 
@@ -56,7 +57,7 @@ def _nodes(changes: list[messages.PlannedChange], template_only: bool) -> dict[s
         elif set(kinds) == {"deleted"}:
             deleted.append(node)
         else:
-            changed[node] = _node(next(filter(None, (change.get("differences") for change in own)), {}))
+            changed[node] = _node(next((change["differences"] for change in own if change.get("differences")), {}))
             if "added" in kinds or "deleted" in kinds:
                 changed[node]["instances"] = [len(own) - kinds.count("added"), len(own) - kinds.count("deleted")]
             if template_only:
@@ -105,20 +106,24 @@ def _operation(parts: dict[str, Any]) -> dict[str, Any]:
     if "primary" in parts:
         shown["primary"] = f"file {parts['primary'][0]}"
     if "inputs" in parts:
-        shown["inputs"] = _between_maps(*parts["inputs"])
+        shown["inputs"] = _inputs(*parts["inputs"])
     if "files" in parts:
-        shown["dependencies"] = parts["files"]
+        old, new = parts["files"]
+        names = _collection([name for name in new if name not in old], [name for name in old if name not in new], {})
+        shown["dependencies"] = names or [old, new]  # the same names, with other contents
     return shown
 
 
-def _between_maps(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    changed = {name: [old[name], new[name]] for name in old if name in new and old[name] != new[name]}
-    return _collection([name for name in new if name not in old], [name for name in old if name not in new], changed)
+def _inputs(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """Both maps have just the inputs that differ, with null for one that is not there."""
+    added, deleted = ([name for name, value in side.items() if value is None] for side in (old, new))
+    changed = {name: [old[name], new[name]] for name in old if name not in added + deleted}
+    return _collection(added, deleted, changed)
 
 
 def _collection(added: list[str], deleted: list[str], changed: dict[str, Any]) -> dict[str, Any]:
     """opera leaves out the key "changed" when nothing is added or deleted."""
-    changed = _filled(**changed)
+    changed = {name: parts for name, parts in changed.items() if parts}
     return _filled(added=added, deleted=deleted, changed=changed) if added or deleted else changed
 
 

@@ -9,6 +9,7 @@ from heat_like.cli.csar import open_package
 from heat_like.cli.data_files import parse_json, read_map
 from heat_like.cli.gather import read_given
 from heat_like.errors import HeatLikeError
+from heat_like.plan.inputs import StackSource
 from heat_like.settings import Limits
 
 _UNPACKED = "csars/csar/"
@@ -107,6 +108,12 @@ class OperaState:
 
     def _path(self, *names: str) -> str:
         return os.path.join(self._folder, *names)
+
+
+def as_export(nodes: dict[str, dict[str, Any]], source: StackSource) -> dict[str, Any]:
+    """What the engine adopts."""
+    resources = {key: {"resource_id": key, "resource_data": node} for key, node in nodes.items()}
+    return {"template_name": source["template_name"], "resources": resources}
 
 
 def _source_of(key: str, instances: dict[str, Any]) -> str | None:

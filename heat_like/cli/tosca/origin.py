@@ -67,6 +67,9 @@ class Origin:
         is_in_place = self.present_path(state_folder) == self.path
         return is_in_place and all(_stamp(name) == stamp for name, stamp in self.stamps.items())
 
+    def gone_files(self) -> list[str]:
+        return sorted(name for name, stamp in self.stamps.items() if stamp and not _stamp(name))
+
 
 def _stamp(name: str) -> list[int]:
     try:

@@ -14,7 +14,7 @@ from typing import Any
 from heat_like.cli.session import Session, embedded
 from heat_like.cli.terminal import tell
 from heat_like.cli.tosca.following import wait_quietly
-from heat_like.cli.tosca.opera_state import OperaState
+from heat_like.cli.tosca.opera_state import OperaState, as_export
 from heat_like.cli.tosca.origin import Origin
 from heat_like.cli.tosca.sources import read_service
 from heat_like.config import read_settings
@@ -92,6 +92,10 @@ class Project:
             stacks = self.client.list_stacks({"filters": {"name": [STACK]}, "show_deleted": True})
             self.stack = min(stacks, key=lambda stack: stack["deletion_time"] is not None, default=None)
 
+    def progress(self) -> messages.Progress:
+        last = self.client.list_events(self.id, {"newest_first": True, "limit": 1})
+        return self.client.watch_stack(self.id, last[0]["id"] if last else None)
+
     def options(self, origin: Origin | None, *tags: str) -> messages.StackOptions:
         own = [*([origin.tag] if origin else []), *([self._opera_tag] if self.opera else [])]
         return {"tags": [*own, *tags], "with_warnings": True}
@@ -127,8 +131,7 @@ class Project:
             raise self._busy()
         self.look()
         if self.stack and self.stack["stack_status"].endswith("IN_PROGRESS"):
-            last = self.client.list_events(self.id, {"newest_first": True, "limit": 1})
-            progress = self.client.watch_stack(self.id, last[0]["id"] if last else None)
+            progress = self.progress()
             if progress["is_busy"] and not progress["is_interrupted"]:  # a stack command, which takes no lock
                 raise self._busy()
         if self.opera and self._opera_tag not in self.tags and not self.is_operas and self.opera.nodes:
@@ -173,12 +176,11 @@ class Project:
         path = opera.template()
         source = read_service(path, self.limits)
         origin = Origin.of(path, source, self.folder, self.limits)
-        nodes = {key: {"resource_id": key, "resource_data": node} for key, node in opera.nodes.items()}
         self.forget()
         origin.save(self.folder)
         source["parameters"] = opera.inputs()
         try:
-            accepted = self.client.adopt_stack(STACK, {"resources": nodes}, source, self.options(origin))
+            accepted = self.client.adopt_stack(STACK, as_export(opera.nodes, source), source, self.options(origin))
         except HeatLikeError:
             tell(f"The deployment that opera made cannot be taken over with {path} and {self.typed_folder}/inputs.")
             raise

@@ -5,6 +5,7 @@ from typing import Any
 
 from heat_like.cli.data_files import read_map
 from heat_like.cli.gather import read_given
+from heat_like.cli.terminal import tell
 from heat_like.cli.tosca import templates
 from heat_like.cli.tosca.console import agrees, say
 from heat_like.cli.tosca.following import follow
@@ -44,6 +45,10 @@ def _require_nodes(project: Project) -> None:
 
 
 def _run(project: Project, task: dict[str, Any]) -> None:
+    if project.progress()["is_interrupted"]:
+        tell("An earlier notify or run was interrupted, and is finished first.")
+        if (earlier := follow(project.session, project.client.continue_stack(project.id))) is not None:
+            tell(f"warning: it failed: {earlier}")
     accepted = templates.with_edits(project, lambda source: project.client.run_on_stack(project.id, task, source))
     if (failure := follow(project.session, accepted)) is not None:
         raise HeatLikeError(failure)

@@ -10,6 +10,7 @@ from heat_like.cli.tosca.project import Project
 from heat_like.cli.tosca.sources import read_service, with_inputs
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import StackSource
+from heat_like.template.budget import Budget
 from heat_like.template.problems import TemplateError
 from heat_like.template.template import load_template
 
@@ -27,7 +28,8 @@ def to_deploy(project: Project, path: str | None, inputs: str | None) -> tuple[S
     if inputs is None and (earlier := project.inputs()):
         text = source["template"]
         if isinstance(text, str):
-            declared = load_template(text, source["template_name"], project.limits).parameters
+            template = load_template(text, source["template_name"], project.limits)
+            declared = template.parameters_with(source["files"], Budget(project.limits))
             earlier = {name: value for name, value in earlier.items() if name in declared}
         source["parameters"] = earlier
     return with_inputs(source, inputs, project.limits), origin
@@ -47,6 +49,8 @@ def with_edits(project: Project, request: Callable[[StackSource | None], _Result
     except HeatLikeError as error:
         _warn_of_stored_copy(origin, f"cannot be used now: {_brief(error)}")
         return request(None)
+    if path == origin.path and (gone := origin.gone_files()):
+        tell(f"warning: the stored copy is used of what is gone: {', '.join(map(os.path.relpath, gone[:10]))}")
     try:
         return request(source)
     except HeatLikeError as error:

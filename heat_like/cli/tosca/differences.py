@@ -67,12 +67,19 @@ def _nodes(changes: list[messages.PlannedChange], template_only: bool) -> dict[s
 
 def _node(differences: dict[str, Any]) -> dict[str, Any]:
     """Also a relationship, which has some of the same parts."""
-    capabilities = differences.get("capabilities", {})
+    capabilities = {name: {"properties": values} for name, values in differences.get("capabilities", {}).items()}
+    attributes = {}
+    for key, pair in differences.get("attributes", {}).items():
+        capability, _, name = key.rpartition("/")
+        if capability:
+            capabilities.setdefault(capability, {}).setdefault("attributes", {})[name] = pair
+        else:
+            attributes[name] = pair
     return _filled(
         types=differences.get("type"),
         properties=differences.get("properties"),
-        attributes=differences.get("attributes"),
-        capabilities={name: {"properties": values} for name, values in capabilities.items()},
+        attributes=attributes,
+        capabilities=capabilities,
         requirements=_requirements(differences.get("requirements", {}), differences.get("relationships", {})),
         interfaces=_interfaces(differences.get("operations", {})),
         dependencies=differences.get("dependencies"),
@@ -106,7 +113,12 @@ def _operation(parts: dict[str, Any]) -> dict[str, Any]:
     if "primary" in parts:
         shown["primary"] = f"file {parts['primary'][0]}"
     if "inputs" in parts:
-        shown["inputs"] = _inputs(*parts["inputs"])
+        shown["inputs"] = _between(*parts["inputs"])
+    if "outputs" in parts:
+        mappings = (
+            {name: [link or node, key] for name, (node, link, key) in side.items()} for side in parts["outputs"]
+        )
+        shown["outputs"] = _between(*mappings)
     if "files" in parts:
         old, new = parts["files"]
         names = _collection([name for name in new if name not in old], [name for name in old if name not in new], {})
@@ -114,10 +126,11 @@ def _operation(parts: dict[str, Any]) -> dict[str, Any]:
     return shown
 
 
-def _inputs(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    """Both maps have just the inputs that differ, with null for one that is not there."""
-    added, deleted = ([name for name, value in side.items() if value is None] for side in (old, new))
-    changed = {name: [old[name], new[name]] for name in old if name not in added + deleted}
+def _between(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """Null stands for a name that is not there."""
+    pairs = {name: [old.get(name), new.get(name)] for name in old | new}
+    added, deleted = ([name for name, pair in pairs.items() if pair[side] is None] for side in (0, 1))
+    changed = {name: pair for name, pair in pairs.items() if None not in pair and repr(pair[0]) != repr(pair[1])}
     return _collection(added, deleted, changed)
 
 

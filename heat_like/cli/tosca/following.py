@@ -16,9 +16,9 @@ _DEPLOYING = ("Deploying", "Deployment")
 _OPERATION = re.compile(r"Running (?:\S*\.)?(\S+ on .*)", re.DOTALL)
 
 
-def follow(session: Session, accepted: messages.Accepted) -> str | None:
+def follow(session: Session, accepted: messages.Accepted, notifies: bool = False) -> str | None:
     """Gives the cause if the work fails."""
-    lines, failure = _Lines(session.settings.tosca.workers), None
+    lines, failure = _Lines(session.settings.tosca.workers, notifies), None
     for progress in _looks(session, accepted):
         shown = []
         for event in progress["events"]:
@@ -26,9 +26,15 @@ def follow(session: Session, accepted: messages.Accepted) -> str | None:
                 shown += lines.of(event)
             elif not event["resource_status"].endswith("IN_PROGRESS"):
                 failure = event["resource_status_reason"] if event["resource_status"].endswith("FAILED") else None
+        if not progress["is_busy"] and failure is None:
+            shown += lines.notify(None)
         if shown:
             say("\n".join(shown))
-    return failure
+    if failure is None:
+        return None
+    # The stack names only the first node that failed.
+    others = [cause for cause in lines.causes if cause not in failure]
+    return "\nerror: ".join([re.sub(r"^Resource \w+ failed: ", "", failure), *others])
 
 
 def wait_quietly(session: Session, accepted: messages.Accepted) -> None:
@@ -52,14 +58,18 @@ def _looks(session: Session, accepted: messages.Accepted) -> Iterator[messages.P
 class _Lines:
     """The engine has no numbered workers, so each node is shown under the lowest number that is free."""
 
-    def __init__(self, workers: int) -> None:
-        self._workers = workers
+    def __init__(self, workers: int, notifies: bool) -> None:
+        self.causes: list[str] = []
+        self._workers, self._notifies = workers, notifies
+        self._notified: str | None = None
         self._numbers: dict[str, int] = {}
 
     def of(self, event: messages.Event) -> list[str]:
         name, reason = event["resource_name"], event["resource_status_reason"]
         action, _, outcome = event["resource_status"].partition("_")
         instance, (doing, deed) = event["physical_resource_id"] or f"{name}_0", _VERBS.get(action, _DEPLOYING)
+        if outcome == "FAILED":
+            self.causes.append(reason)
         if outcome != "IN_PROGRESS":
             worker = f"[Worker_{self._numbers.pop(name, 0)}]"
             return [f"{worker}   {deed} of {instance} {outcome.lower()}"] if action != "RUN" else []
@@ -68,7 +78,15 @@ class _Lines:
             self._numbers[name] = next(number for number in count() if number not in taken) % self._workers
         worker = f"[Worker_{self._numbers[name]}]"
         if running := _OPERATION.match(reason):
-            return [f"{worker}     Executing {running[1]}"]
+            return [*self.notify(instance), f"{worker}     Executing {running[1]}"]
         if reason.startswith("Output of "):
             return [f"{worker} {'-' * 12}", reason.partition("\n")[2].rstrip("\n"), f"{worker} {'=' * 12}"]
         return [f"{worker}   {doing} {instance}"] if reason == "state changed" else []
+
+    def notify(self, instance: str | None) -> list[str]:
+        """A notification goes to one node after another, and no event says that it is through with one."""
+        if not self._notifies or instance == self._notified:
+            return []
+        last, self._notified = self._notified, instance
+        ended = [f"[Worker_0]   Notification on {last} complete"] if last else []
+        return [*ended, f"[Worker_0]   Notifying {instance}"] if instance else ended

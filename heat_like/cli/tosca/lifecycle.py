@@ -46,7 +46,9 @@ def undeploy(arguments: Namespace) -> int:
             return 0
         if project.status == "error" and not agrees("An operation that failed may run again.", arguments):
             return 0
-        templates.with_edits(project, lambda source: source and project.client.revise_stack(project.id, source))
+        templates.with_edits(
+            project, lambda source: project.client.revise_stack(project.id, source) if source else None
+        )
         return _finish(project, project.client.delete_stack(project.id), None, "undeploy", "--resume")
 
 

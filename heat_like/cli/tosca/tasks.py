@@ -1,7 +1,6 @@
 """`tosca notify` and `tosca run`: operations on demand, which leave the deployment's status alone."""
 
 from argparse import Namespace
-from typing import Any
 
 from heat_like.cli.data_files import read_map
 from heat_like.cli.gather import read_given
@@ -11,6 +10,7 @@ from heat_like.cli.tosca.console import agrees, say
 from heat_like.cli.tosca.following import follow
 from heat_like.cli.tosca.project import Project, open_project
 from heat_like.errors import HeatLikeError
+from heat_like.template.tosca.specs import Task
 
 
 def notify(arguments: Namespace) -> None:
@@ -18,7 +18,7 @@ def notify(arguments: Namespace) -> None:
         if project.stack is None:
             say(project.nothing_deployed)
             return
-        task: dict[str, Any] = {"trigger": arguments.trigger}
+        task: Task = {"trigger": arguments.trigger}
         if arguments.notification is not None:
             task["inputs"] = {"notification": read_given(arguments.notification, project.limits)}
         _require_nodes(project)
@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> None:
     with open_project(arguments, changes=True) as project:
         _require_nodes(project)
         name, operation = arguments.name, arguments.operation
-        task: dict[str, Any] = {"workflow": name} if operation is None else {"node": name, "operation": operation}
+        task: Task = {"workflow": name} if operation is None else {"node": name, "operation": operation}
         if arguments.inputs is not None:
             task["inputs"] = read_map(arguments.inputs, project.limits, "the inputs").data
         _run(project, task)
@@ -44,11 +44,11 @@ def _require_nodes(project: Project) -> None:
         raise HeatLikeError(f"the last command was interrupted. Finish it first: {again}")
 
 
-def _run(project: Project, task: dict[str, Any]) -> None:
+def _run(project: Project, task: Task) -> None:
     if project.progress()["is_interrupted"]:
         tell("An earlier notify or run was interrupted, and is finished first.")
         if (earlier := follow(project.session, project.client.continue_stack(project.id))) is not None:
             tell(f"warning: it failed: {earlier}")
     accepted = templates.with_edits(project, lambda source: project.client.run_on_stack(project.id, task, source))
-    if (failure := follow(project.session, accepted)) is not None:
+    if (failure := follow(project.session, accepted, notifies="trigger" in task)) is not None:
         raise HeatLikeError(failure)

@@ -33,6 +33,7 @@ TEMPLATES = [
         for name in (f"tosca_simple_yaml_1_{minor}", f"http://docs.oasis-open.org/tosca/ns/simple/yaml/1.{minor}")
     ),
     "tosca_definitions_version.tosca_simple_yaml_1_0_0 = heat_like.template.tosca.versions:Tosca10",
+    "tosca_definitions_version.tosca_2_0 = heat_like.template.tosca.versions:Tosca20",
 ]
 
 RESOURCE_TYPES = [
@@ -146,6 +147,7 @@ setup(
         "PyYAML>=6",
         "regex>=2024.4",
         "requests>=2.32",
+        "shtab>=1.8",
         "six>=1.16",
         "SQLAlchemy>=2.0",
         "stevedore>=5.2",

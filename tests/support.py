@@ -33,6 +33,10 @@ def aws(body):
     return f"AWSTemplateFormatVersion: 2010-09-09\n{textwrap.dedent(body).lstrip()}"
 
 
+def tosca(body, minor=3):
+    return f"tosca_definitions_version: tosca_simple_yaml_1_{minor}\n{textwrap.dedent(body).lstrip()}"
+
+
 def require(is_there, reason):
     """Skip on a machine that lacks something. CI lacks nothing, so there it is a failure."""
     if not is_there:

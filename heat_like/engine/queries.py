@@ -69,8 +69,8 @@ def show_stack(rows: Reader, view: StackView, resolve_outputs: bool) -> messages
     return detail
 
 
-def list_outputs(view: StackView) -> list[messages.Output]:
-    return [_output(view, name, False) for name in view.output_names()]
+def list_outputs(view: StackView, with_values: bool) -> list[messages.Output]:
+    return [_output(view, name, with_values) for name in view.output_names()]
 
 
 def show_output(view: StackView, key: str) -> messages.Output:

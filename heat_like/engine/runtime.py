@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from heat_like.db.store import Store
 from heat_like.engine.facilities import CopyFacilities
@@ -38,9 +38,7 @@ from heat_like.template.nodes import walk
 from heat_like.template.problems import TemplateError
 from heat_like.template.references import Reference, follow
 from heat_like.template.scope import Identity, Scope, Surroundings
-
-if TYPE_CHECKING:
-    from heat_like.template.tosca.topology import Topology
+from heat_like.template.tosca.specs import ATTRIBUTES, OWN_ATTRIBUTES
 
 _ANY_TEMPLATE = TemplateResource()
 _OPEN_ATTRIBUTE = Attribute("")
@@ -149,10 +147,11 @@ class StackView:
         if name not in self._outputs:
             try:
                 tree = fold_output(self.scope.definitions.outputs[name], self.scope).value
-                topology = self.scope.definitions.topology
                 targets = (node.target for node in walk(tree) if isinstance(node, Reference))
                 self._tree.expect(self.stack, filter(None, targets))
-                value, secrecy = resolve(tree, self.scope, self._node_values(topology) if topology else self)
+                value, secrecy = resolve(
+                    tree, self.scope, self._output_values if self.scope.definitions.topology else self
+                )
                 self._outputs[name] = (value, bool(secrecy))
             except TemplateError as error:
                 self._outputs[name] = error
@@ -177,7 +176,8 @@ class StackView:
             answers = {key: self.attribute(name, [key]) for key in self.attribute_names(name)}
             return {key: value for key, (value, _) in answers.items()}, any(hidden for _, hidden in answers.values())
         if copy.details.node:
-            value, hidden = self._node_values(None).attribute(name, ["", "attributes", path[0]])
+            values = NodeValues(self._tree, self.stack, self._runtime.settings.limits)
+            value, hidden = values.attribute(name, ["", ATTRIBUTES, path[0]])
             return follow(value, path[1:]), hidden
         kind = self._type(copy)
         if isinstance(kind, NestedType):
@@ -194,14 +194,16 @@ class StackView:
         if (copy := self._existing(name)) is None:
             return []
         if node := copy.details.node:
-            return ["tosca_id", "tosca_name", "state", *node["spec"]["attributes"]]
+            return [*OWN_ATTRIBUTES, *node["spec"]["attributes"]]
         kind = self._type(copy)
         if isinstance(kind, NestedType):
             return list(kind.attribute_names(child)) if (child := self._child(copy)) else []
         return [key for key in kind.attributes if key != "show"]
 
-    def _node_values(self, topology: Topology | None) -> NodeValues:
-        return NodeValues(self._tree, self.stack, self._runtime.settings.limits, topology=topology)
+    @cached_property
+    def _output_values(self) -> NodeValues:
+        limits, topology = self._runtime.settings.limits, self.scope.definitions.topology
+        return NodeValues(self._tree, self.stack, limits, topology=topology)
 
     def _existing(self, name: str) -> Copy | None:
         copy = self._tree.current(self.stack, name)

@@ -102,9 +102,9 @@ class Service:
         with self._reading(context, stack) as (rows, found):
             return queries.watch(rows, found, marker, self._owner.presence)
 
-    def list_outputs(self, context: Context, stack: str) -> list[messages.Output]:
+    def list_outputs(self, context: Context, stack: str, with_values: bool) -> list[messages.Output]:
         with self._reading(context, stack) as (rows, found):
-            return queries.list_outputs(self._runtime(rows, found).view(found))
+            return queries.list_outputs(self._runtime(rows, found).view(found), with_values)
 
     def show_output(self, context: Context, stack: str, key: str) -> messages.Output:
         with self._reading(context, stack) as (rows, found):

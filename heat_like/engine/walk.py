@@ -1,18 +1,19 @@
 """The scheduler. It knows only steps and edges; a step can open a graph of its own, so the graph grows as it runs.
 
-A step is a generator. It yields a `Graph` to run those steps, a `Gate` to wait for room, or a key to wait until
-`resume` is called with it.
+A step is a generator. It yields a `Graph` to run those steps, an `Entry` to wait for room at a gate, or a key to
+wait until `resume` is called with it.
 """
 
 from __future__ import annotations
 
+import heapq
+import itertools
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-Task: TypeAlias = "Generator[Graph | Gate | str, Any, None]"
+Task: TypeAlias = "Generator[Graph | Entry | str, Any, None]"
 
 
 class StepFailure(Exception):
@@ -33,28 +34,23 @@ class Graph:
 
 
 class Gate:
-    """Lets so many tasks through at a time, in the order of their coming."""
+    """Lets so many tasks through at a time: those of the lowest rank, and of these the first to come."""
 
     def __init__(self, room: int) -> None:
-        self._room = room
-        self._queue: deque[Callable[[], None]] = deque()
+        self.room = room
+        self.queue: list[tuple[float, int, _Running]] = []
 
-    def passing(self, task: Task) -> Task:
+    def passing(self, task: Task, rank: float = 0) -> Task:
         try:
-            yield self
+            yield Entry(self, rank)
             yield from task
         finally:
-            self._room += 1
-            self._admit()
+            self.room += 1
 
-    def enqueue(self, admit: Callable[[], None]) -> None:
-        self._queue.append(admit)
-        self._admit()
 
-    def _admit(self) -> None:
-        if self._room > 0 and self._queue:
-            self._room -= 1
-            self._queue.popleft()()
+class Entry(NamedTuple):
+    gate: Gate
+    rank: float
 
 
 @dataclass(slots=True)
@@ -80,15 +76,17 @@ class Walk:
         self.is_finished = False
         self._ready: deque[tuple[_Running, Any]] = deque([(_Running(root), None)])
         self._waiting: dict[str, _Running] = {}
+        self._crowded: dict[Gate, None] = {}
+        self._arrivals = itertools.count()
 
     @property
     def has_ready_steps(self) -> bool:
-        return bool(self._ready)
+        return bool(self._ready) or any(gate.room > 0 for gate in self._crowded)
 
     def advance(self, most: int) -> None:
         """Run what can run, but resume no more than `most` steps."""
         for _ in range(most):
-            if not self._ready:
+            if not self._ready and not self._admit():
                 return
             running, message = self._ready.popleft()
             try:
@@ -101,8 +99,9 @@ class Walk:
             else:
                 if isinstance(wanted, Graph):
                     self._open(wanted, running)
-                elif isinstance(wanted, Gate):
-                    wanted.enqueue(partial(self._admit, running))
+                elif isinstance(wanted, Entry):
+                    heapq.heappush(wanted.gate.queue, (wanted.rank, next(self._arrivals), running))
+                    self._crowded[wanted.gate] = None
                 else:
                     self._waiting[wanted] = running
 
@@ -119,8 +118,15 @@ class Walk:
         for key in list(self._waiting):
             self.resume(key, self.failure)
 
-    def _admit(self, running: _Running) -> None:
-        self._ready.append((running, self.failure))
+    def _admit(self) -> bool:
+        """Only when nothing else can run, so that all who will come soon are there to be ranked."""
+        for gate in [gate for gate in self._crowded if gate.room > 0]:
+            while gate.room > 0 and gate.queue:
+                gate.room -= 1
+                self._ready.append((heapq.heappop(gate.queue)[2], self.failure))
+            if not gate.queue:
+                del self._crowded[gate]
+        return bool(self._ready)
 
     def _open(self, graph: Graph, parent: _Running) -> None:
         group = _Group(graph, parent)

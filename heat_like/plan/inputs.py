@@ -81,6 +81,10 @@ def read_inputs(source: StackSource, limits: Limits, report: Report, existing: I
         environment.parameters |= {name: Given(value) for name, value in given.items()}
     if template is None or any(error.kind == MALFORMED for error in report.errors[errors_before:]):
         return None
+    # The environment is stored without its files' spelling.
+    for name, parameter in template.parameters_with(files, Budget(limits)).items() if environment.parameters else ():
+        if parameter.is_text and name in environment.parameters:
+            environment.parameters[name] = environment.parameters[name].as_text()
     return Inputs(template, files, environment, existing.directory if existing else source.get("directory", ""))
 
 

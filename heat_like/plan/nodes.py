@@ -9,6 +9,7 @@ from heat_like.secrecy import Secrecy
 from heat_like.template.tosca.specs import DATA, INITIAL, SECRET, EntitySpec, Expression, NodeSpec, OperationSpec
 
 ADDED, DELETED, REPLACED, UPDATED, UNCHANGED = "added", "deleted", "replaced", "updated", "unchanged"
+_COUNTS = {"min_instances", "default_instances", "max_instances"}
 _DEPLOYING = {f"Standard.{name}" for name in ("create", "configure", "start")} | {
     *(f"Configure.{when}_configure_{end}" for when in ("pre", "post") for end in ("source", "target")),
     *("Configure.add_target", "Configure.add_source"),
@@ -69,7 +70,9 @@ def _must_replace(record: NodeRecord, differences: dict[str, Any]) -> bool:
     parts = [differences, *differences.get("relationships", {}).values()]
     if record["state"] == INITIAL and not record["is_deployed"]:
         return False
-    if any(key in part for part in parts for key in ("type", "properties", "capabilities", "requirements")):
+    if any(key in part for part in parts for key in ("type", "properties", "requirements")):
+        return True
+    if any(changed.keys() - _COUNTS for changed in differences.get("capabilities", {}).values()):
         return True
     if "public_address" in differences.get("attributes", ()):
         return True

@@ -115,8 +115,8 @@ class Client:
         progress: messages.Progress = self._call("1.0", "watch_stack", stack=stack, marker=marker)
         return progress
 
-    def list_outputs(self, stack: str) -> list[messages.Output]:
-        return list(self._call("1.0", "list_outputs", stack=stack))
+    def list_outputs(self, stack: str, with_values: bool = False) -> list[messages.Output]:
+        return list(self._call("1.0", "list_outputs", stack=stack, with_values=with_values))
 
     def show_output(self, stack: str, key: str) -> messages.Output:
         output: messages.Output = self._call("1.0", "show_output", stack=stack, key=key)

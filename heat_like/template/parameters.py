@@ -132,6 +132,12 @@ class Given(NamedTuple):
     where: Where | None = None
     hidden: bool = False
 
+    def as_text(self) -> "Given":
+        """A number or a boolean as its file spells it."""
+        if self.where is None or not isinstance(self.value, int | float):
+            return self
+        return self._replace(value=self.where.source.scalar_at(self.where.path) or self.value)
+
 
 def bind(
     parameters: Mapping[str, Parameter],
@@ -185,11 +191,8 @@ def _accept(parameter: Parameter, given: Given, report: Report, *, is_default: b
     if given.value is UNKNOWN:
         return UNKNOWN
     where = given.where or parameter.where
-    value = given.value
-    if parameter.is_text and given.where and isinstance(value, int | float):
-        value = where.source.scalar_at(where.path) or value
     try:
-        value = parameter.convert(value)
+        value = parameter.convert(given.as_text().value if parameter.is_text else given.value)
     except BadValue as error:
         # Heat looks at a default that is not used only to split it or to hold it against constraints.
         is_bad_schema = is_default and (parameter.kind == "comma_delimited_list" or bool(parameter.constraints))

@@ -5,13 +5,14 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support import REPOSITORY, require, serving
+from tests.support import COMMAND, REPOSITORY, require, serving
 
 SHARED = Path(os.environ.get("HEAT_LIKE_SHARED", REPOSITORY.parent / "shared"))
 # TripleO's templates are fetched with pip, which needs the user's own settings.
@@ -75,3 +76,49 @@ def test_invalid_templates_are_refused_for_their_cause(cli, monkeypatch):
         result = cli("validate", path)
         assert result.status == 1
         assert re.search(f"error: .*{re.escape(cause)}", result.err), result.err
+
+
+@pytest.mark.parametrize("source", ["opera-0.7.0", "spec"])
+def test_tosca_cases(source):
+    command = shlex.join([*COMMAND, "tosca"])
+    result = runner("conformance/tosca_cases.py", "--command", command, "--forbid-tracebacks", "--source", source)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_tosca_templates_are_accepted(cli, monkeypatch):
+    refusals = []
+    for _, folder, template, *inputs in (lines := listed("tosca.txt")):
+        monkeypatch.chdir(SHARED / "corpora" / folder)
+        result = cli("tosca", "validate", *(f"--inputs={name}" for name in inputs), template)
+        refusals += [result.err] if result.status else []
+    assert len(lines) > 50
+    assert refusals == []
+
+
+def test_tosca_templates_deploy_and_undeploy(cli, monkeypatch, tmp_path):
+    """One after another, since some use the same fixed folder."""
+    lines = [line for line in listed("tosca.txt") if line[0] == "deploy"]
+    assert len(lines) > 10
+    for number, (_, folder, template, *inputs) in enumerate(lines):
+        monkeypatch.chdir(shutil.copytree(SHARED / "corpora" / folder, tmp_path / str(number)))
+        for command, status in (
+            (["deploy", *(f"--inputs={name}" for name in inputs), template], "deployed"),
+            (["undeploy"], "undeployed"),
+        ):
+            result = cli("tosca", *command, "--workers=16")
+            assert result.status == 0, f"{folder}: {result.err}"
+            assert json.loads(cli("tosca", "info", "-f", "json").out)["status"] == status
+
+
+def test_a_deployment_of_opera_is_taken_over(cli, monkeypatch, tmp_path):
+    monkeypatch.chdir(shutil.copytree(SHARED / "conformance/opera-state", tmp_path / "copy"))
+    monkeypatch.setenv("TRACE_FILE", str(tmp_path / "trace"))
+    assert cli("tosca", "deploy", "service.yaml").status == 0
+    outputs = json.loads(cli("tosca", "outputs", "-f", "json").out)
+    assert {name: output["value"] for name, output in outputs.items()} == {
+        "label": "from-the-inputs",
+        "ticket": "T-662188",
+        "seen": ["T-662188"],
+    }
+    assert cli("tosca", "undeploy").status == 0
+    assert (tmp_path / "trace").read_text().splitlines() == ["delete client", "delete from-the-inputs T-662188"]

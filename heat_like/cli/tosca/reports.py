@@ -55,10 +55,7 @@ def _outputs_of(project: Project) -> list[messages.Output]:
     if project.stack is None:
         tell(project.nothing_deployed)
         return []
-    client = project.client
-    if not project.stack["stack_status"].startswith("DELETE"):
-        return client.show_stack(project.id)["outputs"]
-    return [client.show_output(project.id, output["output_key"]) for output in client.list_outputs(project.id)]
+    return project.client.list_outputs(project.id, with_values=True)
 
 
 def _describe_deployment(project: Project) -> dict[str, Any]:

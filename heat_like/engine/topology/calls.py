@@ -12,7 +12,7 @@ from heat_like.records import CREATE, DELETE, IN_PROGRESS, UPDATE, Call, Copy
 from heat_like.secrecy import Secrecy
 from heat_like.template.problems import TemplateError
 from heat_like.template.source import Source, Where
-from heat_like.template.tosca.specs import ATTRIBUTES, ERROR, Expression, OperationSpec
+from heat_like.template.tosca.specs import ATTRIBUTES, ERROR, SCRIPT, Expression, OperationSpec
 
 # The state of a node during an operation, and after it.
 STATES_OF = {
@@ -118,7 +118,9 @@ class Caller:
             "kind": spec["kind"],
             "primary": spec["primary"],
             "files": {name: self._ledger.content(digest, runtime.store) for name, digest in spec["files"].items()},
-            "inputs": {name: value for name, (value, _) in inputs.items()},
+            "inputs": {
+                name: value for name, (value, _) in inputs.items() if value is not None or spec["kind"] != SCRIPT
+            },
             "address": address and str(address),
             "timeout": spec["timeout"],
             "outputs": spec["wanted"],

@@ -18,7 +18,7 @@ class Lifecycle:
 
     def deploy(self, copy: Copy, incoming: list[Stage]) -> Task:
         """`incoming` are the stages of the relationships whose target it is."""
-        yield from self._as_action(copy, CREATE, self.bring_up(copy, incoming, CREATE), is_busy=bool(incoming))
+        yield from self._as_action(copy, CREATE, self.bring_up(copy, incoming, CREATE))
 
     def undeploy(self, copy: Copy) -> Task:
         record_of(copy)["is_leaving"] = True
@@ -26,11 +26,13 @@ class Lifecycle:
 
     def suspend_or_resume(self, copy: Copy, action: str) -> Task:
         stage = own_stage(copy, "Standard.stop" if action == SUSPEND else "Standard.start")
-        is_due = (record_of(copy)["state"] == STARTED) == (action == SUSPEND) or record_of(copy)["has_failed"]
-        calls = Caller(self._operation, action).call(copy, stage, f"{self._operation.goal.number}/")
-        yield from self._as_action(
-            copy, action, calls if is_due or record_of(copy)["state"] == "stopping" else _nothing()
-        )
+        state = record_of(copy)["state"]
+
+        def calls() -> Task:
+            if state in _RUNNING_STATES if action == SUSPEND else state != STARTED:
+                yield from Caller(self._operation, action).call(copy, stage, f"{self._operation.goal.number}/")
+
+        yield from self._as_action(copy, action, calls())
 
     def begin(self, copy: Copy, action: str) -> None:
         if copy.state != f"{action}_{IN_PROGRESS}":
@@ -77,7 +79,7 @@ class Lifecycle:
         for stage in (*stages, own_stage(copy, "Standard.delete")):
             yield from caller.call(copy, stage, f"{run_id}/{stage.mark}")
 
-    def _as_action(self, copy: Copy, action: str, calls: Task, is_busy: bool = False) -> Task:
+    def _as_action(self, copy: Copy, action: str, calls: Task) -> Task:
         def task() -> Task:
             self.begin(copy, action)
             try:
@@ -87,9 +89,8 @@ class Lifecycle:
                 raise
             self.finish(copy, action)
 
-        spec = record_of(copy)["spec"]
-        is_busy = is_busy or bool(spec["operations"]) or any(link["operations"] for link in spec["links"])
-        yield from self._operation.workers.passing(task()) if is_busy else task()
+        # Of the nodes that are ready, the first in the template goes first, as in xOpera.
+        yield from self._operation.workers.passing(task(), rank=copy.created_at)
 
 
 def incoming_stages(copies: Iterable[Copy]) -> dict[str, list[Stage]]:
@@ -101,7 +102,3 @@ def incoming_stages(copies: Iterable[Copy]) -> dict[str, list[Stage]]:
             for stage in link_stages(copy, "pre_configure_target", "post_configure_target"):
                 incoming.setdefault(targets[stage.link], []).append(stage)
     return incoming
-
-
-def _nothing() -> Task:
-    yield from ()

@@ -9,7 +9,6 @@ from heat_like.engine.walk import StepFailure
 from heat_like.plan.changes import same
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import ADOPT, COMPLETE, CREATE, FAILED, IN_PROGRESS, INIT, NodeRecord, Stack
-from heat_like.template.tosca.entities import OWN_ATTRIBUTES
 from heat_like.template.tosca.specs import (
     ATTRIBUTES,
     DATA,
@@ -17,6 +16,7 @@ from heat_like.template.tosca.specs import (
     ERROR,
     INITIAL,
     OUTPUTS,
+    OWN_ATTRIBUTES,
     SECRET,
     STARTED,
     STATES,

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from heat_like.template.tosca.parts import Part
 
 HOSTED_ON = "tosca.relationships.HostedOn"
-# The engine gives these their values.
-OWN_ATTRIBUTES = ("tosca_id", "tosca_name", "state")
 _SINGULAR = {PROPERTIES: "property", ATTRIBUTES: "attribute"}
 
 
@@ -51,8 +49,9 @@ class Entity:
     def check_required(self, report: Report) -> None:
         """A capability that the template does not mention is not asked for its properties."""
         fields = self.type.properties
-        for name in self.written.get("capabilities").value or () if self.type.capabilities else ():
-            if isinstance(name, str) and (capability := self.type.capabilities.get(name)):
+        mentioned = self.written.value.get("capabilities")
+        for name in mentioned if isinstance(mentioned, dict) else ():
+            if capability := self.type.capabilities.get(name):
                 fields = fields | {key_of(name, key): field for key, field in capability.fields[PROPERTIES].items()}
         for key, field in fields.items():
             if field.is_required and not field.default and key not in self.assigned[PROPERTIES]:
@@ -79,8 +78,7 @@ class Entity:
                     message = f"the type {self.type.name} does not define {describe(section, key)}"
                     report.error(unknown_name(message, name, known, written.where, on_key=True))
                     continue
-                is_long = section == ATTRIBUTES and isinstance(written.value, dict)
-                is_long = is_long and written.value.keys() == {"description", "value"}
+                is_long = section == ATTRIBUTES and _is_long_form(written.value, known[name])
                 assigned[key] = written.get("value") if is_long else written
 
 
@@ -111,6 +109,7 @@ class Relationship(Entity):
     source: NodeTemplate
     target: NodeTemplate
     requirement: str
+    assignment: Written
     capability: str | None
     template: Entity | None
 
@@ -130,3 +129,10 @@ def describe(section: str, key: str) -> str:
 
 def field_of(entity: Entity, section: str, key: str) -> Field | None:
     return entity.type.fields[section].get(key) or entity.type.fields[PROPERTIES].get(key)
+
+
+def _is_long_form(snippet: object, field: Field) -> bool:
+    """Where a map could be the value itself, only a description tells the two apart."""
+    if not isinstance(snippet, dict) or "value" not in snippet or not snippet.keys() <= {"value", "description"}:
+        return False
+    return "description" in snippet or field.primitive not in ("", "map")

@@ -11,6 +11,7 @@ from heat_like.template.tosca.snippets import Written, entries, items
 
 META_FILES = ("TOSCA-Metadata/TOSCA.meta", "TOSCA.meta")
 IMPORT_KEYS = ("file", "repository", "namespace_prefix", "namespace_uri", "description")
+_SIMPLE_PROFILE = "org.oasis-open.tosca.simple"
 _VALUE_KEYS = frozenset(("properties", "attributes", "inputs", "outputs", "metadata", "dsl_definitions"))
 
 
@@ -52,6 +53,8 @@ def in_repository(file: str, definition: Written, repositories: dict[str, Any]) 
 
 def imports_of(top: Written, report: Report) -> Iterator[Import]:
     for written in items(top, "imports", report):
+        if str(written.get("profile").value).startswith(_SIMPLE_PROFILE):  # it is always there
+            continue
         if isinstance(written.value, dict) and len(written.value) == 1 and "file" not in written.value:
             written = written.get(*written.value)  # up to 1.1, each import has a name
         is_short = not isinstance(written.value, dict)

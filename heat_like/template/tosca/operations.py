@@ -16,11 +16,10 @@ from heat_like.template.tosca.interfaces import Artifact, Operation
 from heat_like.template.tosca.locating import places, root_of
 from heat_like.template.tosca.packing import TOO_LARGE, unpack_file
 from heat_like.template.tosca.snippets import Written
-from heat_like.template.tosca.specs import ATTRIBUTES, OperationSpec, Placement
+from heat_like.template.tosca.specs import ATTRIBUTES, PLAYBOOK, SCRIPT, OperationSpec, Placement
 from heat_like.template.tosca.static import Context, StaticPass
 from heat_like.template.tosca.types import key_of
 
-PLAYBOOK, SCRIPT = "playbook", "script"
 ADDRESS = "public_address"
 _KINDS = {".yaml": PLAYBOOK, ".yml": PLAYBOOK, ".sh": SCRIPT, ".bash": SCRIPT}
 # The other operations of a relationship run on the host of its source.
@@ -38,7 +37,7 @@ class Call(NamedTuple):
     files: dict[str, str]
     placements: list[Placement]
     inputs: dict[str, Node]
-    outputs: dict[str, tuple[Entity, str]]
+    outputs: dict[str, tuple[Entity, str, str]]
     hosts: list[NodeTemplate]
 
     def spec(self, locate: Locate, file_id: Callable[[str], str]) -> OperationSpec:
@@ -49,7 +48,7 @@ class Call(NamedTuple):
             "files": {name: file_id(key) for name, key in self.files.items()},
             "placements": self.placements,
             "inputs": {name: encode(node, locate) for name, node in self.inputs.items()},
-            "outputs": {name: [*locate(entity)[0], key] for name, (entity, key) in self.outputs.items()},
+            "outputs": {name: [*locate(entity)[0], key, kind] for name, (entity, key, kind) in self.outputs.items()},
             "wanted": sorted({*self.operation.outputs, *self.entity.wanted.get(self.name, ())}),
             "hosts": [name for host in self.hosts for name, _ in locate(host)[:1]],
             "timeout": self.operation.implementation.timeout,
@@ -171,7 +170,7 @@ class Preparer:
         except ValueError:  # running it reports that
             return b""
 
-    def _mapping(self, entity: Entity, written: Written) -> tuple[Entity, str] | None:
+    def _mapping(self, entity: Entity, written: Written) -> tuple[Entity, str, str] | None:
         """An output that is only declared goes to no attribute."""
         path, where = written.given("mapping") or written.given("value") or written
         if isinstance(path, dict | None):
@@ -184,11 +183,11 @@ class Preparer:
             self._report.error(Problem(message, where))
             return None
         owner, key = owners[path[0]], key_of(*map(str, path[1:])) if len(path) == 3 else str(path[1])
-        if field_of(owner, ATTRIBUTES, key) is None:
+        if (field := field_of(owner, ATTRIBUTES, key)) is None:
             known = owner.type.fields[ATTRIBUTES]
             self._report.error(unknown_name(f'{owner} has no attribute "{key}"', key, known, where.at(len(path) - 1)))
             return None
-        return owner, key
+        return owner, key, field.primitive
 
 
 def hosts_of(entity: Entity, operation: str, chosen: str | None) -> list[NodeTemplate]:

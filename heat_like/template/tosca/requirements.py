@@ -17,6 +17,7 @@ from heat_like.template.tosca.specs import PROPERTIES
 from heat_like.template.tosca.types import Requirement, Type, key_of
 
 if TYPE_CHECKING:
+    from heat_like.template.tosca.parts import Part
     from heat_like.template.tosca.static import Context, StaticPass
 
 _KEYS = ("node", "capability", "relationship", "node_filter", "occurrences")
@@ -32,7 +33,7 @@ def bind_requirements(node: NodeTemplate, static: StaticPass, context: Context) 
             report.error(unknown_name(message, name, definitions, written.where, on_key=True))
             continue
         assignment = _Assignment(node, name, written, static, context)
-        made = [assignment.relationship(target) for target in assignment.targets()]
+        made = [assignment.relationship(target, node.part) for target in assignment.targets()]
         links += made
         counts[name] += len(made) or 1
     for name, definition in definitions.items():
@@ -97,21 +98,23 @@ class _Assignment:
             return []
         return self._choose(kind)
 
-    def relationship(self, target: NodeTemplate) -> Relationship:
+    def relationship(self, target: NodeTemplate, part: Part) -> Relationship:
+        """`part` is the topology in which the assignment is written."""
         node, definition, library, report = self._node, self._definition, self._library, self._report
         given = self._written.given("relationship")
         inline = (
             as_map(given, "a relationship", _RELATIONSHIP_KEYS, report) if given and type(given.value) is dict else None
         )
         named = inline.given("type") if inline else given
-        template = node.part.relationship_templates.get(str(named.value)) if named else None
+        template = part.relationship_templates.get(str(named.value)) if named else None
         kind = template.type if template else None
-        if named and not template and str(named.value) not in node.part.unusable:
+        if named and not template and str(named.value) not in part.unusable:
             kind = library.find("relationship", named, report)
         kind = kind or definition.relationship or library.lookup("relationship", "tosca:Root", definition.where)
         assert kind is not None
         name = template.name if template else f"{node.name}-{self._name}-{target.name}"
-        link = Relationship(name, kind, inline or Written({}, self._written.where), node.part)
+        link = Relationship(name, kind, inline or Written({}, self._written.where), part)
+        link.assignment = Written({}, self._written.where) if self._is_short else self._written
         link.source, link.requirement, link.template = node, self._name, template
         link.target, link.capability = target, _capability(target, self._capability_name, self._capability_type)
         while link.capability in link.target.stand_ins:
@@ -179,10 +182,14 @@ def _fed(node: NodeTemplate, name: str, outer_name: str, static: StaticPass, con
     if (outer := node.part.outer) is None or outer_name in outer.unbound:
         node.unbound.add(name)
         return []
-    assignment = _Assignment(node, name, Written({}, node.written.where), static, context)
-    return [
-        assignment.relationship(link.target) for link in static.relationships(outer) if link.requirement == outer_name
-    ]
+    links = []
+    for link in static.relationships(outer):
+        if link.requirement == outer_name:
+            link.operations = {}  # they run for the node that stands in
+            chosen = {key: value for key, value in link.assignment.value.items() if key == "relationship"}
+            assignment = _Assignment(node, name, Written(chosen, link.assignment.where), static, context)
+            links.append(assignment.relationship(link.target, link.part))
+    return links
 
 
 def _capability(node: Entity, name: str | None, kind: Type | None) -> str | None:

@@ -25,6 +25,9 @@ STATES = (
     DELETED,
     ERROR,
 )
+# The engine gives these their values.
+OWN_ATTRIBUTES = ("tosca_id", "tosca_name", "state")
+PLAYBOOK, SCRIPT = "playbook", "script"
 DEPLOY, UNDEPLOY = "deploy", "undeploy"
 
 
@@ -37,7 +40,7 @@ class Placement(TypedDict):
 class OperationSpec(TypedDict):
     """`files` gives the id of each file of the work folder. It runs on the first of `hosts` that has an address.
 
-    `outputs` maps to `[instance, relationship or "", attribute]`; `wanted` names those that something else reads.
+    `outputs` maps to `[instance, relationship or "", attribute, its primitive type]`. `wanted` names all that are read.
     """
 
     kind: str

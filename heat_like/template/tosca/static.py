@@ -130,7 +130,7 @@ class StaticPass:
         node = self.read(part.outer, PROPERTIES, fed, context) if fed else NULL
         if type(node) is Literal and node.value is None and field.default:
             node = Literal(field.default.value)
-        return self.fit(node, field, f'the input "{name}" for {part.outer}', field.where, context, is_computed=True)
+        return self.fit(node, field, f'the input "{name}" for {part.outer}', field.where, context, is_lenient=True)
 
     def relationships(self, node: NodeTemplate) -> list[Relationship]:
         """Raises BadValue if they are needed to choose their own targets."""
@@ -144,10 +144,10 @@ class StaticPass:
                 self._binding.remove(node)
         return node.relationships
 
-    def fit(self, node: Node, field: Field, subject: str, where: Where, context: Context, is_computed: bool) -> Node:
-        """As xOpera checks no types, a function's result of the wrong one is only warned of."""
+    def fit(self, node: Node, field: Field, subject: str, where: Where, context: Context, is_lenient: bool) -> Node:
+        """With `is_lenient`, a value of the wrong type is only warned of. It must still meet the constraints."""
         is_hidden = field.is_hidden or any(type(part) is Literal and part.secrecy for part in walk(node))
-        fitter = Fitter(lambda default: opened(self.fold(default, context)), None if is_computed else where)
+        fitter = Fitter(lambda default: opened(self.fold(default, context)), None if is_lenient else where)
 
         def problem(misfit: Misfit) -> Problem:
             inside = f", at {Where(where.source, misfit.path).dotted}" if misfit.path else ""
@@ -157,8 +157,8 @@ class StaticPass:
         try:
             value = fitter.fit(value, field)
         except Misfit as misfit:
-            (self.report.warn if is_computed and misfit.is_of_type else self.report.error)(problem(misfit))
-        if not is_computed:
+            (self.report.warn if is_lenient and misfit.is_of_type else self.report.error)(problem(misfit))
+        if not is_lenient:
             self.report.warn(*map(problem, fitter.doubts))
         return closed(value, is_hidden)
 
@@ -191,7 +191,9 @@ class StaticPass:
             context = Context(self, entity.inner)
         is_computed = type(self._parse(written)) is not Literal
         subject = f"{describe(section, key)} of {entity}"
-        node = self.fit(self.fold(written, context), field, subject, written.where, context, is_computed)
+        # xOpera checks no types. Its users' functions, and their placeholders for attributes, often have another.
+        is_lenient = is_computed or section == ATTRIBUTES
+        node = self.fit(self.fold(written, context), field, subject, written.where, context, is_lenient)
         if type(node) is Literal and not isinstance(node.value, int | float | None):
             self.budget.keep(node.value, written.where)
         folded = Folded(node, tuple({(id(use.artifact), use.path): use for use in context.uses}.values()))

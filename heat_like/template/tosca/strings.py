@@ -6,7 +6,10 @@ from typing import Any
 
 from heat_like.template.budget import current_budget
 from heat_like.template.function import BadValue, Function
+from heat_like.template.nodes import MapNode, Node
+from heat_like.template.parser import Parser
 from heat_like.template.problems import type_name
+from heat_like.template.source import Where
 from heat_like.template.text import as_index, split
 
 
@@ -27,6 +30,13 @@ class Join(Function):
 
 class Token(Function):
     """`token: [text, separators, index]` gives one piece of a text."""
+
+    @classmethod
+    def parse(cls, parser: Parser, name: str, snippet: Any, where: Where) -> Node:
+        """A Credential has a property of this name, and may have no other."""
+        if isinstance(snippet, list):
+            return super().parse(parser, name, snippet, where)
+        return MapNode.of({name: parser.parse(snippet, where)})
 
     def apply(self, text: str | float | None, separators: str, index: int | str) -> str:
         whole, number = _text(text), as_index(index)

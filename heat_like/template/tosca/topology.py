@@ -13,17 +13,19 @@ from heat_like.template.nodes import Literal, walk
 from heat_like.template.problems import MALFORMED, Problem, Report
 from heat_like.template.scope import Scope
 from heat_like.template.source import Where
-from heat_like.template.tosca.entities import OWN_ATTRIBUTES, Entity, NodeTemplate, describe
+from heat_like.template.tosca.entities import Entity, NodeTemplate, describe
 from heat_like.template.tosca.expressions import Read, decode, encode
 from heat_like.template.tosca.fields import FIELD_KEYS
 from heat_like.template.tosca.instances import Instance, Instances, Lineage, needed_by
 from heat_like.template.tosca.library import Library
-from heat_like.template.tosca.operations import PLAYBOOK, Call, Preparer
+from heat_like.template.tosca.operations import Call, Preparer
 from heat_like.template.tosca.parts import Part, own_sections
 from heat_like.template.tosca.snippets import as_map
 from heat_like.template.tosca.specs import (
     ATTRIBUTES,
     OUTPUTS,
+    OWN_ATTRIBUTES,
+    PLAYBOOK,
     PROPERTIES,
     EntitySpec,
     LinkSpec,

@@ -101,3 +101,10 @@ class Tosca13(Tosca12):
     """A substitution needs a directive, and a missing file is an error in a check too."""
 
     version, minor = "tosca_simple_yaml_1_3", 3
+
+
+class Tosca20(Tosca13):
+    """The early draft that xOpera reads: the grammar of 1.3, with the normative types imported as a profile."""
+
+    version = "tosca_2_0"
+    sections = (*Tosca13.sections, "profile")

@@ -181,7 +181,7 @@ class Programs:
             if value is None and field.is_required and not field.default:
                 self._report.error(Problem(f'the input "{name}" needs a value', definition.where, on_key=True))
             value = value or (static.fold(field.default, context) if field.default else NULL)
-            values[name] = static.fit(value, field, f'the input "{name}"', definition.where, context, is_computed=False)
+            values[name] = static.fit(value, field, f'the input "{name}"', definition.where, context, is_lenient=False)
         return values
 
     def _step(self, name: str, written: Written, steps: dict[str, Written], setting: _Setting) -> StepSpec:

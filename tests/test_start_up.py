@@ -36,7 +36,15 @@ def imported_by(*arguments):
 
 
 def test_validate_imports_only_what_it_uses():
-    unused = {"sqlalchemy", "cryptography", "platformdirs", "prettytable", "difflib", "heat_like.engine"}
+    unused = {
+        "sqlalchemy",
+        "cryptography",
+        "platformdirs",
+        "prettytable",
+        "difflib",
+        "heat_like.engine",
+        "heat_like.records",
+    }
     assert imported_by("validate", HELLO) & (NEVER_NEEDED | unused) == set()
 
 

@@ -35,6 +35,7 @@ _RULES = {
     "actions:cancel_without_rollback": (_MEMBER, "Stop an operation where it stands."),
     "actions:check": (_MEMBER, "Have a stack's resources checked."),
     "actions:resume": (_MEMBER, "Wake a suspended stack."),
+    "actions:run": (_MEMBER, "Run a workflow, a trigger or an operation of a TOSCA stack."),
     "actions:suspend": (_MEMBER, "Put a stack to sleep."),
     "build_info:build_info": (_READER, "Read the server's version."),
     "events:index": (_READER, "Read the events of a stack or a resource."),

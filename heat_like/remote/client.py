@@ -14,7 +14,9 @@ from heat_like.remote.searches import event_search, in_order, resource_search, s
 from heat_like.remote.watch import Watch
 from heat_like.rpc.client import StackSource, messages
 from heat_like.settings import Limits
+from heat_like.template.tosca.specs import Task
 
+_ONLY_UPDATES = "a server takes a new template only in an update"
 _EVERY_DEPTH = 100
 
 
@@ -57,6 +59,14 @@ class RestClient:
 
     def act_on_stack(self, stack: str, action: str) -> messages.Accepted:
         return self._change(stack, "POST", ["actions"], {action.lower(): None})[0]
+
+    def run_on_stack(self, stack: str, task: Task, source: StackSource | None = None) -> messages.Accepted:
+        if source:
+            raise HeatLikeError(_ONLY_UPDATES, "NotSupported")
+        return self._change(stack, "POST", ["actions"], {"run": task})[0]
+
+    def revise_stack(self, stack: str, source: StackSource) -> None:
+        raise HeatLikeError(_ONLY_UPDATES, "NotSupported")
 
     def cancel_stack(self, stack: str, rollback: bool = True) -> messages.Accepted:
         action = "cancel_update" if rollback else "cancel_without_rollback"
@@ -133,8 +143,9 @@ class RestClient:
             "events": events,
         }
 
-    def list_outputs(self, stack: str) -> list[messages.Output]:
-        return [read(messages.Output, item) for item in self._http.get_list(self._path(stack, "outputs"), "outputs")]
+    def list_outputs(self, stack: str, with_values: bool = False) -> list[messages.Output]:
+        outputs = [read(messages.Output, item) for item in self._http.get_list(self._path(stack, "outputs"), "outputs")]
+        return [self.show_output(stack, output["output_key"]) for output in outputs] if with_values else outputs
 
     def show_output(self, stack: str, key: str) -> messages.Output:
         return read(messages.Output, self._http.get_map(self._path(stack, "outputs", key), "output"))
@@ -241,7 +252,7 @@ class RestClient:
         return dict(self._http.get_map(["resource_types", name, "template"], query={"template_type": language}))
 
     def list_template_versions(self) -> list[dict[str, Any]]:
-        return self._http.get_list(["template_versions"], "template_versions")
+        return self._http.get_list(["template_versions"], "template_versions", {"with_tosca": True})
 
     def list_template_functions(self, version: str, with_conditions: bool = False) -> list[dict[str, str]]:
         path = ["template_versions", version, "functions"]

@@ -20,6 +20,7 @@ class Watch:
     earlier_status: str | None = None
     may_roll_back: bool = True
     _failure: str = ""
+    _is_running: bool = False  # a TOSCA workflow, which leaves the status alone
     _seen: set[str] = field(default_factory=set)
     _since: float = field(default_factory=time.monotonic)
 
@@ -29,6 +30,8 @@ class Watch:
         self._seen.update(event["id"] for event in new)
         for event in new:
             is_own = event["physical_resource_id"] == event["stack"]["id"] == stack_id
+            if is_own:
+                self._is_running = event["resource_status"] == "RUN_IN_PROGRESS"
             if is_own and event["resource_status"].endswith("IN_PROGRESS"):
                 self.earlier_status = None
             elif is_own and event["resource_status"].endswith("FAILED"):
@@ -44,6 +47,8 @@ class Watch:
     def is_busy(self, stack: messages.StackDetail) -> bool:
         """`stack` must have been read after the events that were taken."""
         status = stack["stack_status"]
+        if self._is_running:
+            return True
         if self.earlier_status and status.partition("_")[0] == self.earlier_status.partition("_")[0]:
             has_begun = status.endswith("IN_PROGRESS") and not self.earlier_status.endswith("IN_PROGRESS")
             if not has_begun:

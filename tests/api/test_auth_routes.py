@@ -32,7 +32,7 @@ COMMON = {"type": "OS::Heat::None", "version": "heat_template_version.2021-04-16
 ACTIONS = ("suspend", "resume", "cancel_update", "cancel_without_rollback")
 # By rule, for each route that is not a GET.
 BODIES = {
-    "actions:action": [{action: None} for action in (*ACTIONS, "check")],
+    "actions:action": [{action: None} for action in (*ACTIONS, "check", "run")],
     "resource:mark_unhealthy": [{"mark_unhealthy": True}],
     "resource:signal": [{}],
     "software_configs:create": [{"name": "new", "config": "x"}],

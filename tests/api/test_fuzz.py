@@ -50,7 +50,7 @@ DEPLOYMENT = {
     "output_values": {"o": 1},
 }
 SIGNALS = [{"status": "SUCCESS", "id": 1, "data": "d"}, {"unset_hook": "pre-create"}, {"deploy_status_code": 0}]
-ACTIONS = ["suspend", "resume", "check", "cancel_update", "cancel_without_rollback"]
+ACTIONS = ["suspend", "resume", "check", "cancel_update", "cancel_without_rollback", "run"]
 
 
 class World:

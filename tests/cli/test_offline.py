@@ -149,7 +149,7 @@ def test_versions_and_functions_are_listed(cli):
         "Type": "hot",
         "Aliases": "heat_template_version.newton",
     } in versions
-    assert len(versions) == 13
+    assert [row["Type"] for row in versions] == ["cfn"] * 2 + ["hot"] * 11 + ["tosca"] * 5
     plain = cli("template", "function", "list", "newton", "-f", "value", "-c", "Functions").out.split()
     both = cli(
         "template", "function", "list", "heat_template_version.2016-10-14", "--with_conditions", "-f", "json"

@@ -54,11 +54,11 @@ def test_a_generated_template_is_valid(errors, name, language):
 
 
 def test_versions_list_their_aliases():
-    assert catalog.list_template_versions()[-1] == {
+    assert {
         "version": "heat_template_version.2021-04-16",
         "type": "hot",
         "aliases": ["heat_template_version.wallaby"],
-    }
+    } in catalog.list_template_versions()
 
 
 def test_condition_functions_are_listed_on_request():

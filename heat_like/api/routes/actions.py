@@ -1,10 +1,14 @@
-"""Suspends, resumes and checks stacks, and cancels their operations."""
+"""Suspends, resumes and checks stacks, cancels their operations, and runs TOSCA workflows."""
 
+from typing import Any
+
+from heat_like.api.bodies import field
 from heat_like.api.routes.call import Call
 from heat_like.errors import HeatLikeError
 from heat_like.template.problems import MALFORMED
 
-_ACTIONS = ("suspend", "resume", "check", "cancel_update", "cancel_without_rollback")
+_ACTIONS = ("suspend", "resume", "check", "cancel_update", "cancel_without_rollback", "run")
+_TASK_FIELDS = {"workflow": str, "trigger": str, "node": str, "operation": str, "inputs": dict}
 
 
 def rule_of(call: Call) -> str | None:
@@ -17,6 +21,12 @@ def act(call: Call) -> None:
         raise HeatLikeError(f"the body must name one action: {', '.join(_ACTIONS)}", MALFORMED)
     if action.startswith("cancel_"):
         call.client.cancel_stack(call.stack, rollback=action == "cancel_update")
+    elif action == "run":
+        given = field(call.body, action, dict) or {}
+        task: Any = {
+            name: value for name, kind in _TASK_FIELDS.items() if (value := field(given, name, kind)) is not None
+        }
+        call.client.run_on_stack(call.stack, task)
     else:
         call.client.act_on_stack(call.stack, action.upper())
 

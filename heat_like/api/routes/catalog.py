@@ -24,7 +24,9 @@ def generate_template(call: Call) -> Any:
 
 
 def list_versions(call: Call) -> Any:
-    return {"template_versions": call.client.list_template_versions()}
+    """Heat's clients and its tests expect only its own languages."""
+    versions, wants_all = call.client.list_template_versions(), call.flag("with_tosca")
+    return {"template_versions": [version for version in versions if wants_all or version["type"] != "tosca"]}
 
 
 def list_functions(call: Call) -> Any:

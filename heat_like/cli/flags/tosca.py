@@ -45,7 +45,7 @@ def _add_changes(commands: Any) -> None:
 
 
 def _add_tasks(commands: Any) -> None:
-    notify = _add(commands, "notify", "tasks:notify", "run the actions of a policy's trigger")
+    notify = _add(commands, "notify", "tasks:notify", "run the actions of a policy's trigger", is_local=False)
     notify.add_argument(
         "-t", "--trigger", "-e", "--event", required=True, metavar="NAME", help="the trigger's name, or its event"
     )
@@ -55,11 +55,13 @@ def _add_tasks(commands: Any) -> None:
     notify.set_defaults(workers=1)
     _add_force(notify)
 
-    run = _add(commands, "run", "tasks:run", "run a workflow, or one operation of a node")
+    run = _add(commands, "run", "tasks:run", "run a workflow, or one operation of a node", is_local=False)
     run.add_argument("name", metavar="WORKFLOW|NODE")
     run.add_argument("operation", nargs="?", metavar="INTERFACE.OPERATION", help="with NODE: the operation")
     _add_inputs(run)
     _add_workers(run)
+    for command in (notify, run):
+        command.add_argument("--stack", help="act on this stack, found as the stack commands find it, not on .opera")
 
 
 def _add_reports(commands: Any) -> None:
@@ -88,8 +90,10 @@ def _add_archives(commands: Any) -> None:
     unpackage.add_argument("-d", "--destination", metavar="DIR", help="the folder to unzip into (default: a new one)")
 
 
-def _add(commands: Any, name: str, function: str, text: str, has_state: bool = True) -> ArgumentParser:
-    parser = add_command(commands, name, f"tosca.{function}", text, is_local=True)
+def _add(
+    commands: Any, name: str, function: str, text: str, has_state: bool = True, is_local: bool = True
+) -> ArgumentParser:
+    parser = add_command(commands, name, f"tosca.{function}", text, is_local=is_local)
     if has_state:
         parser.add_argument("-p", "--instance-path", metavar="DIR", help="the state folder (default: .opera)")
     parser.add_argument("-v", "--verbose", action="store_true", help="show what operations print, if any run")

@@ -17,7 +17,7 @@ from heat_like.errors import HeatLikeError
 
 FAILURE = 1
 _SECONDS_TO_INTERRUPT_AGAIN = 0.05
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -110,8 +110,11 @@ def _read_values(name: str, files: Files, limits: Limits, report: Report) -> dic
         report.error(*error.problems)
         return {}
     document.source.is_flat = True
-    report.warn(*document.warnings)
-    return {key: Given(value, Where(document.source, (key,))) for key, value in document.data.items()}
+    top = Where(document.source)
+    report.warn(*document.warnings, *([] if document.data else [Problem("this file gives no input", top)]))
+    for key in [key for key, value in document.data.items() if value is None]:
+        report.warn(Problem(f'"{key}" has no value here, so it keeps its default', top.at(key), on_key=True))
+    return {key: Given(value, top.at(key)) for key, value in document.data.items()}
 
 
 def _environments(source: StackSource, files: Files, report: Report) -> list[tuple[str, Any]]:

@@ -145,8 +145,9 @@ def _read(document: Document, limits: Limits) -> None:
             raise
         except TemplateError:
             if isinstance(json_error, json.JSONDecodeError) and re.match(r'\s*\{\s*"', text):
+                span = _span_at(text, json_error.pos)
                 raise _malformed(
-                    document, f"not valid JSON: {json_error.msg}", _span_at(text, json_error.pos)
+                    document, f"not valid JSON: {json_error.msg}", span, _likely_cause(document.source, span.line)
                 ) from None
             raise
 
@@ -396,8 +397,7 @@ class _YamlReader:
         hint = ""
         if error.context and error.context_mark and error.context_mark.line != span.line:
             hint = f"This was {error.context} that starts on line {error.context_mark.line + 1}."
-        if self._document.source.line(span.line).lstrip(" ").startswith("\t"):
-            hint = "YAML does not allow tabs in indentation."
+        hint = _likely_cause(self._document.source, span.line) or hint
         return _malformed(self._document, f"not valid YAML: {error.problem or error.context}", span, hint)
 
     def _error(self, message: str, event: Any, hint: str = "") -> TemplateError:
@@ -406,6 +406,20 @@ class _YamlReader:
     def _warn(self, message: str, event: Any, hint: str = "") -> None:
         if len(warnings := self._document.warnings) < _MOST_WARNINGS:
             warnings.append(Problem(message, Where(self._document.source), hint=hint, span=_span(event)))
+
+
+def _likely_cause(source: Source, number: int) -> str:
+    """A parser often notices only on the next line."""
+    line, before = source.line(number).lstrip(" "), source.line(number - 1).lstrip() if number else ""
+    if line.startswith("\t"):
+        return "YAML does not allow tabs in indentation."
+    if line.startswith("```"):
+        return "This line is a Markdown fence: remove it."
+    if line.startswith("//") or before.startswith("//"):
+        return "Neither JSON nor YAML has comments that start with //."
+    if "\xa0" in before:
+        return "The line before holds a no-break space (U+00A0), which YAML does not take for a space."
+    return ""
 
 
 def _core_kind(text: str) -> str:

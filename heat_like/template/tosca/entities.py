@@ -86,7 +86,8 @@ class NodeTemplate(Entity):
     """`after` lists the nodes that it waits for without a relationship.
 
     If a topology substitutes for it, that is `inner`. `stand_ins` then gives the node and the capability behind each
-    of its own, and `from_inner` names the attributes whose values are written there.
+    of its own, `from_inner` names the attributes whose values are written there, and `workflows` the workflow behind
+    an operation.
     """
 
     def __init__(self, name: str, kind: Type, written: Written, part: Part) -> None:
@@ -97,6 +98,7 @@ class NodeTemplate(Entity):
         self.inner: Part | None = None
         self.stand_ins: dict[str, tuple[NodeTemplate, str]] = {}
         self.from_inner: set[str] = set()
+        self.workflows: dict[str, Written] = {}
 
     @property
     def full_name(self) -> str:

@@ -9,11 +9,12 @@ from heat_like.template.tosca.entities import NodeTemplate
 from heat_like.template.tosca.parts import TOPOLOGY, Part
 from heat_like.template.tosca.requirements import matches
 from heat_like.template.tosca.snippets import Written, as_map, entries, items
-from heat_like.template.tosca.specs import ATTRIBUTES, PROPERTIES
+from heat_like.template.tosca.specs import ATTRIBUTES, DEPLOY, PROPERTIES, UNDEPLOY
 from heat_like.template.tosca.static import Context, StaticPass
 from heat_like.template.tosca.types import Type
 
 _KEYS = ("node_type", "substitution_filter", PROPERTIES, ATTRIBUTES, "capabilities", "requirements", "interfaces")
+_NO_LIFECYCLE = "a substitution is deployed and undeployed in the order of its requirements, not by a workflow"
 _DIRECTIVES = {"substitute": True, "substitutable": True, "select": False, "selectable": False}
 
 
@@ -71,10 +72,12 @@ class Substitutions:
         for name, (node, own) in self._mapped(mappings, "capabilities", kind.capabilities, part.nodes, "node").items():
             if _has(part.nodes[node], "capabilities", own, mappings.get("capabilities").get(name), report) and outer:
                 outer.stand_ins[name] = (part.nodes[node], own)
-        if interfaces := mappings.given("interfaces"):
-            self._static.deferred.append(Problem("interface mappings are not supported", interfaces.where, on_key=True))
+        workflows = self._mapped_operations(mappings, kind, part)
         if outer is None:
             return
+        outer.workflows = workflows
+        for name in part.workflows.keys() & {DEPLOY, UNDEPLOY}:
+            self._static.deferred.append(Problem(_NO_LIFECYCLE, part.workflows[name].where, on_key=True))
         for name, (target, *_) in outputs.items():
             outer.assigned[ATTRIBUTES][name] = part.outputs[target].get("value")
             outer.from_inner.add(name)
@@ -83,6 +86,23 @@ class Substitutions:
                 report.error(
                     Problem(f'no property of {outer} is mapped to the input "{name}"', field.where, on_key=True)
                 )
+
+    def _mapped_operations(self, mappings: Written, kind: Type, part: Part) -> dict[str, Written]:
+        report, found = self._report, {}
+        known = [f"{name}.{key}" for name, interface in kind.interfaces.items() for key in interface.operations]
+        for interface in entries(mappings, "interfaces", report):
+            for key, named in entries(mappings.get("interfaces"), interface, report).items():
+                if (name := f"{interface}.{key}") not in known:
+                    message = f'the substituted type has no operation "{name}"'
+                    report.error(unknown_name(message, name, known, named.where, on_key=True))
+                elif str(named.value) not in part.workflows:
+                    message = f'there is no workflow named "{named.value}"'
+                    report.error(unknown_name(message, named.value, part.workflows, named.where))
+                elif interface == "Standard":
+                    self._static.deferred.append(Problem(_NO_LIFECYCLE, named.where, on_key=True))
+                else:
+                    found[name] = named
+        return found
 
     def _is_directed(self, node: NodeTemplate) -> bool:
         is_directed = False

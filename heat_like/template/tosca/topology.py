@@ -53,7 +53,7 @@ class Topology:
         self._preparer = Preparer(static, needs_files=is_1_3)
         self._defaulted: dict[Type, dict[str, list[str]]] = {}
         self.part = Part(own_sections(library), library, self._report, None)
-        parts = self._substitute(Substitutions(static, needs_directive=is_1_3))
+        self._parts = parts = self._substitute(Substitutions(static, needs_directive=is_1_3))
         self.nodes = [node for part in parts for node in part.nodes.values()]
         self._calls: dict[Entity, dict[str, Call]] = {}
         links = [link for node in self.nodes for link in static.relationships(node)]
@@ -66,7 +66,7 @@ class Topology:
                 self._fold(collection)
         self._instances = Instances(self.nodes, static)
         self.outputs = self._read_outputs()
-        if self.part.workflows or self.part.policies:
+        if any(part.workflows or part.policies for part in parts):
             self._programs(str).check_all()
         self._check_attribute_cycles()
 
@@ -96,7 +96,7 @@ class Topology:
         programs, inputs = self._programs(file_id), task.get("inputs", {})
         with self._scope.budget:
             if "workflow" in task:
-                program = programs.named_workflow(task["workflow"], inputs)
+                program = programs.workflow(task["workflow"], inputs)
             elif "trigger" in task:
                 program = programs.trigger(task["trigger"], inputs)
             elif "node" in task and "operation" in task:
@@ -185,7 +185,7 @@ class Topology:
     def _programs(self, file_id: FileId) -> Programs:
         from heat_like.template.tosca.workflows import Programs
 
-        return Programs(self.part, self.static, self._instances, self._preparer, file_id)
+        return Programs(self._parts, self.static, self._instances, self._preparer, file_id)
 
     def _node_spec(self, instance: Instance, file_id: FileId) -> NodeSpec:
         node, lineage = instance.node, instance.lineage

@@ -1,7 +1,7 @@
 import pytest
 
 from heat_like.errors import HeatLikeError
-from tests.support import wait_for
+from tests.support import tosca, wait_for
 
 NODES = """
 node_templates:
@@ -172,3 +172,24 @@ def test_an_undeploy_workflow_goes_on_where_it_failed(site):
     site.set("broken", "a_0 delete", False)
     site.trace()
     assert (site.engine.delete(), site.trace()[:2]) == ("DELETE_COMPLETE", ["a_0 delete", "b_0--a_0 remove_target"])
+
+
+def test_a_substitution_maps_an_operation_to_its_workflow_and_keeps_its_triggers(site):
+    site.files["types.yaml"] += "  Cluster: {derived_from: Quiet}"
+    inner = tosca("""
+    topology_template:
+      substitution_mappings: {node_type: Cluster, interfaces: {Care: {backup: save}}}
+      node_templates: {worker: {type: Quiet}}
+      policies: [{own: {type: Update, triggers: {t: {event: fire, action: [{call_operation: alert}]}}}}]
+      workflows:
+        save: {steps: {s: {target: worker, activities: [{call_operation: Care.backup}]}}}
+    """)
+    topology = """
+    node_templates:
+      c: {type: Cluster, directives: [substitute], capabilities: {scalable: {properties: {min_instances: 2}}}}
+    """
+    assert site.engine.create(**site.source(topology, ["inner.yaml"], **{"inner.yaml": inner})) == "CREATE_COMPLETE"
+    site.run(node="c_1", operation="Care.backup")
+    assert site.trace() == ["c.worker_1 backup"]
+    site.run(trigger="fire")
+    assert site.trace() == ["c.worker_0 alert", "c.worker_1 alert"]

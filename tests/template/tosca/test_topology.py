@@ -346,3 +346,19 @@ def test_an_attribute_may_have_the_long_form_or_a_placeholder_of_another_type(ch
     for written, warnings in (("{value: x}", 0), ("{description: d, value: x}", 0), ("[]", 1)):
         report = check(service(app=HOSTED + f"attributes: {{note: {written}}}"))
         assert (report.errors, len(report.warnings)) == ([], warnings)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("", "warning: this file gives no input"),
+        ("text:\n", 'warning: "text" has no value here, so it keeps its default'),
+        ("```yaml\ntext: a\n```\n", "This line is a Markdown fence"),
+        ("text:\xa0a\nport: 1\n", "The line before holds a no-break space"),
+        ('{\n  // Ours.\n  "text": "a"\n}', "Neither JSON nor YAML has comments"),
+        ('{"text": "a",\n  // Ours.\n  "port": 1\n}', "Neither JSON nor YAML has comments"),
+    ],
+)
+def test_a_file_of_inputs_that_is_spoilt_gets_its_cause(check, text, expected):
+    report = check(INPUTS, files={"in.yaml": text}, parameter_files=["in.yaml"])
+    assert expected in render_all(report.errors) + render_all(report.warnings, "warning")

@@ -11,6 +11,7 @@ from tests.support import REPOSITORY, require
     [
         ("hello.yaml", "greeting", "Hello, world!"),
         ("subnets.cfn.yaml", "Summary", "web 10.0.0.0/24, data 10.0.1.0/24"),
+        ("tosca/service.yaml", "page", "/index.txt"),
         ("certificate.yaml", "fingerprint", "Fingerprint="),
     ],
 )

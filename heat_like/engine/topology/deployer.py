@@ -92,5 +92,6 @@ class Deployer:
             if "pre-create" in hooks and copy.action == INIT:
                 yield from operation.pauses.hook(copy, "pre-create")
             yield from Lifecycle(operation).deploy(copy, incoming)
+        yield from operation.effects.wait(copy)  # for an operation on demand, which this goal has superseded
         if "post-create" in hooks and copy.goal == operation.goal.number:
             yield from operation.pauses.hook(copy, "post-create")

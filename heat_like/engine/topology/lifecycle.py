@@ -9,7 +9,7 @@ from heat_like.engine.walk import StepFailure, Task
 from heat_like.records import COMPLETE, CREATE, DELETE, FAILED, IN_PROGRESS, SUSPEND, Copy
 from heat_like.template.tosca.specs import DELETED, INITIAL, STARTED
 
-_RUNNING_STATES = ("starting", STARTED, "stopping")
+_STOPPED_STATES = ("configured", "stopped", "deleting")
 
 
 class Lifecycle:
@@ -29,7 +29,7 @@ class Lifecycle:
         state = record_of(copy)["state"]
 
         def calls() -> Task:
-            if state in _RUNNING_STATES if action == SUSPEND else state != STARTED:
+            if state not in (INITIAL, DELETED, *(_STOPPED_STATES if action == SUSPEND else [STARTED])):
                 yield from Caller(self._operation, action).call(copy, stage, f"{self._operation.goal.number}/")
 
         yield from self._as_action(copy, action, calls())
@@ -69,13 +69,13 @@ class Lifecycle:
         set_state(self._ledger, copy, STARTED)
 
     def take_down(self, copy: Copy, action: str, run_id: str) -> Task:
-        """It undoes only what was begun."""
+        """A node that failed before its start is stopped too, as in xOpera: many a create starts a service."""
         caller, record = Caller(self._operation, action), record_of(copy)
         if record["state"] in (INITIAL, DELETED):
             return
         is_linked = record["is_deployed"] or record["state"] == STARTED
         stages = link_stages(copy, "remove_target", "remove_source") if is_linked else []
-        stages += [own_stage(copy, "Standard.stop")] if record["state"] in _RUNNING_STATES else []
+        stages += [] if record["state"] in _STOPPED_STATES else [own_stage(copy, "Standard.stop")]
         for stage in (*stages, own_stage(copy, "Standard.delete")):
             yield from caller.call(copy, stage, f"{run_id}/{stage.mark}")
 

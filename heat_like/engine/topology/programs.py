@@ -173,6 +173,8 @@ def run_deploy_workflow(operation: Operation, stack: Stack, program: Program) ->
     for copy in copies.values():
         lifecycle.begin(copy, CREATE)
         lifecycle.finish(copy, CREATE)
+    for copy in current_nodes(operation, stack).values():
+        yield from operation.effects.wait(copy)
 
 
 def run_undeploy_workflow(operation: Operation, stack: Stack, spared: Collection[str]) -> Task:

@@ -104,8 +104,10 @@ class InterfaceReader:
         return Interface(base.type, base.inputs | inputs, operations)
 
     def artifacts(self, holder: Written, inherited: dict[str, Artifact]) -> dict[str, Artifact]:
-        own = {name: self._artifact(written) for name, written in entries(holder, "artifacts", self._report).items()}
-        return inherited | {name: artifact for name, artifact in own.items() if artifact} if own else inherited
+        if not (own := entries(holder, "artifacts", self._report)):
+            return inherited
+        read = {name: self._artifact(written, inherited.get(name)) for name, written in own.items()}
+        return inherited | {name: artifact for name, artifact in read.items() if artifact}
 
     def _operation(self, written: Written, name: str, base: Operation | None) -> Operation:
         base = base or Operation(written.where, Implementation(), {}, {})
@@ -131,10 +133,12 @@ class InterfaceReader:
             read_host(written, self._report),
         )
 
-    def _artifact(self, written: Written) -> Artifact | None:
+    def _artifact(self, written: Written, base: Artifact | None = None) -> Artifact | None:
         if isinstance(written.value, str):
             return Artifact(written, None, Written({}, written.where))
         written = as_map(written, "an artifact", _ARTIFACT_KEYS, self._report)
+        if base and "file" not in written.value:
+            return base._replace(definition=Written(base.definition.value | written.value, written.where))
         if not isinstance(written.value.get("file"), str):
             self._report.error(Problem("an artifact needs a file, as text", written.where.at("file")))
             return None

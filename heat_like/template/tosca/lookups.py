@@ -107,6 +107,8 @@ class GetProperty(_Lookup):
         name, rest, tried = str(arguments[0]), arguments[1:], list[Entity]()
         for group in self.subjects(name, context):
             answers = [self._search(entity, rest, context) for entity in group]
+            if name == "TARGET" and answers == [None] and isinstance(link := context.selves[-1], Relationship):
+                answers = [self._search(link.target, [link.capability or "", *rest], context)]  # its capability
             if not group or any(answer is not None for answer in answers):
                 found = [item for answer in answers for item in answer or ()]
                 is_open = not group or any(isinstance(e, NodeTemplate) and str(rest[0]) in e.unbound for e in group)

@@ -96,8 +96,6 @@ class Part:
             found[name] = entity = make(name, entity_type, own, self)
             for layer in layers:
                 entity.assign(layer, library, report)
-            if kind != "relationship":  # a requirement may still add to that
-                entity.check_required(report)
         return found
 
     def _copied(self, written: Written, templates: dict[str, Written]) -> list[Written]:

@@ -124,7 +124,6 @@ class _Assignment:
             link.refine(definition.interfaces, InterfaceReader(library, report, is_template=False))
         for layer in filter(None, (template.written if template else None, inline)):
             link.assign(layer, library, report)
-        link.check_required(report)
         if not kind.is_normative and kind.partners and not any(_offers(target, valid) for valid in kind.partners):
             report.warn(Problem(f"{target} is not among the valid_target_types of {kind.name}", self._written.where))
         return link

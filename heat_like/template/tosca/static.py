@@ -74,14 +74,14 @@ class StaticPass:
         self._parsed: dict[Where, Node] = {}
         self._constants: dict[Field, Folded] = {}
 
-    def fold(self, written: Written, context: Context) -> Node:
-        """A call that can give no value is reported, and leaves an unknown one."""
+    def fold(self, written: Written, context: Context, may_fail: bool = False) -> Node:
+        """A call that can give no value is reported, and leaves an unknown one; if it `may_fail`, null."""
         node = self._parse(written)
         if type(node) is Literal or type(node := node.fold(context)) is Literal:
             return node
         problems = [part.problem for part in walk(node) if isinstance(part, Broken)]
-        self.report.error(*problems)
-        return Unknown() if problems else node
+        (self.report.warn if may_fail else self.report.error)(*problems)
+        return node if not problems else NULL if may_fail else Unknown()
 
     def value(self, entity: Entity, section: str, key: str) -> Folded:
         """Raises BadValue if it is needed for itself."""
@@ -191,9 +191,10 @@ class StaticPass:
             context = Context(self, entity.inner)
         is_computed = type(self._parse(written)) is not Literal
         subject = f"{describe(section, key)} of {entity}"
-        # xOpera checks no types. Its users' functions, and their placeholders for attributes, often have another.
+        # xOpera checks no types, and evaluates an attribute's default only if it is read. Its users rely on both.
+        node = self.fold(written, context, may_fail=section == ATTRIBUTES and not assigned)
         is_lenient = is_computed or section == ATTRIBUTES
-        node = self.fit(self.fold(written, context), field, subject, written.where, context, is_lenient)
+        node = self.fit(node, field, subject, written.where, context, is_lenient)
         if type(node) is Literal and not isinstance(node.value, int | float | None):
             self.budget.keep(node.value, written.where)
         folded = Folded(node, tuple({(id(use.artifact), use.path): use for use in context.uses}.values()))

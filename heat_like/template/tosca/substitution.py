@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import NamedTuple
 
-from heat_like.template.problems import Problem, Report, unknown_name
+from heat_like.template.problems import Problem, unknown_name
+from heat_like.template.source import Where
 from heat_like.template.tosca.entities import NodeTemplate
+from heat_like.template.tosca.fields import Field
 from heat_like.template.tosca.parts import TOPOLOGY, Part
 from heat_like.template.tosca.requirements import matches
 from heat_like.template.tosca.snippets import Written, as_map, entries, items
@@ -18,8 +21,17 @@ _NO_LIFECYCLE = "a substitution is deployed and undeployed in the order of its r
 _DIRECTIVES = {"substitute": True, "substitutable": True, "select": False, "selectable": False}
 
 
+class _Mapping(NamedTuple):
+    """From `name` of the substituted type to `own` of the node `target`, or else to that input or output."""
+
+    name: str
+    target: str
+    own: str
+    where: Where
+
+
 class Substitutions:
-    """Before 1.3 no directive is needed: a node without operations is abstract."""
+    """Before 1.3 no directive is needed: a node without a create operation is abstract."""
 
     def __init__(self, static: StaticPass, needs_directive: bool) -> None:
         self._static, self._report, self._needs_directive = static, static.report, needs_directive
@@ -41,7 +53,7 @@ class Substitutions:
     def substitute(self, node: NodeTemplate) -> Part | None:
         static, where = self._static, node.written.where
         is_asked_for = self._is_directed(node)
-        if not is_asked_for and (self._needs_directive or node.operations or not self._offers):
+        if not is_asked_for and (self._needs_directive or "Standard.create" in node.operations or not self._offers):
             return None
         if (section := self._choose(node)) is None:
             if is_asked_for:
@@ -61,26 +73,32 @@ class Substitutions:
         """Without a mapping, a property feeds the input of its name, and an output the attribute of its name."""
         mappings, outer, report = part.mappings, part.outer, self._report
         assert mappings is not None
-        inputs = {name: [name] for name in kind.properties if name in part.inputs}
-        inputs |= self._mapped(mappings, PROPERTIES, kind.properties, part.inputs, "input")
-        part.fed_inputs = {target: name for name, (target, *_) in inputs.items()}
-        outputs = {name: [name] for name in kind.attributes if name in part.outputs}
-        outputs |= self._mapped(mappings, ATTRIBUTES, kind.attributes | kind.properties, part.outputs, "output")
-        for name, (node, own) in self._mapped(mappings, "requirements", kind.requirements, part.nodes, "node").items():
-            if _has(part.nodes[node], "requirements", own, mappings.get("requirements").get(name), report):
-                part.fed_requirements[node, own] = name
-        for name, (node, own) in self._mapped(mappings, "capabilities", kind.capabilities, part.nodes, "node").items():
-            if _has(part.nodes[node], "capabilities", own, mappings.get("capabilities").get(name), report) and outer:
-                outer.stand_ins[name] = (part.nodes[node], own)
+        part.fed_inputs = {name: name for name in kind.properties if name in part.inputs}
+        for name, target, own, where in self._mapped(mappings, PROPERTIES, kind.properties, part, "input"):
+            if own:  # up to 1.2, a property can go straight to a node
+                part.nodes[target].assigned[PROPERTIES][own] = Written({"get_input": f"{target}/{own}"}, where)
+                part.inputs[target := f"{target}/{own}"] = Field(where)
+                part.inputs[target].is_required = False
+            part.fed_inputs[target] = name
+        values = {name: part.outputs[name].get("value") for name in kind.attributes if name in part.outputs}
+        for name, target, own, where in self._mapped(
+            mappings, ATTRIBUTES, kind.attributes | kind.properties, part, "output"
+        ):
+            values[name] = (
+                Written({"get_attribute": [target, own]}, where) if own else part.outputs[target].get("value")
+            )
+        for name, node, own, _ in self._mapped(mappings, "requirements", kind.requirements, part, ""):
+            part.fed_requirements[node, own] = name
+        stand_ins = self._mapped(mappings, "capabilities", kind.capabilities, part, "")
         workflows = self._mapped_operations(mappings, kind, part)
         if outer is None:
             return
         outer.workflows = workflows
         for name in part.workflows.keys() & {DEPLOY, UNDEPLOY}:
             self._static.deferred.append(Problem(_NO_LIFECYCLE, part.workflows[name].where, on_key=True))
-        for name, (target, *_) in outputs.items():
-            outer.assigned[ATTRIBUTES][name] = part.outputs[target].get("value")
-            outer.from_inner.add(name)
+        outer.stand_ins = {name: (part.nodes[node], own) for name, node, own, _ in stand_ins}
+        outer.assigned[ATTRIBUTES] |= values
+        outer.from_inner = set(values)
         for name, field in part.inputs.items():
             if field.is_required and not field.default and name not in part.fed_inputs:
                 report.error(
@@ -129,25 +147,25 @@ class Substitutions:
         return None
 
     def _mapped(
-        self, mappings: Written, section: str, own: Collection[str], targets: Collection[str], what: str
-    ) -> dict[str, list[str]]:
-        found, length = {}, 2 if what == "node" else 1
-        for name, written in entries(mappings, section, self._report).items():
+        self, mappings: Written, section: str, known: Collection[str], part: Part, single: str
+    ) -> list[_Mapping]:
+        """Each is `[node, name]`; in some sections it can be the name of a `single` input or output."""
+        found, report = [], self._report
+        for name, written in entries(mappings, section, report).items():
             path, where = written.given("mapping") or written
-            path = [str(step) for step in path] if isinstance(path, list) else [str(path)]
-            if name not in own:
+            target, *own = [str(step) for step in path] if isinstance(path, list) and path else [str(path)]
+            targets: Collection[str] = part.nodes if own else part.inputs if single == "input" else part.outputs
+            if name not in known:
                 message = f'the substituted type has no "{name}" among its {section}'
-                self._report.error(unknown_name(message, name, own, written.where, on_key=True))
-            elif len(path) != length:
-                self._report.error(Problem(f"this mapping is a list [{what}{', name' * (length - 1)}]", where))
-            elif path[0] not in targets:
-                self._report.error(unknown_name(f'there is no {what} named "{path[0]}"', path[0], targets, where))
+                report.error(unknown_name(message, name, known, written.where, on_key=True))
+            elif len(own) > 1 or not (own or single):
+                report.error(Problem(f"this mapping is a list [node, name]{single and f', or [{single}]'}", where))
+            elif target not in targets:
+                message = f'there is no {"node" if own else single} named "{target}"'
+                report.error(unknown_name(message, target, targets, where))
+            elif own and section != ATTRIBUTES and own[0] not in (names := getattr(part.nodes[target].type, section)):
+                message = f'{part.nodes[target]} has no "{own[0]}" among its {section}'
+                report.error(unknown_name(message, own[0], names, where))
             else:
-                found[name] = path
+                found.append(_Mapping(name, target, own[0] if own else "", where))
         return found
-
-
-def _has(node: NodeTemplate, section: str, name: str, mapping: Written, report: Report) -> bool:
-    if name not in (known := getattr(node.type, section)):
-        report.error(unknown_name(f'{node} has no "{name}" among its {section}', name, known, mapping.where))
-    return name in known

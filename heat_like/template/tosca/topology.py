@@ -147,6 +147,7 @@ class Topology:
 
     def _fold(self, entity: Entity) -> None:
         self._scope.budget.add_resource()
+        entity.check_required(self._report)
         for section in (PROPERTIES, ATTRIBUTES):
             for key in self.keys_of(entity, section):
                 self.static.value(entity, section, key)

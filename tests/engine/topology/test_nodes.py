@@ -78,13 +78,13 @@ def test_a_failed_undeployment_goes_on_too(site, line):
     assert site.trace() == UNDEPLOYING_PAIR[UNDEPLOYING_PAIR.index(line) :]
 
 
-def test_only_what_was_begun_is_undone(site):
+def test_a_relationship_that_was_never_added_is_not_removed(site):
     site.set("broken", "web_0 configure")
     site.create(PAIR)
     assert site.engine.outputs()["state"] == "error"
     site.trace()
     site.engine.delete()
-    assert site.trace() == ["web_0 delete", "db_0 stop", "db_0 delete"]
+    assert site.trace() == UNDEPLOYING_PAIR[1:]
 
 
 @pytest.mark.parametrize("line", ["web_0--db_0 pre_configure_target", "web_0 create", "web_0--db_0 add_target"])
@@ -410,3 +410,18 @@ def test_an_input_keeps_its_spelling_when_it_is_used_again(site):
     site.create("inputs: {release: {type: string}}" + chain("{get_input: release}"), parameter_files=["in.yaml"])
     assert site.trace()[0] == "a_0 create 1.10"
     assert (site.engine.update(options={"existing": True}), site.trace()) == ("UPDATE_COMPLETE", [])
+
+
+def test_before_1_3_a_node_without_a_create_is_substituted_and_maps_straight_to_nodes(site):
+    site.files["types.yaml"] += "  Cluster: {derived_from: Quiet}"
+    site.files["inner.yaml"] = tosca("""
+    topology_template:
+      substitution_mappings: {node_type: Cluster, properties: {say: [worker, say]}, attributes: {made: [worker, made]}}
+      node_templates: {worker: {type: Short}}
+    """)
+    topology = (
+        "node_templates: {c: {type: Cluster, properties: {say: hi}}}\noutputs: {o: {value: {get_attribute: [c, made]}}}"
+    )
+    source = site.source(topology, ["inner.yaml"])
+    site.engine.create(source["template"].replace("1_3", "1_2"), files=source["files"])
+    assert (site.trace(), site.engine.outputs()) == (["c.worker_0 create hi"], {"o": "made by c.worker_0"})

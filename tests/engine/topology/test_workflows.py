@@ -148,6 +148,17 @@ def test_a_run_waits_for_no_other_and_survives_its_engine(deployed, start_engine
     assert deployed.trace() == ["a_0 backup routine", "a_0 stop", "a_0 start", "b_0--a_0 add_target"]
 
 
+def test_an_update_lets_the_operation_of_a_superseded_run_end(deployed):
+    deployed.set("held", "a_0 stop")
+    deployed.engine.client.run_on_stack(deployed.engine.id, {"workflow": "care"})
+    wait_for(lambda: "a_0 stop" in deployed.lines())
+    deployed.engine.client.update_stack(deployed.engine.id, {}, {"existing": True})
+    wait_for(deployed.engine.waiting)
+    deployed.set("held", "a_0 stop", False)
+    assert (deployed.engine.wait(), deployed.trace()) == ("UPDATE_COMPLETE", ["a_0 backup routine", "a_0 stop"])
+    assert deployed.engine.client.show_resource(deployed.engine.id, "a")["attributes"]["state"] == "configured"
+
+
 def test_workflows_replace_the_derived_order_and_orphan_nothing(site):
     assert (site.create(NODES + OWN_ORDER), site.trace()) == ("CREATE_COMPLETE", DEPLOYING)
     assert (site.update(NODES + OWN_ORDER), site.trace()) == ("UPDATE_COMPLETE", [])

@@ -362,3 +362,20 @@ def test_an_attribute_may_have_the_long_form_or_a_placeholder_of_another_type(ch
 def test_a_file_of_inputs_that_is_spoilt_gets_its_cause(check, text, expected):
     report = check(INPUTS, files={"in.yaml": text}, parameter_files=["in.yaml"])
     assert expected in render_all(report.errors) + render_all(report.warnings, "warning")
+
+
+def test_target_also_reaches_the_capability_that_a_relationship_is_for(output):
+    link = "{type: ConnectsTo, properties: {credential: {token: {get_property: [TARGET, protocol]}}}}"
+    app = f"requirements: [{{host: box}}, {{spare: {{node: big, capability: endpoint, relationship: {link}}}}}]"
+    assert output(service("{get_property: [SELF, spare, credential, token]}", app)) == "tcp"
+
+
+def test_a_broken_default_of_an_attribute_is_only_warned_of(check):
+    report = check(service().replace("{note: {type: string}}", "{note: {default: {get_attribute: [SELF, gone]}}}"))
+    assert (report.errors, len(report.warnings)) == ([], 1)
+
+
+def test_a_template_can_refine_an_artifact_of_its_type(output):
+    template = service("{get_artifact: [SELF, jar]}", HOSTED + "artifacts: {jar: {deploy_path: /opt/a.jar}}")
+    template = template.replace("    attributes:", "    artifacts: {jar: a.jar}\n    attributes:")
+    assert output(template, files={"a.jar": ""}) == "/opt/a.jar"

@@ -1,0 +1,2 @@
+#!/bin/sh
+path=$(mktemp -d)

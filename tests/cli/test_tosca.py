@@ -389,6 +389,7 @@ class TestReports:
         }
         for operation, expected in (
             (write("other.sh", "true"), {"primary": "file create.sh"}),
+            ("{outputs: {more: [SELF, size]}}", {"outputs": {"added": ["more"]}}),
             (
                 "{inputs: {who: me, more: 1}}",
                 {"inputs": {"added": ["more"], "changed": {"who": [{"get_attribute": ["app", "tosca_name"]}, "me"]}}},

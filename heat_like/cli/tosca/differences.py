@@ -116,7 +116,7 @@ def _operation(parts: dict[str, Any]) -> dict[str, Any]:
         shown["inputs"] = _between(*parts["inputs"])
     if "outputs" in parts:
         mappings = (
-            {name: [link or node, key] for name, (node, link, key) in side.items()} for side in parts["outputs"]
+            {name: [link or node, key] for name, (node, link, key, _) in side.items()} for side in parts["outputs"]
         )
         shown["outputs"] = _between(*mappings)
     if "files" in parts:

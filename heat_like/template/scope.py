@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from heat_like.settings import Cloud, Limits
@@ -12,6 +11,7 @@ from heat_like.template.budget import Budget
 from heat_like.template.definitions import Definitions
 from heat_like.template.evaluation import UNKNOWN, resolve
 from heat_like.template.files import Files
+from heat_like.template.lazy import lazy
 from heat_like.template.nodes import Literal, Node
 from heat_like.template.problems import Problem, TemplateError, type_name, unknown_name
 from heat_like.template.source import Where
@@ -50,7 +50,7 @@ class Surroundings:
     cloud: Cloud | None = None
     exports: Callable[[str], tuple[Any, bool] | None] | None = None
 
-    @cached_property
+    @lazy
     def budget(self) -> Budget:
         """It is never renewed, so each request and each run needs surroundings of its own."""
         return Budget(self.limits)
@@ -85,12 +85,12 @@ class Scope:
         self._verdicts: dict[str, bool | None] = {}
         self._deciding: list[str] = []
 
-    @cached_property
+    @lazy
     def definitions(self) -> Definitions:
         with self.budget, self.budget.paused:  # parsing is bounded by the file's size, and done once for each text
             return self.template.definitions(self)
 
-    @cached_property
+    @lazy
     def declared(self) -> dict[str, Parameter]:
         return self.template.parameters_with(self.surroundings.files, self.budget)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from heat_like.engine.topology.progress import new_record, shown_state
@@ -11,6 +10,7 @@ from heat_like.records import Copy, NodeRecord, Stack
 from heat_like.resources.nested import Answer
 from heat_like.settings import Limits
 from heat_like.template.budget import Budget
+from heat_like.template.lazy import lazy
 from heat_like.template.tosca.specs import ATTRIBUTES, DATA, OUTPUTS, PROPERTIES, SECRET, Expression, NodeSpec
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class NodeValues:
             return copy.details.node
         return new_record(self._initial[name]) if name in self._initial else None
 
-    @cached_property
+    @lazy
     def _initial(self) -> dict[str, NodeSpec]:
         return self._topology.specs(str) if self._topology else {}
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from heat_like.template.budget import current_budget
 from heat_like.template.function import BadValue
+from heat_like.template.lazy import lazy
 from heat_like.template.problems import Problem
 from heat_like.template.source import Where
 from heat_like.template.tosca.fields import Field, read_fields, read_schema
@@ -82,7 +82,7 @@ class Type:
         as_map(self.written, f'the {self.kind} type "{self.name}"', TYPE_KEYS[self.kind], self._library.report)
         _ = self.schema, self.fields, self.requirements, self.interfaces, self.artifacts, self.partners, self.triggers
 
-    @cached_property
+    @lazy
     def parent(self) -> Type | None:
         """Nothing, if following the parents would never end."""
         lineage = [self]
@@ -96,26 +96,26 @@ class Type:
             lineage.append(parent)
         return self._written_parent
 
-    @cached_property
+    @lazy
     def primitive(self) -> str:
         return self.name if self.key in PRIMITIVES else self.parent.primitive if self.parent else ""
 
-    @cached_property
+    @lazy
     def schema(self) -> Field:
         """The constraints of a data type, and the definitions of its items."""
         schema = Field(self.written.where, self.parent.schema if self.parent else None)
         read_schema(self.written, schema, self.primitive, self._library, self._library.report)
         return schema
 
-    @cached_property
+    @lazy
     def properties(self) -> dict[str, Field]:
         return read_fields(self.written, PROPERTIES, self.parent.properties if self.parent else {}, self._library)
 
-    @cached_property
+    @lazy
     def attributes(self) -> dict[str, Field]:
         return read_fields(self.written, ATTRIBUTES, self.parent.attributes if self.parent else {}, self._library)
 
-    @cached_property
+    @lazy
     def fields(self) -> dict[str, dict[str, Field]]:
         """Its properties and its attributes. Those of a capability have the keys that `key_of` gives."""
         fields = {PROPERTIES: dict(self.properties), ATTRIBUTES: dict(self.attributes)}
@@ -125,7 +125,7 @@ class Type:
                 fields[section] |= {key_of(name, key): field for key, field in own.items()}
         return fields
 
-    @cached_property
+    @lazy
     def capabilities(self) -> dict[str, Capability]:
         library, capabilities = self._library, dict(self.parent.capabilities if self.parent else {})
         for name, written in entries(self.written, "capabilities", library.report).items():
@@ -141,43 +141,43 @@ class Type:
                 capabilities[name] = Capability(kind, fields, self._listed(written, "capability") or base.sources)
         return capabilities
 
-    @cached_property
+    @lazy
     def requirements(self) -> dict[str, Requirement]:
         requirements = dict(self.parent.requirements if self.parent else {})
         for name, written in named_items(self.written, "requirements", self._library.report):
             requirements[name] = self._requirement(name, written, requirements.get(name))
         return requirements
 
-    @cached_property
+    @lazy
     def interface(self) -> Interface:
         """What an interface type declares."""
         base = self.parent.interface if self.parent else Interface(None, {}, {})
         return self._reader.interface(self.written, base._replace(type=None))._replace(type=self)
 
-    @cached_property
+    @lazy
     def interfaces(self) -> dict[str, Interface]:
         return self._reader.interfaces(self.written, self.parent.interfaces if self.parent else {})
 
-    @cached_property
+    @lazy
     def implemented(self) -> dict[str, Operation]:
         return implemented(self.interfaces)
 
-    @cached_property
+    @lazy
     def artifacts(self) -> dict[str, Artifact]:
         return self._reader.artifacts(self.written, self.parent.artifacts if self.parent else {})
 
-    @cached_property
+    @lazy
     def partners(self) -> list[Type]:
         """The types of its valid sources, targets or members; none if any will do."""
         own = self._listed(self.written, self.kind) if self.kind in _PARTNERS else []
         return own or (self.parent.partners if self.parent else [])
 
-    @cached_property
+    @lazy
     def triggers(self) -> dict[str, Written]:
         own = dict(named_items(self.written, "triggers", self._library.report))
         return (self.parent.triggers if self.parent else {}) | own
 
-    @cached_property
+    @lazy
     def _written_parent(self) -> Type | None:
         named = self.written.given("derived_from") or (self.written.given("type") if self.kind == "data" else None)
         if named:
@@ -185,7 +185,7 @@ class Type:
         root = self._library.lookup(self.kind, "tosca:Root", self.written.where)
         return None if root is self or self.key in PRIMITIVES else root
 
-    @cached_property
+    @lazy
     def _ancestors(self) -> frozenset[Hashable]:
         return frozenset({self.key, *(self.parent._ancestors if self.parent else ())})
 

@@ -1,4 +1,6 @@
 import json
+import sys
+import threading
 
 import pytest
 
@@ -6,7 +8,7 @@ from heat_like.settings import Limits
 from heat_like.template.problems import LimitExceeded
 from heat_like.template.template import Template
 from heat_like.template.tosca.normative import normative_types
-from tests.support import tosca
+from tests.support import tosca, wait_for
 
 DATA_TYPES = """
 data_types:
@@ -296,3 +298,23 @@ def test_instances_count_against_the_limit(check):
     """)
     with pytest.raises(LimitExceeded, match="more than 50 nodes"):
         check(template, limits=Limits(max_resources=50))
+
+
+def test_requests_can_read_types_at_the_same_time(check):
+    template = tosca(
+        "node_types: {A: {derived_from: WebServer, capabilities: {c: Endpoint}}, B: {derived_from: Compute}}"
+    )
+    found, interval = [], sys.getswitchinterval()
+
+    def read(number):
+        found.extend(check(f"{template}\n# {number} {attempt}").errors for attempt in range(30))
+
+    threads = [threading.Thread(target=read, args=[number], daemon=True) for number in range(8)]
+    sys.setswitchinterval(1e-5)
+    try:
+        for thread in threads:
+            thread.start()
+        wait_for(lambda: len(found) == 240, 60)
+    finally:
+        sys.setswitchinterval(interval)
+    assert not any(found)

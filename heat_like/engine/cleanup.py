@@ -40,6 +40,9 @@ class Cleaner:
         while not (copies := self._copies(stack, names)).keys() <= seen and self._is_littered(copies.values()):
             seen |= copies.keys()
             yield self._graph(copies, retain)
+        for copy in self._copies(stack, names).values():
+            if copy.details.node and not self._is_kept(copy):
+                self._ledger.remove(copy)
 
     def prune(self) -> Task:
         """Delete a nested stack, and keep its resource's row: the next update makes the stack anew."""
@@ -110,7 +113,9 @@ class Cleaner:
         if copy.id in ledger.by_id:
             if "post-delete" in hooks and copy.action == DELETE:
                 yield from self._operation.pauses.hook(copy, "post-delete")
-            ledger.remove(copy)
+            # The rows of TOSCA nodes go last: an operation may read a node that its own does not require.
+            if retain or not copy.details.node:
+                ledger.remove(copy)
 
     def _hooks(self, copy: Copy) -> list[str]:
         opened = self._operation.opened.get(copy.stack_id)

@@ -84,28 +84,24 @@ class Gatherer:
         from heat_like.template.tosca import locating
         from heat_like.template.tosca.snippets import Written
 
-        root, seen, tried = locating.root_of(entry.name, self._files), {entry.name}, set[tuple[str, str]]()
+        root, seen = locating.root_of(entry.name, self._files), {entry.name}
         pending, repositories = [entry], dict[str, Any]()
+
+        def add_first(target: str | None, where: Where, is_artifact: bool) -> str | None:
+            places = locating.places(target, where.source.name, root) if target else []
+            return next(filter(None, (self._add("", place, where, is_artifact) for place in places)), None)
+
         for template in pending:
-            top, base = Written(template.data, template.top), template.name
+            top = Written(template.data, template.top)
             repositories |= locating.repositories_of(top, Report())
-            for file, definition in locating.imports_of(top, Report()):
-                target = (
-                    locating.in_repository(file.value, definition, repositories) if type(file.value) is str else None
-                )
-                keys = (
-                    (self._add("", place, file.where) for place in locating.places(target, base, root))
-                    if target
-                    else ()
-                )
-                if (key := next(filter(None, keys), None)) and key not in seen:
+            for (file, where), definition in locating.imports_of(top, Report()):
+                target = locating.in_repository(file, definition, repositories) if isinstance(file, str) else None
+                if (key := add_first(target, where, is_artifact=False)) and key not in seen:
                     seen.add(key)
                     with suppress(HeatLikeError):
                         pending.append(load_template(self._files[key], key, self._limits))
-            for target, where in locating.artifact_names(top):
-                if (base, target) not in tried:
-                    tried.add((base, target))
-                    any(self._add("", place, where, is_artifact=True) for place in locating.places(target, base, root))
+            for target, where in dict(locating.artifact_names(top)).items():
+                add_first(target, where, is_artifact=True)
 
     def _add_template(self, base: str, target: str, where: Where) -> None:
         """One that is missing is an error only where it is used, which checking finds."""

@@ -66,7 +66,7 @@ def known_properties(spec: NodeSpec) -> tuple[dict[str, Any], Secrecy]:
 
 
 def _must_replace(record: NodeRecord, differences: dict[str, Any]) -> bool:
-    """An unfinished node goes on with operations that have been mended. A new address is another machine."""
+    """An unfinished node goes on if only the files of what is still to do have been mended. A new address is another machine."""
     parts = [differences, *differences.get("relationships", {}).values()]
     if record["state"] == INITIAL and not record["is_deployed"]:
         return False
@@ -76,12 +76,15 @@ def _must_replace(record: NodeRecord, differences: dict[str, Any]) -> bool:
         return True
     if "public_address" in differences.get("attributes", ()):
         return True
-    return record["is_deployed"] and any(
-        (name in _DEPLOYING or name in record["marks"])
-        and (isinstance(how, list) or how.keys() - {"timeout", "outputs"})
-        for part in parts
-        for name, how in part.get("operations", {}).items()
-    )
+    done = {mark.rpartition(" ")[2] for mark, how in record["marks"].items() if how is True}
+    for name, how in (item for part in parts for item in part.get("operations", {}).items()):
+        changed = {"primary"} if isinstance(how, list) else how.keys() - {"timeout", "outputs"}
+        if name in done or (name in _DEPLOYING and record["is_deployed"]):
+            if changed:
+                return True
+        elif name in _DEPLOYING and "inputs" in changed:  # it may have half made something from the old ones
+            return True
+    return False
 
 
 def _node_differences(old: NodeSpec, new: NodeSpec) -> dict[str, Any]:

@@ -136,7 +136,7 @@ class Caller:
 
     def _where(self, spec: OperationSpec) -> Where | None:
         """Nothing, if the stack no longer has that file."""
-        name, path = spec["where"]
+        name, *path = spec["where"]
         with suppress(KeyError, HeatLikeError):
             inputs = self._operation.runtime.inputs
             text = inputs.template.text if name == inputs.template.name else inputs.files[name]

@@ -45,6 +45,8 @@ class Lifecycle:
             # Only what tells an update which operations have run is kept.
             done = (mark for mark, how in record["marks"].items() if how is True and "/" not in mark)
             record["is_deployed"], record["marks"] = True, dict.fromkeys(done, True)
+        elif action == DELETE:
+            record_of(copy)["values"] = {}
         self._ledger.set_copy(copy, action, COMPLETE)
 
     def bring_up(self, copy: Copy, incoming: list[Stage], action: str) -> Task:

@@ -10,7 +10,7 @@ from heat_like.engine.topology.calls import Caller, Stage
 from heat_like.engine.topology.lifecycle import Lifecycle, incoming_stages
 from heat_like.engine.topology.progress import record_of, set_state
 from heat_like.engine.walk import Gate, Graph, StepFailure, Task
-from heat_like.records import CREATE, DELETE, FAILED, IN_PROGRESS, RUN, Copy, Stack
+from heat_like.records import COMPLETE, CREATE, DELETE, FAILED, IN_PROGRESS, RUN, Copy, Stack
 from heat_like.template.problems import TemplateError
 from heat_like.template.tosca.specs import (
     DELETED,
@@ -197,7 +197,9 @@ def run_undeploy_workflow(operation: Operation, stack: Stack, spared: Collection
 
 
 def current_nodes(operation: Operation, stack: Stack) -> dict[str, Copy]:
-    return {name: copies[0] for name, copies in operation.ledger.names(stack).items() if copies[0].details.node}
+    """Without those that an unfinished undeploy has deleted."""
+    current = (copies[0] for copies in operation.ledger.names(stack).values())
+    return {copy.name: copy for copy in current if copy.details.node and copy.state != f"{DELETE}_{COMPLETE}"}
 
 
 def _program(operation: Operation, digest: str) -> Program:

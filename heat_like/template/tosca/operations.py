@@ -52,7 +52,7 @@ class Call(NamedTuple):
             "wanted": sorted({*self.operation.outputs, *self.entity.wanted.get(self.name, ())}),
             "hosts": [name for host in self.hosts for name, _ in locate(host)[:1]],
             "timeout": self.operation.implementation.timeout,
-            "where": (where.source.name, list(where.path)),
+            "where": [where.source.name, *where.path],
         }
 
 

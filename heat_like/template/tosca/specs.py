@@ -41,6 +41,7 @@ class OperationSpec(TypedDict):
     """`files` gives the id of each file of the work folder. It runs on the first of `hosts` that has an address.
 
     `outputs` maps to `[instance, relationship or "", attribute, its primitive type]`. `wanted` names all that are read.
+    `where` is its file's name, and then its path there.
     """
 
     kind: str
@@ -52,7 +53,7 @@ class OperationSpec(TypedDict):
     wanted: list[str]
     hosts: list[str]
     timeout: int | None
-    where: tuple[str, list[str | int]]
+    where: list[Any]
 
 
 class EntitySpec(TypedDict):

@@ -119,6 +119,30 @@ def test_of_the_nodes_that_are_ready_the_first_in_the_template_goes_first(site):
     assert site.trace() == ["db_0 create", "x_0 create"]
 
 
+def test_an_undeploy_can_read_a_node_that_has_gone_first(site):
+    site.create("""
+    node_templates:
+      first: {type: Short}
+      second: {type: Short, properties: {say: {get_attribute: [first, made]}}}
+    """)
+    site.set("broken", "second_0 delete")
+    site.engine.delete()
+    assert site.engine.resources() == {"first": "DELETE_COMPLETE", "second": "DELETE_FAILED"}
+    site.set("broken", "second_0 delete", False)
+    assert site.engine.delete() == "DELETE_COMPLETE"
+    assert site.trace()[1:] == ["second_0 create made by first_0", "first_0 delete", *["second_0 delete nothing"] * 2]
+
+
+def test_an_update_after_a_failed_undeploy_deploys_what_has_gone(site):
+    site.create(chain())
+    site.set("broken", "b_0 delete")
+    site.engine.delete()
+    site.set("broken", "b_0 delete", False)
+    site.trace()
+    assert site.update(chain()) == "UPDATE_COMPLETE"
+    assert site.trace() == ["b_0 delete x", "b_0 create x", "c_0 create"]
+
+
 def test_a_delete_stops_the_operation_in_flight(site):
     site.set("held", "a_0 create")
     site.engine.start(**site.source(chain()))
@@ -181,6 +205,22 @@ def test_a_new_script_replaces_a_node_only_if_the_old_one_has_run(site):
     site.files["up.sh"] += "\n"
     site.update(topology)
     assert site.trace() == ["down.sh", "mended", "up.sh"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        pytest.param("two.sh", "echo mended >> $log", ["mended"], id="what is still to do goes on"),
+        pytest.param("one.sh", "echo anew >> $log; touch $log.ok", ["gone", "anew"], id="what was done is done again"),
+    ],
+)
+def test_an_update_of_an_unfinished_node(site, name, text, expected):
+    standard = f"{{inputs: {{log: {site.folder}/trace}}, create: one.sh, start: two.sh, delete: end.sh}}"
+    topology = f"node_templates: {{a: {{type: Root, interfaces: {{Standard: {standard}}}}}}}"
+    site.files |= {"one.sh": "true", "two.sh": "test -e $log.ok", "end.sh": "echo gone >> $log"}
+    assert site.create(topology) == "CREATE_FAILED"
+    site.files[name] = text
+    assert (site.update(topology), site.trace()) == ("UPDATE_COMPLETE", expected)
 
 
 def test_resuming_leaves_finished_nodes_alone_until_the_next_update(site):

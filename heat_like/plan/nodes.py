@@ -66,7 +66,7 @@ def known_properties(spec: NodeSpec) -> tuple[dict[str, Any], Secrecy]:
 
 
 def _must_replace(record: NodeRecord, differences: dict[str, Any]) -> bool:
-    """An unfinished node goes on if only the files of what is still to do have been mended. A new address is another machine."""
+    """An unfinished node goes on if only the files of what is still to do have been mended."""
     parts = [differences, *differences.get("relationships", {}).values()]
     if record["state"] == INITIAL and not record["is_deployed"]:
         return False
@@ -74,7 +74,7 @@ def _must_replace(record: NodeRecord, differences: dict[str, Any]) -> bool:
         return True
     if any(changed.keys() - _COUNTS for changed in differences.get("capabilities", {}).values()):
         return True
-    if "public_address" in differences.get("attributes", ()):
+    if "public_address" in differences.get("attributes", ()):  # it is another machine
         return True
     done = {mark.rpartition(" ")[2] for mark, how in record["marks"].items() if how is True}
     for name, how in (item for part in parts for item in part.get("operations", {}).items()):

@@ -18,10 +18,14 @@ CONFIGURE = (
     "remove_source",
 )
 _MANY = [0, "UNBOUNDED"]
-# Names that a later version moved.
-_FORMER_NAMES = {
+# What versions before 1.2, and 2.0, call some of them.
+_OTHER_NAMES = {
     "tosca.nodes.BlockStorage": "tosca.nodes.Storage.BlockStorage",
     "tosca.nodes.ObjectStorage": "tosca.nodes.Storage.ObjectStorage",
+    "tosca.nodes.Storage.Block": "tosca.nodes.Storage.BlockStorage",
+    "tosca.nodes.Storage.Object": "tosca.nodes.Storage.ObjectStorage",
+    "tosca.interfaces.Lifecycle.Standard": "tosca.interfaces.node.lifecycle.Standard",
+    "tosca.interfaces.Relationship.Configure": "tosca.interfaces.relationship.Configure",
 }
 
 
@@ -298,7 +302,8 @@ def normative_types(minor: int) -> dict[str, dict[str, _Snippet]]:
 @cache
 def full_names(kind: str) -> dict[str, str]:
     """The full name for each way to write a normative type: `Compute`, `tosca:Compute` or `tosca.nodes.Compute`."""
-    names = {name: name for name in normative_types(3)[kind]} | (_FORMER_NAMES if kind == "node" else {})
+    names = {name: name for name in normative_types(3)[kind]}
+    names |= {other: full for other, full in _OTHER_NAMES.items() if full in names}
     short = {name.split(".", 2)[2]: full for name, full in names.items()}
     short = {name.rpartition(".")[2]: full for name, full in names.items()} | short
     return names | short | {f"tosca:{name}": full for name, full in (names | short).items()}

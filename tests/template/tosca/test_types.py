@@ -184,6 +184,15 @@ def test_the_normative_types_are_sound(check, minor):
     assert (report.errors, report.warnings) == ([], [])
 
 
+def test_the_draft_of_2_0_imports_the_normative_types_under_its_own_names(errors):
+    template = """
+    tosca_definitions_version: tosca_2_0
+    imports: [{profile: "org.oasis-open.tosca.simple:2.0"}]
+    node_types: {A: {derived_from: Storage.Block, interfaces: {Standard: {type: Lifecycle.Standard}}}}
+    """
+    assert errors(template) == []
+
+
 def test_every_kind_of_type_inherits(output):
     template = """
     capability_types:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.settings import Limits
+from heat_like.template.files import META_FILES
 
-META_FILES = ("TOSCA-Metadata/TOSCA.meta", "TOSCA.meta")
 ENTRY_KEY = "Entry-Definitions"
 _ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
 _LARGEST_META = 2**22

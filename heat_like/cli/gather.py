@@ -6,13 +6,14 @@ from argparse import Namespace
 from functools import partial
 from urllib.parse import unquote, urlsplit
 
-from heat_like.cli.csar import META_FILES, Package, open_package, too_large
+from heat_like.cli.csar import Package, open_package, too_large
 from heat_like.cli.terminal import absolute
 from heat_like.errors import HeatLikeError
 from heat_like.plan.gathering import Gatherer, cause_of, is_remote
 from heat_like.plan.inputs import StackSource
 from heat_like.settings import Limits
 from heat_like.template.document import decode
+from heat_like.template.files import META_FILES
 from heat_like.template.problems import Report
 
 _FETCH_SECONDS = 30

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from urllib.parse import urljoin
 
 TEMPLATE_SUFFIXES = (".yaml", ".yml", ".template", ".json")
+# Either marks the top folder of a CSAR.
+META_FILES = ("TOSCA-Metadata/TOSCA.meta", "TOSCA.meta")
 
 Files = Mapping[str, str]
 

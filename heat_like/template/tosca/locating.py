@@ -4,12 +4,11 @@ import posixpath
 from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
-from heat_like.template.files import join
+from heat_like.template.files import META_FILES, join
 from heat_like.template.problems import Report
 from heat_like.template.tosca.interfaces import INTERFACE_KEYS
 from heat_like.template.tosca.snippets import Written, entries, items
 
-META_FILES = ("TOSCA-Metadata/TOSCA.meta", "TOSCA.meta")
 IMPORT_KEYS = ("file", "repository", "namespace_prefix", "namespace_uri", "description")
 _SIMPLE_PROFILE = "org.oasis-open.tosca.simple"
 _VALUE_KEYS = frozenset(("properties", "attributes", "inputs", "outputs", "metadata", "dsl_definitions"))

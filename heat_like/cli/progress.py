@@ -15,8 +15,6 @@ from heat_like.rpc.client import messages
 _FIRST_PAUSE = 0.005
 # Work in this process ends a pause when it is done, and each look takes time from that work.
 _FIRST_PAUSE_FOR_OWN_WORK = 0.1
-# A look that brings so many may have left more behind.
-_MANY_EVENTS = 5000
 _SPINNER = "|/-\\"
 
 
@@ -55,7 +53,7 @@ def follow(
             leave_at = min(leave_at, time.monotonic() + patience) if has_failed else math.inf
             if not progress["is_busy"] or time.monotonic() >= leave_at:
                 return progress
-            if len(progress["events"]) >= _MANY_EVENTS:
+            if len(progress["events"]) >= messages.EVENTS_PER_LOOK:
                 pause = _FIRST_PAUSE
             if progress["is_interrupted"]:
                 client.continue_stack(accepted["id"])

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from heat_like.engine.converge import Converger
+from heat_like.engine.ledger import Ledger
 from heat_like.engine.operation import OpenStack, Operation, describe
 from heat_like.engine.walk import Task
 from heat_like.plan.desired import Desired
@@ -26,10 +27,8 @@ class Adopter(Converger):
 
     def converge(self, stack: Stack, plan: StackPlan) -> Task:
         yield from super().converge(stack, plan)
-        if not plan.blueprint.topology and (strays := sorted(self._entries(stack).keys() - plan.blueprint.resources)):
-            self._ledger.set_stack(
-                stack, ADOPT, IN_PROGRESS, f"Not adopted, as the template lacks them: {', '.join(strays)}"
-            )
+        if not plan.blueprint.topology:
+            report_strays(self._ledger, stack, self._entries(stack).keys() - plan.blueprint.resources)
 
     def deploy(self, stack: Stack, plan: StackPlan) -> Task:
         from heat_like.engine.topology.transfer import adopt_nodes
@@ -92,6 +91,12 @@ class Adopter(Converger):
         for name in self._ledger.path(stack.id, "")[:-1]:
             entries = entries[name]["resources"]
         return entries
+
+
+def report_strays(ledger: Ledger, stack: Stack, strays: set[str]) -> None:
+    if strays:
+        names = ", ".join(sorted(strays))
+        ledger.set_stack(stack, ADOPT, IN_PROGRESS, f"Not adopted, as the template lacks them: {names}")
 
 
 def _was_never_made(entry: _Entry) -> bool:

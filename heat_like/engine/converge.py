@@ -318,7 +318,7 @@ class Converger:
         copy.type_name, copy.implementation = definition.type_name, desired.binding.implementation
         details.metadata, details.metadata_secrecy = desired.metadata, desired.metadata_secrecy
         details.deletion_policy, details.replace_policy = resource.deletion_policy, resource.replace_policy
-        details.delete_hooks = [hook for hook in opened.plan.registry.hooks(copy.name) if hook.endswith("delete")]
+        details.delete_hooks = opened.plan.registry.delete_hooks(copy.name)
         details.description, details.is_external = definition.description, resource.external_id is not None
         details.node = None
         if details.secrecy != desired.secrecy and details.properties == desired.properties:

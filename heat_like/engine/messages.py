@@ -2,6 +2,11 @@
 
 from typing import Any, NotRequired, TypedDict
 
+# A `Progress` with so many events may have left more behind.
+EVENTS_PER_LOOK = 5000
+# As Heat's API describes an output that has none.
+NO_DESCRIPTION = "No description given"
+
 
 class Context(TypedDict):
     """Who is calling; `Client` describes the fields."""

@@ -14,7 +14,6 @@ from heat_like.errors import HeatLikeError, suggest
 from heat_like.records import DELETE, IN_PROGRESS, Stack
 from heat_like.template.problems import TemplateError
 
-_EVENTS_PER_LOOK = 5000
 # A step that has only just begun is not said to wait.
 _LEAST_WAIT_SECONDS = 0.5
 _STACK_FIELDS: dict[str, Callable[[Stack], Any]] = {
@@ -89,12 +88,12 @@ def show_template(runtime: Runtime, stack: Stack) -> dict[str, Any]:
 
 
 def watch(rows: Reader, stack: Stack, marker: str | None, presence: Presence) -> messages.Progress:
-    events = events_of(rows, stack, None, {"marker": marker, "limit": _EVENTS_PER_LOOK})
+    events = events_of(rows, stack, None, {"marker": marker, "limit": messages.EVENTS_PER_LOOK})
     goal = rows.goal(stack.root_id)
     return {
         "stack_status": stack.state,
         "stack_status_reason": stack.reason,
-        "is_busy": goal.is_pending or len(events) == _EVENTS_PER_LOOK,
+        "is_busy": goal.is_pending or len(events) == messages.EVENTS_PER_LOOK,
         "is_interrupted": goal.is_pending and not presence.is_alive(goal.owner),
         "events": events,
     }
@@ -111,7 +110,7 @@ def _has_tags(tags: set[str], query: messages.StackQuery) -> bool:
 
 def _output(view: StackView, name: str, with_value: bool) -> messages.Output:
     description = view.scope.definitions.outputs[name].description
-    output: messages.Output = {"output_key": name, "description": description or "No description given"}
+    output: messages.Output = {"output_key": name, "description": description or messages.NO_DESCRIPTION}
     if with_value:
         try:
             output["output_value"] = view.output(name)[0]

@@ -6,7 +6,16 @@ from typing import Any, NamedTuple
 from heat_like.plan.changes import same
 from heat_like.records import Copy, NodeRecord
 from heat_like.secrecy import Secrecy
-from heat_like.template.tosca.specs import DATA, INITIAL, SECRET, EntitySpec, Expression, NodeSpec, OperationSpec
+from heat_like.template.tosca.specs import (
+    ADDRESS,
+    DATA,
+    INITIAL,
+    SECRET,
+    EntitySpec,
+    Expression,
+    NodeSpec,
+    OperationSpec,
+)
 
 ADDED, DELETED, REPLACED, UPDATED, UNCHANGED = "added", "deleted", "replaced", "updated", "unchanged"
 _COUNTS = {"min_instances", "default_instances", "max_instances"}
@@ -74,7 +83,7 @@ def _must_replace(record: NodeRecord, differences: dict[str, Any]) -> bool:
         return True
     if any(changed.keys() - _COUNTS for changed in differences.get("capabilities", {}).values()):
         return True
-    if "public_address" in differences.get("attributes", ()):  # it is another machine
+    if ADDRESS in differences.get("attributes", ()):  # it is another machine
         return True
     done = {mark.rpartition(" ")[2] for mark, how in record["marks"].items() if how is True}
     for name, how in (item for part in parts for item in part.get("operations", {}).items()):
@@ -115,11 +124,9 @@ def _differences(old: EntitySpec, new: EntitySpec) -> dict[str, Any]:
                 differences.setdefault(section, {})[key] = pair
     for name in old["operations"] | new["operations"]:
         before, after = old["operations"].get(name), new["operations"].get(name)
-        if (
-            how := _operation_differences(before, after)
-            if before and after
-            else [one and one["primary"] for one in (before, after)]
-        ):
+        if not (before and after):
+            differences.setdefault("operations", {})[name] = [one and one["primary"] for one in (before, after)]
+        elif how := _operation_differences(before, after):
             differences.setdefault("operations", {})[name] = how
     return differences
 

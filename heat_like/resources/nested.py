@@ -196,7 +196,7 @@ class TemplateResource(NestedType):
         parameters: Mapping[str, Parameter] = {},
         defaulted: Collection[str] = (),
     ) -> None:
-        self.template, self.parameters = template, parameters
+        self.template = template
         self.properties = {
             name: _PROPERTY_CLASSES.get(parameter.kind, Property)(
                 parameter.description,

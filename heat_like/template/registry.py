@@ -46,6 +46,9 @@ class Registry:
     def hooks(self, resource: str) -> list[str]:
         return self._listed(resource, "hooks") if self.scoped else []
 
+    def delete_hooks(self, resource: str) -> list[str]:
+        return [hook for hook in self.hooks(resource) if hook.endswith("delete")]
+
     def below(self, resource: str, spent: str = "") -> Registry:
         """The registry of the stack behind `resource`, which the alias `spent` led to."""
         if not self.scoped and not spent:

@@ -10,7 +10,6 @@ from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import messages
 
 _PAUSE = 0.1  # the end of the work cuts it short
-_MANY_EVENTS = 5000  # a look that brings so many may have left more behind
 _VERBS = {"DELETE": ("Undeploying", "Undeployment")}
 _DEPLOYING = ("Deploying", "Deployment")
 _OPERATION = re.compile(r"Running (?:\S*\.)?(\S+ on .*)", re.DOTALL)
@@ -52,7 +51,7 @@ def _looks(session: Session, accepted: messages.Accepted) -> Iterator[messages.P
         if not progress["is_busy"]:
             return
         marker = progress["events"][-1]["id"] if progress["events"] else marker
-        pause = 0 if len(progress["events"]) >= _MANY_EVENTS else _PAUSE
+        pause = 0 if len(progress["events"]) >= messages.EVENTS_PER_LOOK else _PAUSE
 
 
 class _Lines:

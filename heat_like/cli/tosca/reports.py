@@ -14,7 +14,6 @@ from heat_like.rpc.client import messages
 from heat_like.settings import Limits
 from heat_like.template.document import decode, load_map
 
-_NO_DESCRIPTION = "No description given"  # as Heat's API has it
 _CSAR_KEYS = ("Name", "Content-Type", "TOSCA-Meta-File-Version", "CSAR-Version", "Created-By", csar.ENTRY_KEY)
 _TEMPLATE_KEYS = ("template_name", "template_author", "template_version")
 _NO_INFO = {
@@ -33,7 +32,7 @@ def outputs(arguments: Namespace) -> int:
         found = _outputs_of(project)
     document, status = {}, 0
     for output in found:
-        description = "" if output["description"] == _NO_DESCRIPTION else output["description"]
+        description = "" if output["description"] == messages.NO_DESCRIPTION else output["description"]
         document[output["output_key"]] = {"description": description, "value": output["output_value"]}
         if fault := output.get("output_error"):
             # Before all nodes are deployed, an output may well lack what it reads.

@@ -12,7 +12,7 @@ from heat_like.records import CREATE, DELETE, IN_PROGRESS, UPDATE, Call, Copy
 from heat_like.secrecy import Secrecy
 from heat_like.template.problems import TemplateError
 from heat_like.template.source import Source, Where
-from heat_like.template.tosca.specs import ATTRIBUTES, ERROR, SCRIPT, Expression, OperationSpec
+from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES, ERROR, SCRIPT, Expression, OperationSpec
 
 # The state of a node during an operation, and after it.
 STATES_OF = {
@@ -103,7 +103,7 @@ class Caller:
         """Gives the error, if it cannot start."""
         runtime, values = self._operation.runtime, self.values(copy)
         wanted: dict[str, Expression] = {f'the input "{name}"': value for name, value in spec["inputs"].items()}
-        wanted |= {f"the address of {host}": ["read", host, "", ATTRIBUTES, "public_address"] for host in spec["hosts"]}
+        wanted |= {f"the address of {host}": ["read", host, "", ATTRIBUTES, ADDRESS] for host in spec["hosts"]}
         answers = []
         for what, expression in wanted.items():
             try:

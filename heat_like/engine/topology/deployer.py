@@ -51,7 +51,7 @@ class Deployer:
         copies = {name: self._copy(name, spec) for name, spec in self.specs.items()}
         for name, copy in copies.items():
             record, spec, details = record_of(copy), self.specs[name], copy.details
-            hooks = [hook for hook in self._plan.registry.hooks(name) if hook.endswith("delete")]
+            hooks = self._plan.registry.delete_hooks(name)
             if (record["undeploy"], details.delete_hooks) != (undeploy, hooks):
                 record["undeploy"], details.delete_hooks = undeploy, hooks
                 self._ledger.save(copy)

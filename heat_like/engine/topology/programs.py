@@ -113,9 +113,10 @@ class Runner:
                 record_of(copy)["marks"][mark] = True
                 self._ledger.save(copy)
         except StepFailure as failure:
-            (self._ledger.note if self._action == RUN else self._ledger.set_copy)(
-                copy, self._action, FAILED, failure.reason
-            )
+            if self._action == RUN:
+                self._ledger.note(copy, RUN, FAILED, failure.reason)
+            else:
+                self._ledger.set_copy(copy, self._action, FAILED, failure.reason)
             raise
 
     def _change(self, activity: Activity, target: Target, copy: Copy, mark: str) -> Task:

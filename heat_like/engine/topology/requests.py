@@ -48,12 +48,13 @@ class TopologyRequests:
             return ledger.add_content(files[key])
 
         specs, program = topology.specs(file_id), topology.workflow(UNDEPLOY, file_id)
+        undeploy = ledger.add_content(json.dumps(program)) if program else None
         with self._store.write() as rows:
             ledger.load(rows)
             for name, (copy, *_) in ledger.names(stack).items():
                 if (record := copy.details.node) and name in specs:
                     revise(record, specs[name])
-                    record["undeploy"] = ledger.add_content(json.dumps(program)) if program else None
+                    record["undeploy"] = undeploy
                     ledger.save(copy)
             ledger.write(rows)
             if (goal := rows.goal(stack.id)).is_pending:  # its owner must read the rows again

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from heat_like.engine.adopt import report_strays
 from heat_like.engine.operation import Operation
 from heat_like.engine.topology.deployer import Deployer
 from heat_like.engine.topology.progress import record_of, set_value
@@ -53,10 +54,7 @@ def adopt_nodes(operation: Operation, stack: Stack, plan: StackPlan, entries: di
                     ledger.set_copy(copy, CREATE, FAILED, f"it was {data['state']} when it was taken over")
         if not record["is_deployed"]:
             unfinished.append(name)
-    if strays:
-        ledger.set_stack(
-            stack, ADOPT, IN_PROGRESS, f"Not adopted, as the template lacks them: {', '.join(sorted(strays))}"
-        )
+    report_strays(ledger, stack, strays)
     if unfinished:
         names = ", ".join(unfinished[:20]) + (", ..." if unfinished[20:] else "")
         raise StepFailure(f"These nodes are not deployed: {names}. An update goes on with them")

@@ -55,12 +55,6 @@ _lock = threading.Lock()
 _current: _WarmProcess | None = None
 
 
-def warm_up() -> None:
-    """Start the warm process ahead of the first playbook. That playbook reports what goes wrong here."""
-    with _lock, contextlib.suppress(StepFailed, OSError):
-        _process()
-
-
 def hand_over(job: Job) -> None:
     """Does not wait for the warm process: a lock that is on its way through a socket is still held."""
     folder = os.open(job.folder, os.O_RDONLY)

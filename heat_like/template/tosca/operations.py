@@ -16,11 +16,10 @@ from heat_like.template.tosca.interfaces import Artifact, Operation
 from heat_like.template.tosca.locating import places, root_of
 from heat_like.template.tosca.packing import TOO_LARGE, unpack_file
 from heat_like.template.tosca.snippets import Written
-from heat_like.template.tosca.specs import ATTRIBUTES, PLAYBOOK, SCRIPT, OperationSpec, Placement
+from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES, PLAYBOOK, SCRIPT, OperationSpec, Placement
 from heat_like.template.tosca.static import Context, StaticPass
 from heat_like.template.tosca.types import key_of
 
-ADDRESS = "public_address"
 _KINDS = {".yaml": PLAYBOOK, ".yml": PLAYBOOK, ".sh": SCRIPT, ".bash": SCRIPT}
 # The other operations of a relationship run on the host of its source.
 _ON_TARGET = ("pre_configure_target", "post_configure_target", "add_source", "remove_source")

@@ -27,6 +27,8 @@ STATES = (
 )
 # The engine gives these their values.
 OWN_ATTRIBUTES = ("tosca_id", "tosca_name", "state")
+# The attribute that says where a host's operations run.
+ADDRESS = "public_address"
 PLAYBOOK, SCRIPT = "playbook", "script"
 DEPLOY, UNDEPLOY = "deploy", "undeploy"
 

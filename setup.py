@@ -90,9 +90,12 @@ CONSTRAINTS = [
 USER_EXTRAS = {
     "ansible": ["ansible-core>=2.16"],
     "cron": ["croniter>=2"],
+    "eventlet": ["eventlet>=0.39"],
     "http-basic": ["bcrypt>=4", "oslo.policy>=4.4"],
     "keystone": ["keystonemiddleware>=10.7", "oslo.policy>=4.4", "WebOb>=1.8"],
+    "mariadb": ["PyMySQL>=1.1"],
     "openstack": ["openstacksdk>=4"],
+    "postgresql": ["psycopg[binary]>=3.2"],
 }
 ALL = sorted({requirement for extra in USER_EXTRAS.values() for requirement in extra})
 STOCK_CLIENTS = ["openstacksdk", "python-heatclient", "python-openstackclient"]
@@ -141,9 +144,11 @@ setup(
         "cryptography>=42",
         "falcon>=4",
         "oslo.config>=9.4",
+        "oslo.log>=6",
         "oslo.messaging>=16",
         "platformdirs>=4",
         "prettytable>=3.10",
+        "prometheus-client>=0.20",
         "PyYAML>=6",
         "regex>=2024.4",
         "requests>=2.32",

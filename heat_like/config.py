@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from heat_like.errors import HeatLikeError
@@ -40,11 +40,16 @@ def read_limits(files: Sequence[str] = ()) -> Limits:
     return read_settings(files).limits if _is_configured(files) else Limits()
 
 
-def open_config(files: Sequence[str]) -> Any:
-    """A ConfigOpts with no options yet. Without `files`, oslo.config looks for heat-like.conf in its usual folders."""
+def open_config(files: Sequence[str], prepare: Callable[[Any], None] | None = None) -> Any:
+    """A ConfigOpts with only the options that `prepare` registers.
+
+    Without `files`, oslo.config looks for heat-like.conf in its usual folders.
+    """
     from oslo_config import cfg
 
     conf = cfg.ConfigOpts()
+    if prepare:
+        prepare(conf)
     try:
         conf([f"--config-file={name}" for name in files], project=_PROJECT, prog=_PROJECT)
     except (cfg.Error, OSError, ValueError) as error:

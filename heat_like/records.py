@@ -11,8 +11,10 @@ IN_PROGRESS, COMPLETE, FAILED = "IN_PROGRESS", "COMPLETE", "FAILED"
 # Goals that leave the root's status alone: to record signals and the steps still in flight after a failure, to resize
 # groups, to delete a nested stack, and to run a TOSCA workflow.
 SIDE_GOALS = SETTLE, SCALE, PRUNE, RUN = "SETTLE", "SCALE", "PRUNE", "RUN"
-# An intent is HELD if its type has no effects: the owner polls it, and no worker hears of it.
-PENDING, CLAIMED, FINISHED, HELD = "PENDING", "CLAIMED", "FINISHED", "HELD"
+# An intent is QUEUED until its stack and its cloud have room. It is HELD if its type has no effects: the owner polls
+# it, and no worker hears of it.
+QUEUED, PENDING, CLAIMED, FINISHED, HELD = "QUEUED", "PENDING", "CLAIMED", "FINISHED", "HELD"
+ENGINE, WORKER = "engine", "worker"
 
 
 @dataclass
@@ -20,7 +22,7 @@ class Definition:
     """All that a stack's outputs are evaluated from. `template` and `inputs` are digests of stored contents.
 
     Only a root stack has `inputs`: the files and environment of its tree, and the `type_rules` of whoever sent
-    them. A group's stack has no template.
+    them, and the `origin` of the API that they came through. A group's stack has no template.
     """
 
     template: str | None = None
@@ -32,6 +34,7 @@ class Definition:
     facade_hidden: bool = False
     pins: dict[str, Any] = field(default_factory=dict)
     type_rules: dict[str, bool] = field(default_factory=dict)
+    origin: str = ""
 
 
 @dataclass
@@ -99,6 +102,7 @@ class Goal:
     last_good: Definition | None = None
     last_good_number: int = 0
     terms: Terms = field(default_factory=Terms)
+    request_id: str = ""
 
     @property
     def moves_root(self) -> bool:
@@ -221,11 +225,17 @@ class Order:
     wanted_attributes: list[str]
     resting: list[str]
     call: Call | None = None
+    stack_id: str = ""
+    is_local: bool = False
+    request_id: str = ""
 
 
 @dataclass
 class Outcome:
-    """How far a step has got. `spares` are further objects that carry its token."""
+    """How far a step has got. `spares` are further objects that carry its token.
+
+    `is_doubted` says that a create call went unanswered, so that yet another may turn up.
+    """
 
     physical_id: str | None = None
     data: dict[str, Any] = field(default_factory=dict)
@@ -234,11 +244,16 @@ class Outcome:
     error: str | None = None
     attributes: dict[str, Any] = field(default_factory=dict)
     spares: list[str] = field(default_factory=list)
+    is_doubted: bool = False
 
 
 @dataclass
 class Intent:
-    """A step in flight, committed before it starts. Its id is the token that marks what it creates."""
+    """A step in flight, committed before it starts. Its id is the token that marks what it creates.
+
+    Each claim raises `attempts`, and a worker's report counts only while that is as it read it. `spool` names the
+    folder in which a local step has begun.
+    """
 
     id: str
     root_id: str
@@ -252,6 +267,65 @@ class Intent:
     abort_reason: str | None = None
     started_at: float = 0
     waiting_for: str | None = None
+    project: str = ""
+    cloud: str | None = None
+    spool: str | None = None
+
+
+@dataclass
+class Findings:
+    """`settled` are the objects that the step gave to its stack, and the strays deleted since; None until it has ended.
+
+    `late` has the data of each object that a worker reported after it had lost its claim.
+    """
+
+    settled: list[str] | None = None
+    late: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+@dataclass
+class Doubt:
+    """A create that may have made more than its stack knows of. Its id is the step's token.
+
+    It outlives the step, and the stack too. `due_at` is the time of the next look, if there is to be one.
+    """
+
+    id: str
+    root_id: str
+    stack_id: str
+    created_at: float
+    due_at: float | None
+    order: Order
+    findings: Findings
+
+
+@dataclass
+class Card:
+    """What a process says of itself. `key_id` names the key that it encrypts with, and `spool` its jobs' folder."""
+
+    roles: list[str]
+    host: str
+    started_at: float
+    rpc_version: str
+    key_id: str
+    spool: str
+    report_interval: float = 0
+
+
+@dataclass
+class Process:
+    id: str
+    card: Card
+    is_alive: bool
+    seen_at: float
+
+
+@dataclass
+class Notice:
+    """A notification."""
+
+    event_type: str
+    payload: dict[str, Any]
 
 
 @dataclass

@@ -66,14 +66,23 @@ class Service:
 
     state_dir: str = _setting(
         "",
-        "The folder of the database and its key. If empty: $HEAT_LIKE_STATE_DIR, else heat-like in the user's data"
-        " folder. --state-dir overrides it.",
+        "The folder of the SQLite database, its key, and the jobs of local types. If empty: $HEAT_LIKE_STATE_DIR, else"
+        " heat-like in the user's data folder. --state-dir overrides it.",
     )
     transport_url: str = _setting(
         "",
-        "An oslo.messaging URL. `serve` then listens on that broker too, and the stack commands talk to it. If empty,"
-        " calls stay in the process.",
+        "The oslo.messaging URL of the broker that `engine`, `worker` and `api` meet on. `serve` then listens there"
+        " too, and the stack commands talk to it. If empty, calls stay in the process. --transport-url overrides it.",
         secret=True,
+    )
+    auth_encryption_key: str = _setting(
+        "",
+        "The key of all that the database holds, of 16 characters or more. A database server needs it, and all its"
+        " engines and workers the same. If empty: the file `key` in the state folder.",
+        secret=True,
+    )
+    other_encryption_keys: tuple[str, ...] = _setting(
+        (), "Keys that only decrypt, for the time of a rotation.", secret=True
     )
     auth_strategy: str = _setting(
         "none",
@@ -84,7 +93,7 @@ class Service:
     region_name: str = _setting("RegionOne", "The region of this service. OS::Heat::Stack can name no other.")
     allow_local_types: bool = _setting(
         False,
-        "Let `serve` run Local::File, Local::Command, and the playbooks and scripts of TOSCA operations. Whoever can"
+        "Let a server run Local::File, Local::Command, and the playbooks and scripts of TOSCA operations. Whoever can"
         " create a stack can then run any command as the server's user. The embedded commands always run them.",
     )
     stack_timeout: int = _setting(3600, "Seconds that an operation may take if its request sets no timeout.", min=1)
@@ -92,6 +101,55 @@ class Service:
         240, "Seconds that steps in flight may go on after their stack has failed, before they are cancelled.", min=0
     )
     worker_threads: int = _setting(64, "Steps that a worker runs at once. A step that waits holds no thread.", min=1)
+    green_threads: int = _setting(2000, "The same for `worker --executor eventlet`.", min=1)
+    max_steps_per_stack: int = _setting(
+        5000, "Steps with outside effects that a stack and its nested stacks have in flight at once.", min=1
+    )
+    max_steps_per_cloud: int = _setting(
+        1000,
+        "Steps that all stacks together have in flight on one cloud. A project gets at most four fifths of the room"
+        " that the others leave.",
+        min=1,
+    )
+    lease_time: float = _setting(
+        10.0,
+        "Seconds after which others take over the work of a process that a database server has not heard from.",
+        min=1,
+    )
+    drain_time: float = _setting(
+        60.0, "Seconds that a server gives its calls under way after SIGTERM, before it hands them over.", min=0
+    )
+    stray_watch_time: int = _setting(
+        86400, "Seconds for which workers go on looking for what an unanswered create call may have made.", min=0
+    )
+
+
+@dataclass(frozen=True)
+class Database:
+    """The [database] section."""
+
+    connection: str = _setting(
+        "",
+        "postgresql+psycopg://USER:PASSWORD@HOST/DATABASE or mysql+pymysql://USER:PASSWORD@HOST/DATABASE. If empty:"
+        " SQLite, in the state folder.",
+        secret=True,
+    )
+    max_pool_size: int = _setting(
+        8, "Connections that a process opens to write. It opens up to four times as many to read.", min=1, max=32
+    )
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """The [metrics] section."""
+
+    metrics_port: int = _setting(
+        0,
+        "The port on which a server gives Prometheus its metrics; 0 is none. --metrics-port overrides it.",
+        min=0,
+        max=65535,
+    )
+    metrics_host: str = _setting("127.0.0.1", "Its address. Whoever reaches it can read the metrics.")
 
 
 @dataclass(frozen=True)
@@ -99,10 +157,10 @@ class Api:
     """The [api] section."""
 
     bind_host: str = _setting(
-        "127.0.0.1", "The address of `serve`. Any but loopback needs an auth_strategy. --host overrides it."
+        "127.0.0.1", "The address of `serve` or `api`. Any but loopback needs an auth_strategy. --host overrides it."
     )
-    port: int = _setting(8004, "The port of `serve`; 0 takes a free one. --port overrides it.", min=0, max=65535)
-    cert_file: str = _setting("", "A PEM file with a certificate and its chain. If set, `serve` speaks only TLS.")
+    port: int = _setting(8004, "Their port; 0 takes a free one. --port overrides it.", min=0, max=65535)
+    cert_file: str = _setting("", "A PEM file with a certificate and its chain. If set, only TLS is spoken.")
     key_file: str = _setting("", "A PEM file with its private key, without a passphrase. If empty: in cert_file.")
     behind_proxy: bool = _setting(
         False,
@@ -112,7 +170,7 @@ class Api:
     public_url: str = _setting(
         "",
         "The scheme, host and port under which guests reach this API, for signal and metadata URLs. If empty: the"
-        " address that `serve` listens on.",
+        " address of the `serve` or `api` that took the stack's template.",
     )
     max_body_size: int = _setting(64 * 2**20, "Bytes in the body of one request.", min=1)
     allowed_template_hosts: tuple[str, ...] = _setting(
@@ -140,6 +198,8 @@ class HttpBasic:
 @dataclass(frozen=True)
 class Settings:
     service: Service = Service()
+    database: Database = Database()
+    metrics: Metrics = Metrics()
     limits: Limits = Limits()
     cloudformation: Cloud = Cloud()
     tosca: Tosca = Tosca()

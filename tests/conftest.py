@@ -16,7 +16,7 @@ from heat_like.template.blueprint import fold_output
 from heat_like.template.evaluation import resolve as resolve_tree
 from heat_like.template.problems import Report
 from heat_like.template.scope import Identity, Surroundings
-from tests import support
+from tests import servers, support
 
 pytest.register_assert_rewrite("tests.cli.verbs")
 
@@ -82,11 +82,40 @@ def cloud(monkeypatch):
     return support.CLOUD
 
 
+def pytest_generate_tests(metafunc):
+    """The tests of the engine and the store run on each database, and all others on SQLite."""
+    if "database" in metafunc.fixturenames:
+        folder = metafunc.definition.path.relative_to(support.REPOSITORY).parts[1]
+        if chosen := metafunc.definition.get_closest_marker("databases"):
+            metafunc.parametrize("database", chosen.args)
+        elif folder in ("engine", "db"):
+            metafunc.parametrize("database", ["sqlite", *servers.SERVER_URLS])
+
+
 @pytest.fixture
-def start_engine(tmp_path):
+def database():
+    return "sqlite"
+
+
+@pytest.fixture(scope="session")
+def shared_databases():
+    with servers.SharedDatabases() as databases:
+        yield databases
+
+
+@pytest.fixture
+def database_url(database, shared_databases):
+    """Empty for SQLite."""
+    return "" if database == "sqlite" else shared_databases.emptied(database)
+
+
+@pytest.fixture
+def start_engine(tmp_path, database_url):
     started = []
 
     def start(**options):
+        if database_url:
+            options = {"connection": database_url, "auth_encryption_key": servers.KEY, **options}
         started.append(support.Engine(tmp_path / "state", **options))
         return started[-1]
 

@@ -7,19 +7,19 @@ import sys
 import textwrap
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from heat_like.db.store import StoreError
+from heat_like.records import ENGINE, WORKER
 from heat_like.resources.contract import Done, NotYet, ResourceType, StepFailed
 from heat_like.resources.schema import Attribute, Boolean, Property, String
 from heat_like.rpc.client import Client
 from heat_like.rpc.in_process import InProcess
 from heat_like.rpc.node import Node
-from heat_like.settings import Service, Settings
+from heat_like.settings import Database, Service, Settings
 
 REPOSITORY = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "heat_like"]
@@ -43,9 +43,9 @@ def require(is_there, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
-def is_listening(port):
+def is_listening(port, host="127.0.0.1"):
     with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+        return probe.connect_ex((host, port)) == 0
 
 
 def wait_for(condition, seconds=30):
@@ -59,16 +59,18 @@ def wait_for(condition, seconds=30):
 class Engine:
     """A node on a state folder. Its methods wait for the operation, and give the stack's status."""
 
-    def __init__(self, state_dir, settings=None, adopts_orphans=False, **service):
+    def __init__(self, state_dir, settings=None, is_server=False, connection="", roles=(ENGINE, WORKER), **service):
         service = Service(**{"state_dir": str(state_dir), "allow_local_types": True, **service})
-        self.settings = replace(settings or Settings(), service=service)
+        self.settings = replace(settings or Settings(), service=service, database=Database(connection))
         self.transport = InProcess()
-        self.node = Node(self.settings, self.transport, adopts_orphans=adopts_orphans)
+        self.node = Node(self.settings, self.transport, is_server=is_server, roles=roles)
+        self.node.start()
         self.client = Client(self.transport, "demo")
-        self.id = None
+        self.id, self.is_stopped = None, False
 
     def stop(self):
-        with suppress(StoreError):  # a test may have cut it off from its store
+        if not self.is_stopped:
+            self.is_stopped = True
             self.node.stop()
 
     def start(self, template, name="stack", options=None, **source):

@@ -19,6 +19,7 @@ from tests.support import REPOSITORY
 
 HELLO = str(REPOSITORY / "examples/hello.yaml")
 NEVER_NEEDED = {"oslo_config", "oslo_messaging", "alembic", "sqlalchemy.dialects.mysql", "yaql", "regex", "requests"}
+NEVER_NEEDED |= {"sqlalchemy.dialects.postgresql", "oslo_log", "prometheus_client", "eventlet"}
 
 
 @pytest.fixture(autouse=True)
@@ -105,7 +106,7 @@ def test_a_fresh_database_is_what_the_migrations_make(tmp_path):
             revisions = database.execute("SELECT * FROM alembic_version").fetchall()
         return [(*names, "".join((sql or "").split())) for *names, sql in schema], revisions
 
-    open_store(str(tmp_path / "fresh")).close()
+    open_store(config.read_settings(state_dir=str(tmp_path / "fresh"))).close()
     with sa.create_engine(f"sqlite:///{tmp_path}/migrated", poolclass=sa.NullPool).begin() as connection:
         settings = Config(attributes={"connection": connection})
         settings.set_main_option("script_location", "heat_like.db:migrations")

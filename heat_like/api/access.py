@@ -1,6 +1,7 @@
 """Decides whether a request's caller may do what it asks, and gives the RPC client that acts for them."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from falcon import Request
@@ -15,6 +16,8 @@ from heat_like.settings import Settings
 if TYPE_CHECKING:
     from heat_like.api.policy import Policy
 
+_LONGEST_PROJECT = 255
+
 
 class Access:
     """`project` is always the one in the URL, and `rule` one of Heat's policy rules, such as `stacks:create`.
@@ -23,13 +26,16 @@ class Access:
     """
 
     def __init__(self, transport: Transport, settings: Settings, config_files: Sequence[str] = ()) -> None:
-        self._transport = transport
+        self._transport, self._origin = transport, settings.api.public_url.rstrip("/")
         self._checks = None if settings.service.auth_strategy == "none" else _load_checks(settings, config_files)
 
     def client(self, request: Request, project: str, rule: str) -> Client:
         """Raises a HeatLikeError of the kind Forbidden, unless the caller passes the rule in this project."""
+        if len(project) > _LONGEST_PROJECT:
+            raise HeatLikeError(f"a project has at most {_LONGEST_PROJECT} characters")
+        client = partial(Client, self._transport, project, request_id=request.context.request_id, origin=self._origin)
         if self._checks is None:
-            return Client(self._transport, project)
+            return client()
         login, policy = self._checks
         if "caller" not in request.context:
             request.context.caller = login.identify(request, project)
@@ -39,17 +45,15 @@ class Access:
             raise HeatLikeError("the login is not for the project in the URL", "Forbidden")
         if not policy.allows(caller, rule):
             raise HeatLikeError(f"the policy rule {rule} does not allow this", "Forbidden")
-        return Client(
-            self._transport, project, caller.user_name, reaches_all=is_admin, type_rules=policy.type_rules(caller)
-        )
+        return client(caller.user_name, reaches_all=is_admin, type_rules=policy.type_rules(caller))
 
     def authorize(self, request: Request, project: str, rule: str) -> None:
         """As `client`, for a request that needs none or must pass a second rule."""
         self.client(request, project, rule)
 
-    def public_client(self) -> Client:
+    def public_client(self, request_id: str = "") -> Client:
         """For calls that carry their own authority, or need none. It is in no project."""
-        return Client(self._transport, "")
+        return Client(self._transport, "", request_id=request_id)
 
 
 def _load_checks(settings: Settings, config_files: Sequence[str]) -> tuple[Login, "Policy"]:

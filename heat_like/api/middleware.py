@@ -2,11 +2,14 @@
 
 import logging
 import re
-import uuid
+import time
 from typing import Any
 
 import falcon
 from falcon import Request, Response
+
+from heat_like import metrics
+from heat_like.tracing import new_request_id
 
 LOG = logging.getLogger(__name__)
 
@@ -16,19 +19,23 @@ _HOST = re.compile(r"([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?")
 _PREFIX = re.compile(r"(/[A-Za-z0-9._~-]+)+")
 
 
-def new_request_id() -> str:
-    return f"req-{uuid.uuid4()}"
-
-
 class RequestIds:
     """As in other OpenStack services, an answer has an id of its own, and the log ties it to the caller's."""
 
+    def process_request(self, request: Request, response: Response) -> None:
+        request.context.request_id, request.context.began = new_request_id(), time.monotonic()
+
     def process_response(self, request: Request, response: Response, resource: object, succeeded: bool) -> None:
-        response.set_header(REQUEST_ID, own_id := new_request_id())
-        if (status := response.status_code) >= 400:
-            given = request.get_header(REQUEST_ID, default="")
+        if "request_id" not in request.context:  # falcon has refused it before any middleware
+            self.process_request(request, response)
+        response.set_header(REQUEST_ID, own_id := request.context.request_id)
+        status, seconds = response.status_code, time.monotonic() - request.context.began
+        method = request.method if request.method in falcon.HTTP_METHODS else "other"
+        metrics.HTTP_REQUESTS.record(method, request.uri_template or "", str(status), amount=seconds)
+        usual = logging.DEBUG if request.method in ("GET", "HEAD") else logging.INFO
+        if LOG.isEnabledFor(level := logging.ERROR if status >= 500 else logging.WARNING if status >= 400 else usual):
+            given, crash = request.get_header(REQUEST_ID, default=""), request.context.get("crash")
             ids = f"{given} {own_id}" if _WELL_FORMED_ID.fullmatch(given) else own_id
-            level, crash = logging.ERROR if status >= 500 else logging.WARNING, request.context.get("crash")
             LOG.log(level, "[%s] %s %s: %d", ids, request.method, _path_for_log(request), status, exc_info=crash)
 
 

@@ -20,9 +20,10 @@ from typing import IO, Any
 from cheroot import makefile, server, wsgi
 
 from heat_like.api.faults import error_body
-from heat_like.api.middleware import REQUEST_ID, new_request_id
+from heat_like.api.middleware import REQUEST_ID
 from heat_like.errors import HeatLikeError
 from heat_like.settings import Api
+from heat_like.tracing import new_request_id
 
 LOG = logging.getLogger(__name__)
 
@@ -156,12 +157,14 @@ class Server(wsgi.Server):
     max_request_header_size = _LARGEST_HEADERS
     keep_alive_conn_limit = 128
 
-    def __init__(self, settings: Api, application: Any) -> None:
+    def __init__(self, settings: Api, application: Any = None) -> None:
+        """The application may be set later, once the port is known."""
+        self.application = application
         places = threading.Semaphore(_REQUESTS_AT_ONCE)
 
         def in_turn(environ: dict[str, Any], start_response: Any) -> Any:
             with places:
-                return application(environ, start_response)
+                return self.application(environ, start_response)
 
         super().__init__((settings.bind_host, settings.port), in_turn, 1, "heat-like", request_queue_size=_BACKLOG)
         self.requests.min = 0  # its pool cannot grow without sleeping

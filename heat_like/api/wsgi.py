@@ -39,7 +39,8 @@ class _OnFirstCall(InProcess):
         from heat_like.rpc.node import Node
 
         transport = InProcess()
-        atexit.register(Node(self._settings, transport, adopts_orphans=True).stop)
+        atexit.register((node := Node(self._settings, transport, is_server=True)).stop)
+        node.start()
         return transport
 
 
@@ -47,7 +48,7 @@ def _make_application() -> Any:
     logging.basicConfig(format="%(levelname)s: %(message)s")
     config_files = [name] if (name := os.environ.get("HEAT_LIKE_CONFIG_FILE")) else []
     settings = read_settings(config_files)
-    if not (settings.api.public_url or settings.service.transport_url):
+    if not settings.api.public_url:
         LOG.warning("[api] public_url is not set: signal and metadata URLs will name 127.0.0.1:%d", settings.api.port)
     return make_app(_OnFirstCall(settings, config_files), settings, config_files)
 

@@ -5,14 +5,14 @@ from argparse import ArgumentParser
 from typing import Any
 
 from heat_like.cli.flags.catalog import add_catalog
+from heat_like.cli.flags.servers import add_servers
 from heat_like.cli.flags.shared import Parser, add_command, add_common, add_group, add_values
-from heat_like.cli.flags.values import port
 
 
 def build_parser() -> ArgumentParser:
     parser = Parser(prog="heat-like", description="Run Heat (HOT), CloudFormation and TOSCA templates.")
     parser.add_argument("--version", action=_Version, nargs=0, const="heat-like ", help="print the version and exit")
-    parser.set_defaults(state_dir=None, config_file=[], url=None, os_cloud=None, os_cacert=None)
+    parser.set_defaults(state_dir=None, config_file=[], url=None, os_cloud=None, os_cacert=None, transport_url=None)
     add_common(parser)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -40,10 +40,7 @@ def build_parser() -> ArgumentParser:
     )
     tosca.add_argument("-v", "--version", action=_Version, nargs=0, const="", help="print the version and exit")
     add_catalog(commands)
-
-    serve = add_command(commands, "serve", "serve:serve", "serve Heat's REST API", is_local=True)
-    serve.add_argument("--host", metavar="ADDRESS", help="the address to listen on (default: 127.0.0.1)")
-    serve.add_argument("--port", type=port, metavar="N", help="the port (default: 8004; 0 takes a free one)")
+    add_servers(commands)
     return parser
 
 

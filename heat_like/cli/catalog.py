@@ -14,7 +14,7 @@ from heat_like.template.template import version_class
 
 def list_versions(arguments: Namespace) -> int:
     broken: list[plugins.PluginError] = []
-    if is_remote(arguments):
+    if _asks_a_server(arguments):
         with connect(arguments) as session:
             versions = session.client.list_template_versions()
     else:
@@ -27,7 +27,7 @@ def list_versions(arguments: Namespace) -> int:
 
 
 def list_functions(arguments: Namespace) -> None:
-    if is_remote(arguments):
+    if _asks_a_server(arguments):
         version = arguments.version if "." in arguments.version else f"heat_template_version.{arguments.version}"
         with connect(arguments) as session:
             functions = session.client.list_template_functions(version, arguments.with_conditions)
@@ -43,7 +43,7 @@ def list_types(arguments: Namespace) -> None:
     filters = dict(arguments.filter)
     if unknown := filters.keys() - {"name"}:
         arguments.misuse(f'cannot filter by "{min(unknown)}"; the only key is name')
-    if is_remote(arguments):
+    if _asks_a_server(arguments):
         with connect(arguments) as session:
             types = session.client.list_resource_types(filters.get("name"))
     else:
@@ -55,7 +55,7 @@ def list_types(arguments: Namespace) -> None:
 def show_type(arguments: Namespace) -> None:
     name, language = arguments.type, arguments.template_type
     shown: dict[str, Any]
-    if is_remote(arguments):
+    if _asks_a_server(arguments):
         with connect(arguments) as session:
             shown = (
                 session.client.generate_template(name, language)
@@ -80,3 +80,7 @@ def list_services(arguments: Namespace) -> None:
 def show_build(arguments: Namespace) -> None:
     with connect(arguments) as session:
         formats.print_one({"engine": session.client.show_build()}, arguments)
+
+
+def _asks_a_server(arguments: Namespace) -> bool:
+    return is_remote(arguments) or arguments.transport_url is not None

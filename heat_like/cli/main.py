@@ -34,6 +34,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             parser.error("this command uses no server, so it takes neither --url nor --os-cloud")
         if arguments.state_dir is not None:
             parser.error("--state-dir does not go with --url or --os-cloud: a server has its own store")
+    if arguments.transport_url is not None:
+        if arguments.is_local:
+            parser.error("this command calls no engine, so it takes no --transport-url")
+        if not arguments.transport_url:
+            parser.error("--transport-url is empty")
+        if any(value is not None for value in (arguments.url, arguments.os_cloud, arguments.state_dir)):
+            parser.error("--transport-url does not go with --url, --os-cloud or --state-dir")
     if sys.stdout is None:
         parser.error("standard output is closed: send it to /dev/null instead")
     logging.basicConfig(format="%(levelname)s: %(message)s")

@@ -1,9 +1,6 @@
-"""`heat-like serve`: the REST API, the engine and a worker in one process."""
+"""`heat-like serve`, which is the REST API, an engine and a worker in one process, and `heat-like api`."""
 
-import contextlib
-import gc
 import logging
-import signal
 import socket
 import threading
 from argparse import Namespace
@@ -12,47 +9,45 @@ from dataclasses import replace
 from heat_like.api.app import make_app
 from heat_like.api.auth.loopback import is_loopback
 from heat_like.api.server import Server
-from heat_like.config import open_config, read_settings
+from heat_like.cli.daemon import Daemon
 from heat_like.errors import HeatLikeError
-from heat_like.rpc.in_process import InProcess
-from heat_like.rpc.node import Node
-from heat_like.rpc.transport import Transport
+from heat_like.records import ENGINE, WORKER
 from heat_like.settings import Api, Settings
 
 LOG = logging.getLogger(__name__)
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
-
 
 def serve(arguments: Namespace) -> None:
-    files = arguments.config_file
-    settings = read_settings(files, state_dir=arguments.state_dir, bind_host=arguments.host, port=arguments.port)
-    check_exposure(settings)
-    # Templates are large trees without cycles, which the collector's default pace would walk again and again.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    transport: Transport = InProcess()
-    if settings.service.transport_url:
-        from heat_like.rpc.broker import Broker
+    _serve(arguments, ENGINE, WORKER)
 
-        transport = Broker(open_config(files), settings.service.transport_url)
-    server = Server(settings.api, make_app(transport, settings, files))
-    stopping = threading.Event()
-    with contextlib.ExitStack() as cleanup:
+
+def serve_api(arguments: Namespace) -> None:
+    _serve(arguments)
+
+
+def _serve(arguments: Namespace, *roles: str) -> None:
+    with Daemon(arguments, needs_broker=not roles) as daemon:
+        check_exposure(settings := daemon.settings)
+        transport = daemon.open_transport()
+        server = Server(settings.api)
         try:
             server.prepare()
         except (OSError, UnicodeError) as error:
             raise HeatLikeError(f"cannot listen on {settings.api.bind_host}:{settings.api.port}: {error}") from None
-        cleanup.callback(server.stop)
-        cleanup.callback(transport.close)
+        daemon.callback(server.stop)
         url = own_url(settings.api, server.bind_addr[1])
-        settings = replace(settings, api=replace(settings.api, public_url=settings.api.public_url or url))
-        cleanup.callback(Node(settings, transport, adopts_orphans=True).stop)
-        cleanup.callback(server.stop)  # requests end before the engine does
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: stopping.set())
-        threading.Thread(target=server.serve, name="api", daemon=True).start()
-        print(f"Serving {url}/v1/{{project}}", flush=True)
-        stopping.wait()
+        daemon.settings = replace(settings, api=replace(settings.api, public_url=settings.api.public_url or url))
+        server.application = make_app(transport, daemon.settings, arguments.config_file)
+        node = daemon.open_node(transport, *roles) if roles else None
+        daemon.callback(server.stop)  # requests end before the engine does
+
+        def start() -> str:
+            if node:
+                node.start()
+            threading.Thread(target=server.serve, name="api", daemon=True).start()
+            return f"Serving {url}/v1/{{project}}"
+
+        daemon.run(start)
 
 
 def check_exposure(settings: Settings) -> None:

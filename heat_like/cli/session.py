@@ -1,5 +1,6 @@
 """Connects a command to the service: one that runs in this process, one behind a broker, or a REST server."""
 
+import logging
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -43,7 +44,8 @@ def is_remote(arguments: Namespace) -> bool:
 @contextmanager
 def connect(arguments: Namespace) -> Iterator[Session]:
     project = getattr(arguments, "project", None)
-    settings = read_settings(arguments.config_file, state_dir=arguments.state_dir, default_project=project)
+    overrides = {"state_dir": arguments.state_dir, "transport_url": arguments.transport_url}
+    settings = read_settings(arguments.config_file, default_project=project, **overrides)
     service = settings.service
     if is_remote(arguments):
         from heat_like.remote.client import RestClient
@@ -56,6 +58,8 @@ def connect(arguments: Namespace) -> Iterator[Session]:
     if service.transport_url:
         from heat_like.rpc.broker import Broker
 
+        for name in ("oslo.messaging", "oslo_messaging", "amqp"):  # a failure is told once, by the error
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         with closing(Broker(open_config(arguments.config_file), service.transport_url)) as broker:
             yield Session(Client(broker, service.default_project), settings, is_embedded=False)
         return
@@ -72,8 +76,9 @@ def embedded(settings: Settings) -> Iterator[Session]:
     interrupt_on_sigterm()
     settings, transport = replace(settings, service=replace(settings.service, allow_local_types=True)), InProcess()
     ended: SimpleQueue[str] = SimpleQueue()
-    node = Node(settings, transport, adopts_orphans=False, on_end=ended.put)
+    node = Node(settings, transport, is_server=False, on_end=ended.put)
     try:
+        node.start()
         yield Session(Client(transport, settings.service.default_project), settings, is_embedded=True, ended=ended)
     finally:
         node.stop()

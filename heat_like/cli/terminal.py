@@ -51,6 +51,8 @@ def command_line(arguments: Namespace, *words: str) -> str:
     for name in ("state_dir", "url", "os_cloud", "os_cacert"):
         if (value := getattr(arguments, name)) is not None:
             flags.append(f"--{name.replace('_', '-')}={value}")
+    if arguments.transport_url is not None:
+        flags.append("--transport-url=URL")  # it holds a password
     return shlex.join(["heat-like", *words, *flags])
 
 

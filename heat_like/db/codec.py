@@ -15,6 +15,8 @@ from heat_like.records import (
     Deployment,
     DeploymentBody,
     Details,
+    Doubt,
+    Findings,
     Goal,
     Intent,
     Order,
@@ -26,7 +28,7 @@ from heat_like.records import (
     Terms,
 )
 
-Record = TypeVar("Record", Stack, Goal, Copy, Intent, Pause, Snapshot, Config, Deployment)
+Record = TypeVar("Record", Stack, Goal, Copy, Intent, Doubt, Pause, Snapshot, Config, Deployment)
 Item = TypeVar("Item")
 
 _SEALED: dict[type, dict[str, type]] = {
@@ -34,6 +36,7 @@ _SEALED: dict[type, dict[str, type]] = {
     Goal: {"last_good": Definition, "terms": Terms},
     Copy: {"details": Details},
     Intent: {"order": Order, "outcome": Outcome},
+    Doubt: {"order": Order, "findings": Findings},
     Pause: {},
     Snapshot: {"body": SnapshotBody},
     Config: {"body": ConfigBody},
@@ -65,11 +68,21 @@ def from_rows(kind: type[Record], result: sa.CursorResult[Any], vault: Vault) ->
         row.pop("live_name", None)
         for name, part in sealed:
             if row[name] is not None:
-                row[name] = part(**vault.open(row[name]))
+                row[name] = revived(part, vault.open(row[name]))
         for name in _JSON.get(kind, ()):
             row[name] = json.loads(row[name])
         records.append(kind(**row))
     return records
+
+
+def revived(kind: type[Item], values: dict[str, Any]) -> Item:
+    """Fields that a newer release has added are carried along, so that they are written back."""
+    known = kind.__dataclass_fields__  # type: ignore[attr-defined]
+    if values.keys() <= known.keys():
+        return kind(**values)
+    part = kind(**{name: value for name, value in values.items() if name in known})
+    vars(part).update(values)
+    return part
 
 
 def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:

@@ -1,93 +1,106 @@
-"""Opens the embedded store: one SQLite file and its key, in a state folder."""
+"""Opens the store: a database server, or one SQLite file and its key in a state folder."""
 
 import fcntl
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import sqlalchemy as sa
+from heat_like.db import schema
+from heat_like.db.backends import Backend, Sqlite, server_backend
+from heat_like.db.errors import StoreError
+from heat_like.db.store import Store, transaction
+from heat_like.db.vault import Cipher, Vault, new_key
+from heat_like.errors import HeatLikeError
+from heat_like.settings import Service, Settings
 
-from heat_like.db import tables
-from heat_like.db.store import Store, StoreError
-from heat_like.db.vault import Vault, make_key_file
-
-SCHEMA_REVISION = "0001"
 DATABASE_FILE, KEY_FILE = "heat-like.sqlite", "key"
-_BUSY_SECONDS = 60
+_SHORTEST_KEY = 16
 
 
-def open_store(state_dir: str) -> Store:
-    """Make what is missing, and bring the tables up to date."""
+def open_store(settings: Settings, process_id: str = "", *, synchronises: bool = False) -> Store:
+    """SQLite is always made or brought up to date; a server only if the caller `synchronises`."""
+    service = settings.service
+    if settings.database.connection:
+        if not service.auth_encryption_key:
+            raise HeatLikeError("a database server needs [DEFAULT] auth_encryption_key: try `openssl rand -hex 32`")
+        return _open(server_backend(settings.database, process_id), _configured_keys(service), synchronises)
+    with setting_up(service.state_dir) as folder:
+        return open_folder(folder, service)
+
+
+@contextmanager
+def setting_up(state_dir: str) -> Iterator[Path]:
+    """One process at a time."""
     folder = Path(state_dir)
-    database, key = folder / DATABASE_FILE, folder / KEY_FILE
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open(folder / "setup.lock", "wb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if not key.exists():
-                if database.exists():
-                    raise StoreError(f"{key} is missing, and {database} cannot be read without it")
-                make_key_file(key)
-            # Only a new file is opened here: closing one would drop the locks that SQLite holds on it.
-            if not database.exists():
-                database.touch(0o600)
-            engine = _sqlite_engine(database)
-            _migrate(engine)
-        return Store(engine, Vault(key.read_text(encoding="ascii", errors="replace").strip()))
+            yield folder
     except OSError as error:
         raise StoreError(f"cannot use the state folder {folder}: {error.strerror}") from None
-    except sa.exc.DBAPIError as error:
-        raise StoreError(f"cannot open {database}: {error.orig}") from None
 
 
-def _sqlite_engine(path: Path) -> sa.Engine:
-    engine = sa.create_engine(
-        sa.URL.create("sqlite", database=str(path)),
-        # The store begins its own transactions; the driver's would start too late to give a snapshot.
-        connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
-        pool_size=16,
-        max_overflow=-1,
-        pool_use_lifo=True,
-        hide_parameters=True,
-    )
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: Any, record: Any) -> None:
-        connection.execute("PRAGMA journal_mode=WAL")
-        connection.execute("PRAGMA synchronous=FULL")
-
-    return engine
+def open_folder(folder: Path, service: Service) -> Store:
+    database, key = folder / DATABASE_FILE, folder / KEY_FILE
+    if not (service.auth_encryption_key or key.exists()):
+        if database.exists():
+            raise StoreError(f"{key} is missing, and {database} cannot be read without it")
+        write_keys(folder, [new_key()])
+    # Only a new file is opened here: closing one would drop the locks that SQLite holds on it.
+    if not database.exists():
+        database.touch(0o600)
+    keys = [*_configured_keys(service), *read_keys(folder)]
+    try:
+        return _open(Sqlite(database), keys or [""], synchronises=True)
+    except StoreError as error:
+        raise StoreError(f"cannot open {database}: {error}") from None
 
 
-def _migrate(engine: sa.Engine) -> None:
-    with engine.connect() as connection:
-        present = connection.exec_driver_sql("SELECT name FROM sqlite_master").scalars().all()
-        if not present:
-            _create_tables(connection)
-            return
-        revision = None
-        if "alembic_version" in present:
-            revision = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-        if revision == SCHEMA_REVISION:
-            return
-        from alembic import command, config, util
+def read_keys(folder: Path) -> list[str]:
+    """One, or during a rotation the new one and the old."""
+    path = folder / KEY_FILE
+    return path.read_text(encoding="ascii", errors="replace").split() if path.exists() else []
 
-        settings = config.Config(attributes={"connection": connection})
-        settings.set_main_option("script_location", "heat_like.db:migrations")
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+def write_keys(folder: Path, keys: Sequence[str]) -> None:
+    draft = (folder / KEY_FILE).with_suffix(".new")
+    with open(draft, "w", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.writelines(f"{key}\n" for key in keys)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(folder / KEY_FILE)
+    # Nothing may be sealed with a key that a power cut could take back.
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _configured_keys(service: Service) -> list[str]:
+    if not service.auth_encryption_key:
+        return []
+    if len(service.auth_encryption_key) < _SHORTEST_KEY:
+        raise HeatLikeError(f"[DEFAULT] auth_encryption_key must have {_SHORTEST_KEY} characters or more")
+    return [service.auth_encryption_key, *service.other_encryption_keys]
+
+
+def _open(backend: Backend, keys: Sequence[str], synchronises: bool) -> Store:
+    try:
+        with transaction(backend.readers, backend.begin_read) as connection:
+            revision = schema.stored_revision(connection)
+        if synchronises and (revision or "") < schema.REVISION:
+            with transaction(backend.writers, backend.begin_write) as connection, backend.changing_tables(connection):
+                schema.synchronise(connection, Cipher(keys))
+            revision = schema.REVISION
+        with transaction(backend.readers, backend.begin_read) as connection:
+            secret = schema.sealed_secret(connection, revision)
         try:
-            command.upgrade(settings, "head")
-        except util.CommandError:
-            raise StoreError(f"the database has format {revision}, which needs a newer heat-like") from None
-        connection.commit()
-
-
-def _create_tables(connection: sa.Connection) -> None:
-    """What the migrations would make of an empty database, without the time that importing Alembic takes."""
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
-    tables.metadata.create_all(connection, checkfirst=False)
-    connection.exec_driver_sql(
-        "CREATE TABLE alembic_version"
-        " (version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num))"
-    )
-    connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (SCHEMA_REVISION,))
-    connection.commit()
+            return Store(backend, Vault(keys, secret))
+        except HeatLikeError:
+            raise StoreError("the database was encrypted with another key ([DEFAULT] auth_encryption_key)") from None
+    except BaseException:
+        backend.close()
+        raise

@@ -1,40 +1,50 @@
 """Queries."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields
 from typing import Any
 
 import sqlalchemy as sa
 
-from heat_like.db.codec import Record, batches, from_rows
+from heat_like.db.backends import Backend
+from heat_like.db.codec import Record, batches, from_rows, revived
+from heat_like.db.columns import NAME
 from heat_like.db.contents import ContentCache
 from heat_like.db.tables import (
     configs,
     contents,
     copies,
     deployments,
+    doubts,
     events,
     exports,
     goals,
     imports,
     inbox,
     intents,
+    notices,
     pauses,
+    processes,
+    receipts,
     snapshots,
     stacks,
 )
 from heat_like.db.vault import Vault
+from heat_like.errors import HeatLikeError
 from heat_like.records import (
     CLAIMED,
     FINISHED,
     PENDING,
+    QUEUED,
     Config,
     Copy,
     Deployment,
+    Doubt,
     Event,
     Export,
     Goal,
     Intent,
+    Notice,
     Pause,
     Signal,
     Snapshot,
@@ -42,7 +52,7 @@ from heat_like.records import (
     Waiting,
 )
 
-_key = sa.bindparam("key", type_=sa.String)
+_key = sa.bindparam("key", type_=NAME)
 # Statements on hot paths are built once: building one costs more than running it.
 _STACK_BY_ID = sa.select(stacks).where(stacks.c.id == _key)
 _STACK_BY_NAME = sa.select(stacks).where(stacks.c.project == sa.bindparam("project"), stacks.c.live_name == _key)
@@ -55,8 +65,15 @@ _NAMED_COPIES = _TREE_COPIES.where(
 )
 _GOAL = sa.select(goals).where(goals.c.root_id == _key)
 _GOAL_VERSION = sa.select(goals.c.number, goals.c.fence).where(goals.c.root_id == _key)
+_PENDING_OWNER = sa.select(goals.c.owner).where(goals.c.root_id == _key, goals.c.is_pending == sa.true())
 _TREE_INTENTS = sa.select(intents).where(intents.c.root_id == _key)
 _FINISHED_INTENTS = _TREE_INTENTS.where(intents.c.state == FINISHED)
+_CLAIMS = sa.select(intents.c.id, intents.c.abort_reason).where(intents.c.worker == _key, intents.c.state == CLAIMED)
+_CLOUD_LOAD = (
+    sa.select(intents.c.project, sa.func.count())
+    .where(intents.c.cloud == _key, intents.c.state.in_((PENDING, CLAIMED)))
+    .group_by(intents.c.project)
+)
 _TREE_PAUSES = sa.select(pauses).where(pauses.c.root_id == _key)
 _INBOX = sa.select(inbox.c.number, inbox.c.body).where(inbox.c.root_id == _key).order_by(inbox.c.number).limit(500)
 _LONG_STEPS = (
@@ -79,10 +96,13 @@ _DEPLOYMENTS = sa.select(deployments).where(deployments.c.project == sa.bindpara
 _DEPLOYMENT = _DEPLOYMENTS.where(deployments.c.id == _key)
 _LAST_EVENT = sa.select(sa.func.max(events.c.number)).where(events.c.root_id == _key)
 
+_WAITING_FOR = {QUEUED: "room among the steps in flight", PENDING: "a worker"}
+
 
 class Reader:
-    def __init__(self, connection: sa.Connection, vault: Vault, cache: ContentCache) -> None:
+    def __init__(self, connection: sa.Connection, backend: Backend, vault: Vault, cache: ContentCache) -> None:
         self._connection = connection
+        self._backend = backend
         self._vault = vault
         self._cache = cache
 
@@ -129,7 +149,7 @@ class Reader:
         return {row.id: row.parent_id for row in self._connection.execute(query)}
 
     def tree_copies(self, root_id: str) -> list[Copy]:
-        return self._records(Copy, _TREE_COPIES, key=root_id)
+        return sorted(self._records(Copy, _TREE_COPIES, key=root_id), key=lambda copy: (copy.name, copy.created_at))
 
     def named_copies(self, stack: Stack, names: Sequence[str]) -> list[Copy]:
         return [
@@ -142,15 +162,35 @@ class Reader:
         return self._first(Copy, sa.select(copies).where(copies.c.id == copy_id))
 
     def goal(self, root_id: str) -> Goal:
-        return self._records(Goal, _GOAL, key=root_id)[0]
+        if (goal := self._first(Goal, _GOAL, key=root_id)) is None:
+            raise HeatLikeError(f"The Stack ({root_id}) has been purged.", "EntityNotFound")
+        return goal
 
     def is_current(self, goal: Goal) -> bool:
-        return tuple(self._connection.execute(_GOAL_VERSION, {"key": goal.root_id}).one()) == (goal.number, goal.fence)
+        return self._connection.execute(_GOAL_VERSION, {"key": goal.root_id}).first() == (goal.number, goal.fence)
 
-    def pending_owners(self) -> dict[str, str | None]:
-        """The owner of each root stack that has work left."""
-        query = sa.select(goals.c.root_id, goals.c.owner).where(goals.c.is_pending == sa.true())
-        return {row.root_id: row.owner for row in self._connection.execute(query)}
+    def is_owner(self, root_id: str, process_id: str) -> bool:
+        """Whether the tree has work left, and that process is to do it."""
+        return self._connection.scalar(_PENDING_OWNER, {"key": root_id}) == process_id  # type: ignore[no-any-return]
+
+    def pending_owners(self) -> dict[str, tuple[str, str | None]]:
+        """The project and the owner of each root stack that has work left."""
+        query = sa.select(goals.c.root_id, stacks.c.project, goals.c.owner).join(stacks, stacks.c.id == goals.c.root_id)
+        rows = self._connection.execute(query.where(goals.c.is_pending == sa.true()))
+        return {row.root_id: (row.project, row.owner) for row in rows}
+
+    def living_processes(self, ids: Collection[str]) -> set[str]:
+        query = sa.select(processes.c.id).where(processes.c.id.in_(ids), processes.c.expires_at > self._backend.now)
+        return set(self._connection.scalars(query))
+
+    def receipt(self, call_id: str) -> list[Any]:
+        """The answer in a list, which is empty if the call has not been carried out."""
+        query = sa.select(receipts.c.answer).where(receipts.c.id == call_id)
+        return [self._vault.open(answer) for answer in self._connection.scalars(query)]
+
+    def notices(self, most: int) -> dict[int, Notice]:
+        rows = self._connection.execute(sa.select(notices).order_by(notices.c.number).limit(most))
+        return {row.number: revived(Notice, self._vault.open(row.body)) for row in rows}
 
     def intents(self, root_id: str, *, finished_only: bool = False) -> list[Intent]:
         return self._records(Intent, _FINISHED_INTENTS if finished_only else _TREE_INTENTS, key=root_id)
@@ -162,11 +202,39 @@ class Reader:
         )
         return {row.id: row.worker for row in self._connection.execute(query)}
 
-    def abort_reasons(self, worker: str) -> dict[str, str]:
-        query = sa.select(intents.c.id, intents.c.abort_reason).where(
-            intents.c.worker == worker, intents.c.state == CLAIMED, intents.c.abort_reason.is_not(None)
+    def has_intent(self, intent_id: str) -> bool:
+        return self._connection.scalar(sa.select(intents.c.id).where(intents.c.id == intent_id)) is not None
+
+    def claims(self, worker: str) -> dict[str, str | None]:
+        """The intents that a worker holds, each with its reason to abort."""
+        return {row.id: row.abort_reason for row in self._connection.execute(_CLAIMS, {"key": worker})}
+
+    def cloud_load(self, cloud: str, root_id: str | None = None) -> dict[str, int]:
+        """The steps that each project has in flight on a cloud."""
+        query = _CLOUD_LOAD if root_id is None else _CLOUD_LOAD.where(intents.c.root_id == root_id)
+        return {row[0]: row[1] for row in self._connection.execute(query, {"key": cloud})}
+
+    def count_work(self) -> tuple[dict[str, int], int]:
+        """The intents in each state, and the doubts that are still looked into."""
+        by_state = self._connection.execute(sa.select(intents.c.state, sa.func.count()).group_by(intents.c.state))
+        open_doubts = sa.select(sa.func.count()).where(doubts.c.due_at.is_not(None))
+        return {row[0]: row[1] for row in by_state}, self._connection.execute(open_doubts).scalar_one()
+
+    def doubt(self, token: str) -> Doubt | None:
+        return self._first(Doubt, sa.select(doubts).where(doubts.c.id == token))
+
+    def due_doubts(self, now: float, root_ids: Collection[str] | None = None) -> list[str]:
+        query = sa.select(doubts.c.id).where(doubts.c.due_at <= now).order_by(doubts.c.due_at).limit(200)
+        return list(
+            self._connection.scalars(query if root_ids is None else query.where(doubts.c.root_id.in_(root_ids)))
         )
-        return {row.id: row.abort_reason for row in self._connection.execute(query)}
+
+    def is_in_use(self, implementation: str, physical_id: str) -> bool:
+        """Whether a resource of any stack has this object."""
+        query = sa.select(copies.c.id).where(
+            copies.c.implementation == implementation, copies.c.physical_id == physical_id
+        )
+        return self._connection.scalar(query.limit(1)) is not None
 
     def pauses(self, root_id: str) -> list[Pause]:
         return self._records(Pause, _TREE_PAUSES, key=root_id)
@@ -182,14 +250,14 @@ class Reader:
             for pause in self._records(Pause, _OPEN_PAUSES.limit(most), key=root_id)
         ]
         for row in self._connection.execute(_LONG_STEPS, {"key": root_id, "before": started_before, "most": most}):
-            usual = "a worker" if row.state == PENDING else f"its {row.action.lower()} to end"
+            usual = _WAITING_FOR.get(row.state) or f"its {row.action.lower()} to end"
             found.append(Waiting(row.stack_id, row.name, row.waiting_for or usual, row.started_at))
         return found[:most]
 
     def signals(self, root_id: str) -> dict[int, Signal]:
         """The first entries of the inbox, by number."""
         rows = self._connection.execute(_INBOX, {"key": root_id})
-        return {row.number: Signal(**self._vault.open(row.body)) for row in rows}
+        return {row.number: revived(Signal, self._vault.open(row.body)) for row in rows}
 
     def snapshots(self, root_id: str, snapshot_id: str | None = None) -> list[Snapshot]:
         query = sa.select(snapshots).where(snapshots.c.root_id == root_id).order_by(snapshots.c.created_at)
@@ -262,7 +330,9 @@ class Reader:
 
     def _exports(self, condition: sa.ColumnElement[bool]) -> list[Export]:
         rows = self._connection.execute(sa.select(exports).where(condition))
-        return [Export(row.name, root_id=row.root_id, **self._vault.open(row.value)) for row in rows]
+        return [
+            revived(Export, {"name": row.name, "root_id": row.root_id, **self._vault.open(row.value)}) for row in rows
+        ]
 
     def _first(self, kind: type[Record], query: sa.Select[Any], /, **values: Any) -> Record | None:
         return next(iter(self._records(kind, query, **values)), None)

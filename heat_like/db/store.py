@@ -1,44 +1,56 @@
 """Transactions."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 import sqlalchemy as sa
 
+from heat_like import metrics
+from heat_like.db.backends import Backend
 from heat_like.db.contents import ContentCache
+from heat_like.db.errors import StoreError, Unstorable
 from heat_like.db.reader import Reader
 from heat_like.db.vault import Vault
 from heat_like.db.writer import Writer
-from heat_like.errors import HeatLikeError
 
-
-class StoreError(HeatLikeError):
-    """The database failed. The transaction has left nothing behind, and may be tried again."""
-
-    def __init__(self, message: str) -> None:
-        super().__init__(message, "StoreError")
+_open_reader: ContextVar[tuple["Store", Reader] | None] = ContextVar("open_reader", default=None)
+_failures: ContextVar[list[StoreError] | None] = ContextVar("failures", default=None)
 
 
 class Store:
-    def __init__(self, engine: sa.Engine, vault: Vault) -> None:
-        self.engine = engine
-        self.vault = vault
+    def __init__(self, backend: Backend, vault: Vault) -> None:
+        self.backend, self.vault = backend, vault
+        # Only where something will send them.
+        self.keeps_notices = False
         self._cache = ContentCache()
-        # SQLite has one writer, and makes the others sleep and retry. Threads queue here instead.
-        self._write_lock = threading.Lock()
 
     @contextmanager
     def read(self) -> Iterator[Reader]:
-        """One consistent view."""
-        with self._transaction("BEGIN") as connection:
-            yield Reader(connection, self.vault, self._cache)
+        """One consistent view. Inside another transaction it is that one, so no thread needs two connections."""
+        if (opened := _open_reader.get()) and opened[0] is self:
+            with translated_errors():
+                yield opened[1]
+            return
+        with transaction(self.backend.readers, self.backend.begin_read) as connection:
+            token = _open_reader.set((self, rows := Reader(connection, self.backend, self.vault, self._cache)))
+            try:
+                yield rows
+            finally:
+                _open_reader.reset(token)
 
     @contextmanager
     def write(self) -> Iterator[Writer]:
-        # A transaction that starts as a reader cannot wait for its turn to write.
-        with self._write_lock, self._transaction("BEGIN IMMEDIATE") as connection:
-            yield Writer(connection, self.vault, self._cache)
+        with self.backend.turn_to_write, transaction(self.backend.writers, self.backend.begin_write) as connection:
+            rows = Writer(connection, self.backend, self.vault, self._cache, keeps_notices=self.keeps_notices)
+            token = _open_reader.set((self, rows))
+            try:
+                yield rows
+                _raise_swallowed()
+            finally:
+                _open_reader.reset(token)
+        for action in rows.after_commit:
+            action()
 
     def content(self, digest: str) -> str:
         if (text := self._cache.get(digest)) is not None:
@@ -47,14 +59,58 @@ class Store:
             return rows.content(digest)
 
     def close(self) -> None:
-        self.engine.dispose()
+        self.backend.close()
 
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sa.Connection]:
+
+@contextmanager
+def transaction(engine: sa.Engine, begin: str) -> Iterator[sa.Connection]:
+    with translated_errors(), engine.connect() as connection:
         try:
-            with self.engine.connect() as connection:
-                connection.exec_driver_sql(begin)
-                yield connection
-                connection.commit()
+            connection.exec_driver_sql(begin)
         except sa.exc.DBAPIError as error:
-            raise StoreError(f"the database failed: {error.orig}") from error
+            if not error.connection_invalidated:
+                raise
+            connection.rollback()  # it had died in the pool, and the next statement opens another
+            connection.exec_driver_sql(begin)
+        yield connection
+        connection.commit()
+
+
+@contextmanager
+def whole_reads() -> Iterator[None]:
+    """Once the database has failed in this block, nothing more is committed in it, and it ends with that failure.
+
+    An evaluation blames any error on the value that it was working on, and a stack must not fail for an outage.
+    """
+    token = _failures.set([])
+    try:
+        yield
+    finally:
+        try:
+            _raise_swallowed()
+        finally:
+            _failures.reset(token)
+
+
+def _raise_swallowed() -> None:
+    if failures := _failures.get():
+        raise failures[0]
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except sa.exc.DataError as error:
+        raise Unstorable(_cause(error)) from None
+    except (sa.exc.DBAPIError, sa.exc.TimeoutError, sa.exc.PendingRollbackError) as error:
+        metrics.STORE_FAILURES.record()
+        failure = StoreError(f"the database failed: {_cause(error)}")
+        if (failures := _failures.get()) is not None:
+            failures.append(failure)
+        raise failure from None
+
+
+def _cause(error: sa.exc.SQLAlchemyError) -> str:
+    """PostgreSQL's further lines quote rows."""
+    return str(getattr(error, "orig", None) or error).strip().partition("\n")[0]

@@ -5,7 +5,7 @@ import hmac
 import json
 import os
 import secrets
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import six
@@ -18,29 +18,44 @@ _FORMAT = b"\x01"
 _KEY_ID_SIZE, _NONCE_SIZE = 4, 12
 
 
-class Vault:
-    """A sealed value is a format byte, the key's id, a nonce, and JSON under AES-256-GCM."""
+def _derived(key: str, purpose: bytes) -> bytes:
+    return hmac.digest(six.ensure_binary(key), purpose, hashlib.sha256)
 
-    def __init__(self, key: str) -> None:
-        def derived(purpose: bytes) -> bytes:
-            return hmac.digest(six.ensure_binary(key), purpose, hashlib.sha256)
 
-        self._cipher = AESGCM(derived(b"seal"))
-        self._digest_key = derived(b"digest")
-        self._token_key = derived(b"token")
-        self._header = _FORMAT + derived(b"id")[:_KEY_ID_SIZE]
+class Cipher:
+    """A sealed value is a format byte, the key's id, a nonce, and JSON under AES-256-GCM.
+
+    The first key seals, and all of them open.
+    """
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        self._by_header = {
+            _FORMAT + _derived(key, b"id")[:_KEY_ID_SIZE]: AESGCM(_derived(key, b"seal")) for key in keys
+        }
+        self.header, self._cipher = next(iter(self._by_header.items()))
+        self.key_id = self.header[len(_FORMAT) :].hex()
 
     def seal(self, value: Any) -> bytes:
         nonce = os.urandom(_NONCE_SIZE)
-        return self._header + nonce + self._cipher.encrypt(nonce, six.ensure_binary(json.dumps(value)), self._header)
+        return self.header + nonce + self._cipher.encrypt(nonce, six.ensure_binary(json.dumps(value)), self.header)
 
     def open(self, sealed: bytes) -> Any:
-        start = len(self._header) + _NONCE_SIZE
+        header, start = sealed[: len(self.header)], len(self.header) + _NONCE_SIZE
+        if (cipher := self._by_header.get(header)) is None:
+            raise HeatLikeError("a value in the database was encrypted with another key", "StoreError")
         try:
-            return json.loads(self._cipher.decrypt(sealed[len(self._header) : start], sealed[start:], self._header))
+            return json.loads(cipher.decrypt(sealed[len(header) : start], sealed[start:], header))
         except InvalidTag:
-            cause = "is damaged" if sealed.startswith(self._header) else "was encrypted with another key"
-            raise HeatLikeError(f"a value in the database {cause}", "StoreError") from None
+            raise HeatLikeError("a value in the database is damaged", "StoreError") from None
+
+
+class Vault(Cipher):
+    """Digests and tokens rest on the installation's secret, so they outlast a change of key."""
+
+    def __init__(self, keys: Sequence[str], sealed_secret: bytes) -> None:
+        super().__init__(keys)
+        secret = self.open(sealed_secret)
+        self._digest_key, self._token_key = _derived(secret, b"digest"), _derived(secret, b"token")
 
     def digest(self, text: str) -> str:
         """Keyed, or a short secret could be guessed from the digest of the file that holds it."""
@@ -55,10 +70,5 @@ class Vault:
         return subject if token.isascii() and hmac.compare_digest(token, self.token(purpose, subject)) else None
 
 
-def make_key_file(path: Path) -> None:
-    draft = path.with_suffix(".new")
-    with open(draft, "w", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(secrets.token_hex(32) + "\n")
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+def new_key() -> str:
+    return secrets.token_hex(32)

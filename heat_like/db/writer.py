@@ -1,37 +1,49 @@
-"""Changes to rows. Each method takes many records at once, in a fixed number of statements."""
+"""Changes to rows. Each method takes many records at once, in a fixed number of statements.
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+On a server, a writer locks a tree when it first reads of it. Locks are taken in the order project, tree, cloud.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from heat_like.db.codec import Record, batches, to_row
+from heat_like.db.columns import DIGEST, ID, NAME
+from heat_like.db.errors import Unstorable
 from heat_like.db.reader import Reader
 from heat_like.db.tables import (
     configs,
+    content_uses,
     contents,
     copies,
     deployments,
+    doubts,
     events,
     exports,
     goals,
     imports,
     inbox,
     intents,
+    notices,
     pauses,
+    receipts,
     snapshots,
     stacks,
 )
 from heat_like.records import (
     CLAIMED,
+    FINISHED,
     PENDING,
     Config,
     Copy,
     Deployment,
+    Doubt,
     Event,
     Export,
     Goal,
     Intent,
+    Notice,
     Pause,
     Signal,
     Snapshot,
@@ -43,39 +55,112 @@ _TABLES: dict[type, sa.Table] = {
     Goal: goals,
     Copy: copies,
     Intent: intents,
+    Doubt: doubts,
     Pause: pauses,
     Snapshot: snapshots,
     Config: configs,
     Deployment: deployments,
 }
-_key = sa.bindparam("key", type_=sa.String)
-_keys = sa.bindparam("keys", expanding=True, type_=sa.String)
+_key = sa.bindparam("key", type_=NAME)
+_keys = sa.bindparam("keys", expanding=True, type_=DIGEST)
 _INSERT = {kind: sa.insert(table) for kind, table in _TABLES.items()}
 _UPDATE = {kind: sa.update(table).where(*(key == _key for key in table.primary_key)) for kind, table in _TABLES.items()}
 _DELETE = {
-    kind: sa.delete(_TABLES[kind]).where(_TABLES[kind].c.id.in_(_keys)) for kind in (Copy, Intent, Pause, Snapshot)
+    kind: sa.delete(_TABLES[kind]).where(_TABLES[kind].c.id.in_(_keys))
+    for kind in (Copy, Intent, Doubt, Pause, Snapshot)
 }
 _INSERT_EVENTS = sa.insert(events)
 _KNOWN_CONTENTS = sa.select(contents.c.digest).where(contents.c.digest.in_(_keys))
+_LOCK_TREE = sa.select(goals.c.root_id).where(goals.c.root_id == _key).with_for_update()
+_worker = sa.bindparam("holder", type_=ID)
+_is_held = sa.and_(intents.c.worker == _worker, intents.c.state == CLAIMED)
+_CLAIMABLE = (
+    sa.select(intents)
+    .where(intents.c.id.in_(_keys), sa.or_(intents.c.state == PENDING, _is_held))
+    .with_for_update(skip_locked=True)
+)
 _CLAIM = (
     sa.update(intents)
-    .where(intents.c.id.in_(_keys), intents.c.state == PENDING)
-    .values(state=CLAIMED, worker=_key, attempts=intents.c.attempts + 1)
+    .where(intents.c.id.in_(_keys))
+    .values(state=CLAIMED, worker=_worker, attempts=intents.c.attempts + 1)
 )
-_CLAIMED_BY = sa.select(intents).where(intents.c.id.in_(_keys), intents.c.worker == _key, intents.c.state == CLAIMED)
-_SAVE_OUTCOME = sa.update(intents).where(intents.c.id == _key, intents.c.attempts == sa.bindparam("attempt"))
+_SAVE_OUTCOME = sa.update(intents).where(
+    intents.c.id == _key, intents.c.attempts == sa.bindparam("attempt"), intents.c.state != FINISHED
+)
+_HAND_BACK = sa.update(intents).where(intents.c.id == _key, _is_held).values(state=PENDING, worker=None)
+_ADMIT = sa.update(intents).where(intents.c.id.in_(_keys)).values(state=PENDING)
 
 
 class Writer(Reader):
-    def add_contents(self, texts: Mapping[str, str]) -> None:
-        """Store each text under its digest, unless it is there."""
-        missing = dict(texts)
-        for some in batches(list(texts)):
-            for digest in self._connection.scalars(_KNOWN_CONTENTS, {"keys": some}):
-                del missing[digest]
-        self._many(sa.insert(contents), [{"digest": d, "body": self._vault.seal(text)} for d, text in missing.items()])
+    def __init__(self, *arguments: Any, keeps_notices: bool) -> None:
+        super().__init__(*arguments)
+        self._keeps_notices = keeps_notices
+        self.after_commit: list[Callable[[], None]] = []
+        self._locked_trees: set[str] = set()
+
+    def lock_project(self, project: str) -> None:
+        """For what its stacks share: names, exports, software configs and deployments."""
+        self._backend.lock(self._connection, f"project {project}")
+
+    def lock_cloud(self, cloud: str) -> None:
+        self._backend.lock(self._connection, f"cloud {cloud}")
+
+    def lock_tree(self, root_id: str) -> bool:
+        """True if another writer may have changed the tree until now."""
+        if not self._backend.is_server or root_id in self._locked_trees:
+            return False
+        self._locked_trees.add(root_id)
+        self._connection.execute(_LOCK_TREE, {"key": root_id}).all()
+        return True
+
+    def stack(self, project: str, name_or_id: str) -> Stack | None:
+        found = super().stack(project, name_or_id)
+        return self.stack(project, name_or_id) if found and self.lock_tree(found.root_id) else found
+
+    def copy(self, copy_id: str) -> Copy | None:
+        found = super().copy(copy_id)
+        return super().copy(copy_id) if found and self.lock_tree(found.root_id) else found
+
+    def goal(self, root_id: str) -> Goal:
+        self.lock_tree(root_id)
+        return super().goal(root_id)
+
+    def is_current(self, goal: Goal) -> bool:
+        self.lock_tree(goal.root_id)
+        return super().is_current(goal)
+
+    def doubt(self, token: str) -> Doubt | None:
+        found = super().doubt(token)
+        return super().doubt(token) if found and self.lock_tree(found.root_id) else found
+
+    def raise_fence(self, root_id: str, owner: str) -> None:
+        owned = sa.update(goals).where(goals.c.root_id == root_id, goals.c.owner == owner)
+        self._connection.execute(owned.values(fence=goals.c.fence + 1))
+
+    def add_contents(self, root_id: str, texts: Mapping[str, str]) -> None:
+        """Store each text under its digest, unless it is there, and note that this tree uses it."""
+        if not texts:
+            return
+        digests = sorted(texts)  # two writers that lock rows in one order cannot wait for each other
+        known = {key for some in batches(digests) for key in self._connection.scalars(_KNOWN_CONTENTS, {"keys": some})}
+        new = [{"digest": key, "body": self._vault.seal(texts[key])} for key in digests if key not in known]
+        self._many(self._backend.insert_missing(contents), new)
+        self._many(self._backend.insert_missing(content_uses), [{"root_id": root_id, "digest": key} for key in digests])
         for digest, text in texts.items():
             self._cache.put(digest, text)
+
+    def add_receipt(self, call_id: str, expires_at: float, answer: Any) -> None:
+        self._many(sa.insert(receipts), [{"id": call_id, "expires_at": expires_at, "answer": self._vault.seal(answer)}])
+
+    def delete_receipts(self, expired_before: float) -> None:
+        self._connection.execute(sa.delete(receipts).where(receipts.c.expires_at < expired_before))
+
+    def add_notices(self, new: Iterable[Notice]) -> None:
+        if self._keeps_notices:
+            self._many(sa.insert(notices), [{"body": self._vault.seal(vars(notice))} for notice in new])
+
+    def delete_notices(self, numbers: Sequence[int]) -> None:
+        self._connection.execute(sa.delete(notices).where(notices.c.number.in_(numbers)))
 
     def insert(self, records: Sequence[Record]) -> None:
         if records:
@@ -89,7 +174,7 @@ class Writer(Reader):
                 row["key"] = row.pop(key)
             self._many(_UPDATE[type(records[0])], rows)
 
-    def delete(self, kind: type[Copy | Intent | Pause | Snapshot], ids: Sequence[str]) -> None:
+    def delete(self, kind: type[Copy | Intent | Doubt | Pause | Snapshot], ids: Sequence[str]) -> None:
         for some in batches(ids):
             self._connection.execute(_DELETE[kind], {"keys": some})
 
@@ -115,35 +200,56 @@ class Writer(Reader):
     def add_events(self, new: Iterable[Event]) -> None:
         self._many(_INSERT_EVENTS, [vars(event) for event in new])
 
-    def claim_intents(self, worker: str, ids: Sequence[str]) -> list[Intent]:
-        """Those of the intents that no other worker had claimed."""
+    def admit_intents(self, ids: Sequence[str]) -> None:
+        for some in batches(ids):
+            self._connection.execute(_ADMIT, {"keys": some})
+
+    def claim_intents(self, worker: str, ids: Sequence[str], accepts: Callable[[Intent], bool]) -> list[Intent]:
+        """Those of the intents that are this worker's now. An earlier claim may have counted without its knowing."""
         claimed = []
         for some in batches(ids):
-            self._connection.execute(_CLAIM, {"keys": some, "key": worker})
-            claimed += self._records(Intent, _CLAIMED_BY, keys=some, key=worker)
+            found = list(filter(accepts, self._records(Intent, _CLAIMABLE, keys=some, holder=worker)))
+            if new := [intent for intent in found if intent.state == PENDING]:
+                self._connection.execute(_CLAIM, {"keys": [intent.id for intent in new], "holder": worker})
+            for intent in new:
+                intent.state, intent.worker, intent.attempts = CLAIMED, worker, intent.attempts + 1
+            claimed += found
         return claimed
 
-    def save_outcomes(self, reported: Iterable[Intent]) -> None:
+    def set_spool(self, ids: Sequence[str], spool: str) -> None:
+        self._many(_UPDATE[Intent], [{"key": key, "spool": spool} for key in ids])
+
+    def save_outcomes(self, reported: Sequence[Intent]) -> set[str]:
+        """Gives the intents that have been claimed again since, or have gone."""
         rows = [
             {
                 "key": one.id,
                 "attempt": one.attempts,
                 "state": one.state,
+                "worker": one.worker,
                 "waiting_for": one.waiting_for,
                 "outcome": self._vault.seal(vars(one.outcome)),
             }
-            for one in reported
+            for one in sorted(reported, key=lambda one: one.id)
         ]
-        self._many(_SAVE_OUTCOME, rows)
+        if self._many(_SAVE_OUTCOME, rows) == len(rows):
+            return set()
+        attempts = {one.id: one.attempts for one in reported}
+        query = sa.select(intents.c.id, intents.c.attempts).where(intents.c.id.in_(_keys))
+        found = [row for some in batches(list(attempts)) for row in self._connection.execute(query, {"keys": some})]
+        return attempts.keys() - {row.id for row in found if row.attempts == attempts[row.id]}
+
+    def hand_back(self, worker: str, attempts: Mapping[str, int]) -> None:
+        """Give up claims, and leave each intent with that count of attempts."""
+        self._many(_HAND_BACK, [{"key": key, "holder": worker, "attempts": attempts[key]} for key in sorted(attempts)])
 
     def abort_intents(self, reasons: Mapping[str, str]) -> None:
-        self._many(_UPDATE[Intent], [{"key": key, "abort_reason": reason} for key, reason in reasons.items()])
+        self._many(_UPDATE[Intent], [{"key": key, "abort_reason": reasons[key]} for key in sorted(reasons)])
 
-    def release_intents(self, root_id: str, workers: Collection[str]) -> None:
+    def release_intents(self, root_id: str, workers: Collection[str]) -> int:
         """Let others claim what these workers, which are gone, had not finished."""
-        if workers:
-            held = sa.and_(intents.c.root_id == root_id, intents.c.worker.in_(workers), intents.c.state == CLAIMED)
-            self._connection.execute(sa.update(intents).where(held).values(state=PENDING, worker=None))
+        held = sa.and_(intents.c.root_id == root_id, intents.c.worker.in_(workers), intents.c.state == CLAIMED)
+        return self._connection.execute(sa.update(intents).where(held).values(state=PENDING, worker=None)).rowcount
 
     def replace_exports(self, root: Stack, new: Iterable[Export]) -> None:
         self._connection.execute(sa.delete(exports).where(exports.c.root_id == root.id))
@@ -158,6 +264,17 @@ class Writer(Reader):
             self._connection.execute(sa.delete(imports).where(stale if only else stale & imports.c.name.in_(names)))
             self._many(sa.insert(imports), [{"root_id": root_id, "name": name} for name in names])
 
-    def _many(self, statement: sa.Executable, rows: list[dict[str, Any]]) -> None:
-        if rows:
-            self._connection.execute(statement, rows)
+    def _many(self, statement: sa.Executable, rows: list[dict[str, Any]]) -> int:
+        """Gives the number of rows that an update has matched."""
+        if (most := self._backend.largest_row) and (size := max(map(_size, rows), default=0)) > most:
+            # The server would drop the connection, which looks like an outage.
+            raise Unstorable(f"a row of {size} bytes needs a max_allowed_packet of {2 * size // 2**20 + 2}M in MariaDB")
+        return self._connection.execute(statement, rows).rowcount if rows else 0
+
+
+def _size(row: dict[str, Any]) -> int:
+    return sum(
+        len(value.encode() if isinstance(value, str) and not value.isascii() else value)
+        for value in row.values()
+        if isinstance(value, bytes | str)
+    )

@@ -5,7 +5,10 @@ import uuid
 from collections.abc import Callable, Generator
 from typing import Any
 
+from heat_like import tracing
 from heat_like.db.writer import Writer
+from heat_like.engine import doubts
+from heat_like.engine.admission import Admission
 from heat_like.engine.ledger import Ledger, unique_name
 from heat_like.engine.topology.progress import take_result
 from heat_like.records import (
@@ -14,6 +17,7 @@ from heat_like.records import (
     FAILED,
     HELD,
     IN_PROGRESS,
+    QUEUED,
     UPDATE,
     Call,
     Copy,
@@ -22,13 +26,17 @@ from heat_like.records import (
     Order,
     Outcome,
 )
-from heat_like.resources.contract import TOSCA_OPERATION
+from heat_like.resources.contract import TOSCA_OPERATION, load_type
 from heat_like.secrecy import Secrecy
+
+_LONGEST_CLOUD_NAME = 255
 
 
 class Effects:
-    def __init__(self, ledger: Ledger, directory: Callable[[], str], stored: list[Intent]) -> None:
-        self._ledger, self._directory = ledger, directory
+    def __init__(
+        self, ledger: Ledger, directory: Callable[[], str], stored: list[Intent], admission: Admission
+    ) -> None:
+        self._ledger, self._directory, self._admission = ledger, directory, admission
         self.in_flight = {intent.copy_id: intent for intent in stored}
         # Once set, every step is aborted as it starts.
         self.stop_reason: str | None = None
@@ -37,7 +45,8 @@ class Effects:
         self._new: list[Intent] = []
         self._changed: dict[str, Intent] = {}
         self._absorbed: list[str] = []
-        self._aborts: dict[str, str] = {}
+        self._aborts: dict[str, Intent] = {}
+        self._doubted: list[Intent] = []
 
     @property
     def has_changes(self) -> bool:
@@ -52,14 +61,14 @@ class Effects:
         wanted: list[str],
     ) -> None:
         """Hand a step to the workers."""
-        self._add(copy, action, properties, secrecy, wanted)
+        self._queue(copy, copy.implementation, action, properties, secrecy, wanted)
         copy.details.properties, copy.details.secrecy = properties, secrecy
         self._ledger.set_copy(copy, action, IN_PROGRESS)
 
     def start_call(self, copy: Copy, action: str, properties: dict[str, Any], secrecy: Secrecy, call: Call) -> None:
         """Hand one of a TOSCA node's operations to the workers. The copy stays as it is."""
-        order = self._add(copy, action, properties, secrecy, []).order
-        order.implementation, order.previous, order.call = TOSCA_OPERATION, None, call
+        order = self._queue(copy, TOSCA_OPERATION, action, properties, secrecy, []).order
+        order.previous, order.call = None, call
 
     def hold(self, copy: Copy, waiting_for: str | None, after: float | None) -> None:
         """Note that a step without effects, which has begun, waits."""
@@ -79,6 +88,7 @@ class Effects:
     def release(self, copy_id: str) -> None:
         """The step has ended."""
         intent = self.in_flight.pop(copy_id)
+        self._admission.release(intent)
         self._absorbed.append(intent.id)
         self._changed.pop(intent.id, None)
 
@@ -88,7 +98,8 @@ class Effects:
 
     def abort(self, copy_id: str, reason: str) -> None:
         if (intent := self.in_flight.get(copy_id)) and intent.abort_reason is None:
-            intent.abort_reason = self._aborts[intent.id] = reason
+            intent.abort_reason, self._aborts[intent.id] = reason, intent
+            self._admission.hurry(intent)
             self.nudge(copy_id)
 
     def abort_all(self, reason: str, *, but_deletes: bool = False) -> None:
@@ -102,6 +113,8 @@ class Effects:
         ledger, order, outcome = self._ledger, intent.order, intent.outcome
         copy = ledger.by_id[intent.copy_id]
         details = copy.details
+        if outcome.is_doubted and doubts.may_leave_strays(intent):
+            self._doubted.append(intent)
         if order.call:
             take_result(ledger, copy, order, outcome)
             return
@@ -117,15 +130,29 @@ class Effects:
             self._add_spare(copy, physical_id)
         ledger.end_step(copy, intent.action, outcome.error)
 
-    def write(self, rows: Writer) -> list[str]:
+    def write(self, rows: Writer) -> list[Intent]:
         """Gives the intents that workers must hear of, once this is committed."""
         rows.delete(Intent, self._absorbed)
-        rows.insert(self._new)
+        for intent in self._doubted:
+            doubts.record_end(rows, intent)
         rows.update(list(self._changed.values()))
-        rows.abort_intents(self._aborts)
-        to_ring = [*(intent.id for intent in self._new if intent.state != HELD), *self._aborts]
-        self._new, self._changed, self._absorbed, self._aborts = [], {}, [], {}
-        return to_ring
+        rows.abort_intents({key: str(intent.abort_reason) for key, intent in self._aborts.items()})
+        admitted, new = self._admission.admit(rows), {intent.id for intent in self._new}
+        rows.insert(self._new)
+        rows.admit_intents([intent.id for intent in admitted if intent.id not in new])
+        to_ring = {intent.id: intent for intent in (*admitted, *self._aborts.values()) if intent.state != HELD}
+        self._new, self._changed, self._absorbed, self._aborts, self._doubted = [], {}, [], {}, []
+        return list(to_ring.values())
+
+    def _queue(
+        self, copy: Copy, type_name: str, action: str, properties: dict[str, Any], secrecy: Secrecy, wanted: list[str]
+    ) -> Intent:
+        cloud = (kind := load_type(type_name)).cloud_name(properties)
+        intent = self._add(copy, action, properties, secrecy, wanted)
+        intent.order.implementation, intent.order.is_local = type_name, kind.is_local
+        intent.state, intent.cloud = QUEUED, cloud and cloud[:_LONGEST_CLOUD_NAME]
+        self._admission.add(intent)
+        return intent
 
     def _add(self, copy: Copy, action: str, properties: dict[str, Any], secrecy: Secrecy, wanted: list[str]) -> Intent:
         details = copy.details
@@ -140,11 +167,17 @@ class Effects:
             details.secrecy,
             wanted,
             [copy.action, copy.status, copy.reason],
+            stack_id=copy.stack_id,
+            request_id=tracing.current().request_id,
         )
         intent = Intent(
             str(uuid.uuid4()), copy.root_id, copy.id, action, order, Outcome(copy.physical_id, details.data)
         )
-        intent.abort_reason, intent.started_at = self.stop_reason, time.time()
+        intent.abort_reason, intent.started_at, intent.project = (
+            self.stop_reason,
+            time.time(),
+            self._ledger.root.project,
+        )
         self.in_flight[copy.id] = intent
         self._new.append(intent)
         return intent

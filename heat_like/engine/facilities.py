@@ -26,7 +26,9 @@ class CopyFacilities:
 
     def url(self, purpose: str) -> str:
         api = self._runtime.settings.api
-        origin = api.public_url.rstrip("/") or f"http://127.0.0.1:{api.port}"
+        origin = (
+            api.public_url.rstrip("/") or self._runtime.tree.root.definition.origin or f"http://127.0.0.1:{api.port}"
+        )
         return f"{origin}/{purpose}/{self._runtime.store.vault.token(purpose, self._copy.id)}"
 
     def neighbour(self, reference: str) -> dict[str, Any] | None:

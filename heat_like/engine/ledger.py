@@ -4,11 +4,27 @@ import json
 import time
 import uuid
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from heat_like.db.store import Store
 from heat_like.db.writer import Writer
+from heat_like.engine.notices import scaling_notice, stack_notice
 from heat_like.engine.tree import Tree
-from heat_like.records import ADOPT, CHECK, COMPLETE, CREATE, DELETE, FAILED, IN_PROGRESS, UPDATE, Copy, Event, Stack
+from heat_like.records import (
+    ADOPT,
+    CHECK,
+    COMPLETE,
+    CREATE,
+    DELETE,
+    FAILED,
+    IN_PROGRESS,
+    UPDATE,
+    Copy,
+    Event,
+    Notice,
+    Stack,
+)
 from heat_like.secrecy import masked_entries
 
 STACK_TYPE = "OS::Heat::Stack"
@@ -22,7 +38,13 @@ def unique_name(stack: Stack, resource: str, unique_id: str) -> str:
     return f"{f'{stack.name}-{resource}'[: _LONGEST_NAME - 13]}-{unique_id[-12:]}"
 
 
-def move_stack(stack: Stack, action: str, status: str, reason: str = "") -> Event:
+def write_state(rows: Writer, stack: Stack, action: str, status: str) -> None:
+    """For a request. The caller writes the stack's own row."""
+    rows.add_events([event := _move_stack(stack, action, status)])
+    rows.add_notices([stack_notice(stack, event)])
+
+
+def _move_stack(stack: Stack, action: str, status: str, reason: str = "") -> Event:
     """Put a stack into a state. Gives the event that says so."""
     reason = reason or f"Stack {action} {'started' if status == IN_PROGRESS else 'completed successfully'}"
     stack.action, stack.status, stack.reason = action, status, reason
@@ -72,12 +94,19 @@ class Ledger(Tree):
         self._stacks[stack.id] = stack
 
     def set_stack(self, stack: Stack, action: str, status: str, reason: str = "") -> None:
-        self._events.append(move_stack(stack, action, status, reason))
+        self._events.append(event := _move_stack(stack, action, status, reason))
+        self._notices.append(partial(stack_notice, stack, event))
         self.save_stack(stack)
 
     def note_stack(self, stack: Stack, action: str, status: str, reason: str) -> None:
         """Record an event, and leave the stack as it is."""
         self._events.append(stack_event(stack, action, status, reason))
+
+    def announce_resize(self, group: Copy, status: str, message: str, details: dict[str, Any]) -> None:
+        stack = self.stacks[group.stack_id]
+        self._notices.append(
+            partial(scaling_notice, stack, status, {"groupname": group.name, "message": message, **details})
+        )
 
     def add_copy(self, stack: Stack, name: str, type_name: str, born: int, *, is_current: bool = True) -> Copy:
         copy = Copy(
@@ -168,13 +197,14 @@ class Ledger(Tree):
             self._removed.append(copy.id)
 
     def write(self, rows: Writer) -> None:
-        rows.add_contents(self._contents)
+        rows.add_contents(self.root.id, self._contents)
         rows.insert([stack for key, stack in self._stacks.items() if key in self._new])
         rows.update([stack for key, stack in self._stacks.items() if key not in self._new])
         rows.insert([copy for key, copy in self._copies.items() if key in self._new])
         rows.update([copy for key, copy in self._copies.items() if key not in self._new])
         rows.delete(Copy, self._removed)
         rows.add_events(self._events)
+        rows.add_notices(make() for make in self._notices)
         self._forget_changes()
 
     def _forget_changes(self) -> None:
@@ -184,3 +214,4 @@ class Ledger(Tree):
         self._new: set[str] = set()
         self._removed: list[str] = []
         self._events: list[Event] = []
+        self._notices: list[Callable[[], Notice]] = []

@@ -1,5 +1,6 @@
 """Finds what a request names, or says that it is not there."""
 
+from heat_like import tracing
 from heat_like.db.reader import Reader
 from heat_like.db.vault import Vault
 from heat_like.engine.tree import LazyTree, Tree
@@ -12,6 +13,7 @@ def find_stack(rows: Reader, project: str, name_or_id: str, *, deleted: bool = T
     if stack is None or (stack.deleted_at and not deleted):
         near = suggest(name_or_id, (other.name for other in rows.summaries(project, nested=False, deleted=False)))
         raise HeatLikeError(f"The Stack ({name_or_id}) could not be found. {near}".strip(), "EntityNotFound")
+    tracing.current().stack_id = stack.root_id
     return stack
 
 

@@ -9,12 +9,19 @@ NO_DESCRIPTION = "No description given"
 
 
 class Context(TypedDict):
-    """Who is calling; `Client` describes the fields."""
+    """Who is calling; `Client` describes the fields.
+
+    A call over a broker may arrive more than once. It has a `call_id`, and must not be committed after `expires_at`.
+    """
 
     project: str
     user: str
     reaches_all: bool
     type_rules: dict[str, bool]
+    origin: NotRequired[str]
+    request_id: NotRequired[str]
+    call_id: NotRequired[str]
+    expires_at: NotRequired[float]
 
 
 class StackOptions(TypedDict, total=False):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from heat_like.db.store import StoreError
+from heat_like.db.errors import StoreError
 from heat_like.engine.effects import Effects
 from heat_like.engine.ledger import Ledger
 from heat_like.engine.pauses import Pauses

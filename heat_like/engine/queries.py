@@ -94,7 +94,7 @@ def watch(rows: Reader, stack: Stack, marker: str | None, presence: Presence) ->
         "stack_status": stack.state,
         "stack_status_reason": stack.reason,
         "is_busy": goal.is_pending or len(events) == messages.EVENTS_PER_LOOK,
-        "is_interrupted": goal.is_pending and not presence.is_alive(goal.owner),
+        "is_interrupted": goal.is_pending and not presence.is_alive(rows, goal.owner),
         "events": events,
     }
 

@@ -1,17 +1,20 @@
 """Requests that give a stack a template. Each is checked, then committed as a new goal; none needs a lease."""
 
+import contextlib
 import json
 import re
 import time
 import uuid
 from typing import Any
 
+from heat_like.db.codec import revived
 from heat_like.db.reader import Reader
+from heat_like.db.store import whole_reads
 from heat_like.db.writer import Writer
 from heat_like.engine import messages, stored_inputs
 from heat_like.engine.conclusion import deadline_for
 from heat_like.engine.goals import Goals, find_root
-from heat_like.engine.ledger import move_stack
+from heat_like.engine.ledger import write_state
 from heat_like.engine.messages import Accepted, Context, StackOptions
 from heat_like.engine.preview import preview
 from heat_like.engine.runtime import Runtime
@@ -30,6 +33,10 @@ from heat_like.template.problems import INVALID, MALFORMED, Problem, Report
 
 _STACK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,254}")
 _LONGEST_TIMEOUT_MINS, _LONGEST_TAG = 1_000_000, 80
+
+
+class _Overtaken(Exception):
+    """Another request, or a rollback, came between the check of an update and its commit."""
 
 
 class Requests:
@@ -59,11 +66,13 @@ class Requests:
     def create(self, context: Context, name: str, source: StackSource, options: StackOptions) -> Accepted:
         stack, report = _new_stack(context, name), Report()
         _apply_options(stack, options)
-        texts = self._redefine(stack, *self.check(context, stack, source, options, report))
+        texts = self._redefine(context, stack, *self.check(context, stack, source, options, report))
         goal = Goal(
             stack.id, CREATE, deadline_for(stack, CREATE, self._settings), rolls_back=not stack.disable_rollback
         )
-        return _with_warnings(self._insert(stack, goal, texts), report, options)
+        return self._goals.commit(
+            context, lambda rows: _with_warnings(self._insert(rows, stack, goal, texts), report, options)
+        )
 
     def adopt(
         self, context: Context, name: str, data: dict[str, Any], source: StackSource, options: StackOptions
@@ -78,34 +87,44 @@ class Requests:
         base = read_inputs(exported, self._settings.limits, report)
         report.raise_errors()
         laid_over: Any = {key: value for key, value in source.items() if key != "template"}
-        texts = self._redefine(stack, *self.check(context, stack, laid_over, options, report, base))
+        texts = self._redefine(context, stack, *self.check(context, stack, laid_over, options, report, base))
         goal = Goal(stack.id, ADOPT, deadline_for(stack, ADOPT, self._settings))
         goal.terms.adoption = self._store.vault.digest(resources := json.dumps(data["resources"]))
-        return _with_warnings(self._insert(stack, goal, texts | {goal.terms.adoption: resources}), report, options)
+        texts[goal.terms.adoption] = resources
+        return self._goals.commit(
+            context, lambda rows: _with_warnings(self._insert(rows, stack, goal, texts), report, options)
+        )
 
     def update(self, context: Context, name_or_id: str, source: StackSource, options: StackOptions) -> Accepted:
         while True:
-            with self._store.read() as rows:
-                stack = find_root(rows, context["project"], name_or_id)
-            checked_against, report = stack.definition, Report()
-            texts = self._redefine(stack, *self.check(context, stack, source, options, report))
-            with self._store.write() as rows:
-                latest = find_root(rows, stack.project, stack.id)
-                if latest.definition != checked_against:
-                    continue  # another request, or a rollback, came between
-                _apply_options(latest, options)
-                terms = Terms(keeps_nodes=options.get("keeps_nodes", False))
-                goal, marker = self._change(rows, latest, UPDATE, stack.definition, stack.description, texts, terms)
-            return _with_warnings(self._goals.accepted(latest, goal, marker), report, options)
+            with contextlib.suppress(_Overtaken):
+                return self._try_update(context, name_or_id, source, options)
 
-    def restore(self, project: str, name_or_id: str, snapshot_id: str) -> Accepted:
-        with self._store.write() as rows:
-            stack = find_root(rows, project, name_or_id)
-            definition = Definition(**find_snapshot(rows, stack, snapshot_id).body.definition)
-            description = stored_inputs.template_of(definition, self._store, self._settings.limits).description
-            goal, marker = self._change(rows, stack, RESTORE, definition, description, {})
-        return self._goals.accepted(stack, goal, marker)
+    def _try_update(self, context: Context, name_or_id: str, source: StackSource, options: StackOptions) -> Accepted:
+        with self._store.read() as rows:
+            stack = find_root(rows, context["project"], name_or_id)
+        checked_against, report = stack.definition, Report()
+        texts = self._redefine(context, stack, *self.check(context, stack, source, options, report))
 
+        def change(rows: Writer) -> Accepted:
+            latest = find_root(rows, stack.project, stack.id)
+            if latest.definition != checked_against:
+                raise _Overtaken
+            _apply_options(latest, options)
+            terms = Terms(keeps_nodes=options.get("keeps_nodes", False))
+            goal, marker = self._change(rows, latest, UPDATE, stack.definition, stack.description, texts, terms)
+            return _with_warnings(self._goals.accepted(rows, latest, goal, marker), report, options)
+
+        return self._goals.commit(context, change)
+
+    def restore(self, rows: Writer, project: str, name_or_id: str, snapshot_id: str) -> Accepted:
+        stack = find_root(rows, project, name_or_id)
+        definition = revived(Definition, find_snapshot(rows, stack, snapshot_id).body.definition)
+        description = stored_inputs.template_of(definition, self._store, self._settings.limits).description
+        goal, marker = self._change(rows, stack, RESTORE, definition, description, {})
+        return self._goals.accepted(rows, stack, goal, marker)
+
+    @whole_reads()
     def check(
         self,
         context: Context,
@@ -132,15 +151,14 @@ class Requests:
             self._check_immutable(stack, plan, report)
         return inputs, plan
 
-    def _insert(self, stack: Stack, goal: Goal, texts: dict[str, str]) -> Accepted:
-        with self._store.write() as rows:
-            _require_free(rows, stack)
-            self._goals.owner.lease(goal)
-            self._store_definition(rows, stack, texts)
-            rows.add_events([move_stack(stack, goal.action, IN_PROGRESS)])
-            rows.insert([stack])
-            rows.insert([goal])
-        return self._goals.accepted(stack, goal, None)
+    def _insert(self, rows: Writer, stack: Stack, goal: Goal, texts: dict[str, str]) -> Accepted:
+        _require_free(rows, stack)
+        self._goals.lease(rows, goal)
+        self._store_definition(rows, stack, texts)
+        write_state(rows, stack, goal.action, IN_PROGRESS)
+        rows.insert([stack])
+        rows.insert([goal])
+        return self._goals.accepted(rows, stack, goal, None)
 
     def _change(
         self,
@@ -158,11 +176,12 @@ class Requests:
         self._store_definition(rows, stack, texts)
         return self._goals.set(rows, stack, action, terms)
 
-    def _redefine(self, stack: Stack, inputs: Inputs, plan: StackPlan) -> dict[str, str]:
+    def _redefine(self, context: Context, stack: Stack, inputs: Inputs, plan: StackPlan) -> dict[str, str]:
+        origin = stack.definition.origin
         stack.definition, texts = stored_inputs.pack(inputs, plan.scope, self._store)
         # They are stored because a type can come from a value that only the running stack knows.
         stack.definition.type_rules = dict(plan.site.rules.types)
-        stack.description = inputs.template.description
+        stack.definition.origin, stack.description = context.get("origin", origin), inputs.template.description
         return texts
 
     def _store_definition(self, rows: Writer, stack: Stack, texts: dict[str, str]) -> None:
@@ -171,7 +190,7 @@ class Requests:
             if rows.export(stack.project, name) is None:
                 raise HeatLikeError(f'the stack that exported "{name}" has just withdrawn it', INVALID)
         rows.record_imports(stack.id, imported)
-        rows.add_contents(texts)
+        rows.add_contents(stack.id, texts)
 
     def _check_immutable(self, stack: Stack, plan: StackPlan, report: Report) -> None:
         old = stack.definition.parameters

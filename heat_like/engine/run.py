@@ -3,13 +3,16 @@
 A run is a function of the rows: it can be thrown away at any moment and built again, by any process.
 """
 
+import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
+from heat_like import metrics
 from heat_like.db.store import Store
 from heat_like.db.writer import Writer
 from heat_like.engine.actions import ACTIONS, Actor
+from heat_like.engine.admission import Admission
 from heat_like.engine.adopt import Adopter
 from heat_like.engine.cleanup import Cleaner
 from heat_like.engine.conclusion import Conclusion
@@ -27,9 +30,25 @@ from heat_like.engine.topology.programs import run_task
 from heat_like.engine.waits import waits_of
 from heat_like.engine.walk import StepFailure, Task, Walk
 from heat_like.plan.stacks import StackPlan
-from heat_like.records import ADOPT, COMPLETE, DELETE, PRUNE, ROLLBACK, RUN, SCALE, SETTLE, SIDE_GOALS, Export, Goal
+from heat_like.records import (
+    ADOPT,
+    COMPLETE,
+    DELETE,
+    FAILED,
+    PRUNE,
+    ROLLBACK,
+    RUN,
+    SCALE,
+    SETTLE,
+    SIDE_GOALS,
+    Export,
+    Goal,
+    Intent,
+)
 from heat_like.settings import Settings
 from heat_like.template.problems import Report
+
+LOG = logging.getLogger(__name__)
 
 _STEPS_PER_COMMIT = 2000
 # How long a failure waits for steps in flight before it is announced. Later results are still recorded.
@@ -43,7 +62,9 @@ class Superseded(Exception):
 
 
 class Run:
-    def __init__(self, root_id: str, store: Store, settings: Settings, ring: Callable[[list[str]], None]) -> None:
+    def __init__(
+        self, root_id: str, store: Store, settings: Settings, ring: Callable[[list[Intent]], None], *, is_alone: bool
+    ) -> None:
         self._store, self._ring = store, ring
         with store.read() as rows:
             self.goal = rows.goal(root_id)
@@ -51,24 +72,31 @@ class Run:
             self._ledger.load(rows)
             intents, pauses = rows.intents(root_id), rows.pauses(root_id)
         self._runtime = Runtime(self._ledger, store, settings)
-        self._effects = Effects(self._ledger, lambda: self._runtime.directory, intents)
+        self.project = self._ledger.root.project
+        self._admission = Admission(self._ledger.root, settings.service, intents, is_alone=is_alone)
+        self._effects = Effects(self._ledger, lambda: self._runtime.directory, intents, self._admission)
         self._pauses = Pauses(self._ledger, self.goal.number, pauses)
         self._operation = Operation(self.goal, self._ledger, self._effects, self._runtime, self._pauses)
         self._inbox, self._conclusion = Inbox(self._operation), Conclusion(self._operation)
         self._walk = Walk(self._operate())
         self._exports: list[Export] = []
         self._announce_at: float | None = None
+        self._has_room = False
 
     @property
     def has_steps_in_flight(self) -> bool:
         return bool(self._effects.in_flight)
+
+    @property
+    def steps_in_flight(self) -> Iterable[Intent]:
+        return self._effects.in_flight.values()
 
     def tick(self) -> float | None:
         """Do and commit what can be done now. Gives the seconds until the next tick, or None at the goal's end."""
         goal, walk = self.goal, self._walk
         has_signals = self._take_news()
         if goal.stop_reason and not goal.rolls_back:  # nothing will undo the steps in flight, so they may finish
-            self._commit(self._conclusion.after_failure(goal.stop_reason, rolls_back=False))
+            self._end(goal.stop_reason, rolls_back=False)
             return None
         now = time.time()
         deadline = min([goal.deadline, *self._operation.deadlines.values()])
@@ -82,19 +110,22 @@ class Run:
             for pause_id in self._pauses.open:
                 walk.resume(pause_id, walk.failure)
         if walk.is_finished:
-            failure = walk.failure
-            self._commit(
-                self._conclusion.after_failure(failure.reason, goal.rolls_back)
-                if failure
-                else self._conclusion.after_success()
-            )
+            self._end(walk.failure.reason if walk.failure else None, goal.rolls_back)
             return None
         self._commit(None)
         return 0 if walk.has_ready_steps or has_signals else self._idle_seconds()
 
     def give_up(self, reason: str) -> None:
         """End a fresh run without a step, because the last one broke on a fault of ours."""
-        self._commit(self._conclusion.after_failure(reason, rolls_back=False))
+        self._end(reason, rolls_back=False)
+
+    def _end(self, failure: str | None, rolls_back: bool) -> None:
+        action, conclusion = self.goal.action, self._conclusion
+        self._commit(conclusion.after_success() if failure is None else conclusion.after_failure(failure, rolls_back))
+        if action != SETTLE:
+            status = COMPLETE if failure is None else FAILED
+            LOG.info("%s_%s%s", action, status, "" if failure is None else f": {failure!r}")
+            metrics.OPERATIONS.record(action, status)
 
     def _operate(self) -> Task:
         goal, operation = self.goal, self._operation
@@ -141,7 +172,7 @@ class Run:
             if not rows.is_current(self.goal):
                 raise Superseded
             finished = rows.intents(self.goal.root_id, finished_only=True) if self._effects.in_flight else []
-            signals = rows.signals(self.goal.root_id)
+            signals, self._has_room = rows.signals(self.goal.root_id), self._admission.has_room(rows)
         for intent in finished:
             self._effects.absorb(intent)
             self._walk.resume(intent.copy_id, intent.outcome.error)
@@ -182,16 +213,17 @@ class Run:
 
     def _commit(self, next_goal: Goal | None) -> None:
         changing = (self._ledger, self._effects, self._pauses)
-        if next_goal is None and not self._inbox.applied and not any(part.has_changes for part in changing):
+        if not (next_goal or self._inbox.applied or self._has_room or any(part.has_changes for part in changing)):
             return
         with self._store.write() as rows:
+            if self._runtime.software.has_changes or self._operation.new_imports or (next_goal and self._exports):
+                rows.lock_project(self.project)
             if not rows.is_current(self.goal):
                 raise Superseded
             self._ledger.write(rows)
             self._runtime.software.write(rows)
             self._inbox.write(rows)
             self._pauses.write(rows, is_last=next_goal is not None)
-            to_ring = self._effects.write(rows)
             rows.record_imports(self.goal.root_id, self._operation.new_imports)
             if next_goal:
                 if not next_goal.is_pending and rows.signals(self.goal.root_id):
@@ -199,6 +231,7 @@ class Run:
                 rows.update([next_goal])
                 if self._ledger.root.status == COMPLETE and self.goal.action not in (*SIDE_GOALS, *ACTIONS):
                     self._publish(rows)
+            to_ring = self._effects.write(rows)  # last, because it may lock a cloud
         self._operation.new_imports.clear()
         self.goal = next_goal or self.goal
         # Ring only after the commit: a worker that came sooner would find no intent and drop the message.

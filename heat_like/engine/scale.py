@@ -9,7 +9,8 @@ from heat_like.engine.runtime import type_of
 from heat_like.engine.walk import Task
 from heat_like.plan.desired import Desired
 from heat_like.plan.stacks import Binding, Facade, StackPlan
-from heat_like.records import COMPLETE, Copy, Stack
+from heat_like.records import COMPLETE, IN_PROGRESS, Copy, Stack
+from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import GroupType, Rollout
 from heat_like.template.blueprint import Blueprint, ResourceBlueprint
 from heat_like.template.definitions import ResourceDefinition
@@ -30,9 +31,22 @@ class Scaler(Converger):
         binding = Binding(copy.implementation, type_of(copy))
         desired = Desired(binding, details.properties, details.secrecy, {}, False, Facade({}, False))
         around = OpenStack(stack, plan, self._operation.runtime.view(stack), plan.blueprint.resources)
-        yield from self._nest(
-            around, plan.blueprint.resources[copy.name], copy, desired, copy.goal == self._goal.number
-        )
+        if not (is_resumed := copy.goal == self._goal.number):
+            self._announce(copy, IN_PROGRESS, "the group is being resized")
+        yield from self._nest(around, plan.blueprint.resources[copy.name], copy, desired, is_resumed)
+
+    def _leave(self, copy: Copy, kind: ResourceType, status: str, reason: str) -> None:
+        if copy.id in self._goal.terms.targets and copy.status != status:
+            self._announce(copy, status, reason or "the group has been resized")
+        super()._leave(copy, kind, status, reason)
+
+    def _announce(self, group: Copy, status: str, message: str) -> None:
+        """Several signals can add up to one resize, so it is told as the size that they lead to."""
+        data = group.details.data
+        wanted = data.get("wanted", len(data.get("names", ())))
+        capacity = len(self._ledger.names(self._ledger.stacks[str(group.child_id)]))
+        details = {"adjustment_type": "exact_capacity", "adjustment": wanted, "capacity": capacity}
+        self._ledger.announce_resize(group, status, message, details)
 
     def _converge_child(
         self, opened: OpenStack, resource: ResourceBlueprint, copy: Copy, desired: Desired, is_resumed: bool

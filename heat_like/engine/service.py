@@ -1,16 +1,17 @@
 """The methods that the service offers over RPC. `stack` is always a stack's name or id."""
 
-import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import Any, Concatenate, ParamSpec
 
 from heat_like.db.reader import Reader
-from heat_like.db.store import Store
+from heat_like.db.store import Store, whole_reads
+from heat_like.db.writer import Writer
 from heat_like.engine import catalog, events, messages, queries, resource_queries, snapshots
 from heat_like.engine.control import Control
-from heat_like.engine.goals import Goals
+from heat_like.engine.goals import Answer, Goals
 from heat_like.engine.lookup import bearer_id, find_bearer, find_copy, find_stack, tree_around
 from heat_like.engine.messages import Accepted, Context, StackOptions
 from heat_like.engine.owner import Owner
@@ -20,14 +21,15 @@ from heat_like.engine.signals import Signals
 from heat_like.engine.software_requests import SoftwareRequests
 from heat_like.engine.topology.requests import TopologyRequests
 from heat_like.engine.transfer import Exporter
-from heat_like.engine.views import stack_summary
+from heat_like.engine.views import service_entry, stack_summary
 from heat_like.plan.inputs import StackSource
-from heat_like.records import Stack
-from heat_like.resources.facilities import TO_READ_METADATA
-from heat_like.resources.software import timestamp
+from heat_like.records import ENGINE, Stack
+from heat_like.resources.facilities import TO_READ_METADATA, TO_SIGNAL
 from heat_like.settings import Settings
 from heat_like.template.budget import Budget
 from heat_like.template.tosca.specs import Task
+
+Arguments = ParamSpec("Arguments")
 
 
 class Service:
@@ -49,38 +51,38 @@ class Service:
         return self._requests.adopt(context, name, data, source, options)
 
     def update_stack(self, context: Context, stack: str, source: StackSource, options: StackOptions) -> Accepted:
-        return self._requests.update({**context, "project": self._project(context, stack)}, stack, source, options)
+        return self._requests.update(self._for_stack(context, stack), stack, source, options)
 
     def preview_stack(
         self, context: Context, stack: str, source: StackSource, options: StackOptions, is_new: bool
     ) -> messages.Preview:
         if not is_new:
-            context = {**context, "project": self._project(context, stack)}
+            context = self._for_stack(context, stack)
         return self._requests.preview(context, stack, source, options, is_new)
 
     def validate_template(self, context: Context, source: StackSource, show_nested: bool) -> dict[str, Any]:
         return self._requests.validate(context, source, show_nested)
 
     def delete_stack(self, context: Context, stack: str, abandon: list[str]) -> messages.Deletion:
-        return self._control.delete(self._project(context, stack), stack, abandon)
+        return self._change(self._for_stack(context, stack), self._control.delete, stack, abandon)
 
     def abandon_stack(self, context: Context, stack: str) -> messages.Abandonment:
-        return self._control.abandon(self._project(context, stack), stack)
+        return self._change(self._for_stack(context, stack), self._control.abandon, stack)
 
     def act_on_stack(self, context: Context, stack: str, action: str) -> Accepted:
-        return self._control.act(self._project(context, stack), stack, action)
+        return self._change(self._for_stack(context, stack), self._control.act, stack, action)
 
     def run_on_stack(self, context: Context, stack: str, task: Task, source: StackSource) -> Accepted:
-        return self._topologies.run({**context, "project": self._project(context, stack)}, stack, task, source)
+        return self._topologies.run(self._for_stack(context, stack), stack, task, source)
 
     def revise_stack(self, context: Context, stack: str, source: StackSource) -> None:
-        self._topologies.revise({**context, "project": self._project(context, stack)}, stack, source)
+        self._topologies.revise(self._for_stack(context, stack), stack, source)
 
     def cancel_stack(self, context: Context, stack: str, rollback: bool) -> Accepted:
-        return self._control.cancel(self._project(context, stack), stack, rollback)
+        return self._change(self._for_stack(context, stack), self._control.cancel, stack, rollback)
 
     def continue_stack(self, context: Context, stack: str) -> Accepted:
-        return self._control.carry_on(self._project(context, stack), stack)
+        return self._change(self._for_stack(context, stack), self._control.carry_on, stack)
 
     def list_stacks(self, context: Context, query: messages.StackQuery) -> list[messages.StackSummary]:
         with self._store.read() as rows:
@@ -127,7 +129,9 @@ class Service:
             return Exporter(self._runtime(rows, found), masks=False).export(found)
 
     def create_snapshot(self, context: Context, stack: str, name: str | None) -> messages.Snapshot:
-        return snapshots.create_snapshot(self._goals, self._project(context, stack), stack, name)
+        return self._change(
+            self._for_stack(context, stack), partial(snapshots.create_snapshot, self._goals), stack, name
+        )
 
     def list_snapshots(self, context: Context, stack: str) -> list[messages.Snapshot]:
         with self._reading(context, stack) as (rows, found):
@@ -138,10 +142,10 @@ class Service:
             return snapshots.shown_snapshot(snapshots.find_snapshot(rows, found, snapshot_id))
 
     def delete_snapshot(self, context: Context, stack: str, snapshot_id: str) -> None:
-        snapshots.delete_snapshot(self._goals, self._project(context, stack), stack, snapshot_id)
+        self._change(self._for_stack(context, stack), snapshots.delete_snapshot, stack, snapshot_id)
 
     def restore_snapshot(self, context: Context, stack: str, snapshot_id: str) -> Accepted:
-        return self._requests.restore(self._project(context, stack), stack, snapshot_id)
+        return self._change(self._for_stack(context, stack), self._requests.restore, stack, snapshot_id)
 
     def list_resources(self, context: Context, stack: str, query: messages.ResourceQuery) -> list[messages.Resource]:
         with self._reading(context, stack) as (rows, found):
@@ -162,13 +166,14 @@ class Service:
             return resource_queries.metadata_of(self._runtime(rows, stack), copy)
 
     def signal_resource(self, context: Context, stack: str, name: str, body: Any) -> Accepted:
-        return self._signals.send(self._project(context, stack), stack, name, body)
+        return self._change(self._for_stack(context, stack), self._signals.send, stack, name, body)
 
     def signal_by_token(self, context: Context, token: str, body: Any) -> None:
-        self._signals.send_by_token(token, body)
+        copy_id = bearer_id(self._store.vault, TO_SIGNAL, token)  # before the write, so that a forgery holds no lock
+        self._goals.commit({**context, "project": ""}, lambda rows: self._signals.send_to_bearer(rows, copy_id, body))
 
     def mark_resource(self, context: Context, stack: str, name: str, is_unhealthy: bool, reason: str) -> None:
-        self._control.mark(self._project(context, stack), stack, name, is_unhealthy, reason)
+        self._change(self._for_stack(context, stack), self._control.mark, stack, name, is_unhealthy, reason)
 
     def list_events(self, context: Context, stack: str, query: messages.EventQuery) -> list[messages.Event]:
         with self._reading(context, stack) as (rows, found):
@@ -179,7 +184,7 @@ class Service:
             return events.show_event(rows, found, name, event_id)
 
     def create_config(self, context: Context, fields: messages.ConfigFields) -> messages.Config:
-        return self._software.create_config(context["project"], fields)
+        return self._change(context, self._software.create_config, fields)
 
     def list_configs(
         self, context: Context, limit: int | None, marker: str | None, all_projects: bool
@@ -190,10 +195,10 @@ class Service:
         return self._software.show_config(context["project"], config_id)
 
     def delete_config(self, context: Context, config_id: str) -> None:
-        self._software.delete_config(context["project"], config_id)
+        self._change(context, self._software.delete_config, config_id)
 
     def create_deployment(self, context: Context, fields: messages.DeploymentFields) -> messages.Deployment:
-        return self._software.create_deployment(context["project"], fields)
+        return self._change(context, self._software.create_deployment, fields)
 
     def list_deployments(self, context: Context, server_id: str | None) -> list[messages.Deployment]:
         return self._software.list_deployments(context["project"], server_id)
@@ -204,10 +209,10 @@ class Service:
     def update_deployment(
         self, context: Context, deployment_id: str, fields: messages.DeploymentFields
     ) -> messages.Deployment:
-        return self._software.update_deployment(context["project"], deployment_id, fields)
+        return self._change(context, self._software.update_deployment, deployment_id, fields)
 
     def delete_deployment(self, context: Context, deployment_id: str) -> None:
-        self._software.delete_deployment(context["project"], deployment_id)
+        self._change(context, self._software.delete_deployment, deployment_id)
 
     def list_server_configs(self, context: Context, server_id: str) -> list[messages.Config]:
         return self._software.server_configs(context["project"], server_id)
@@ -229,44 +234,41 @@ class Service:
         return catalog.list_template_functions(version, with_conditions)
 
     def list_services(self, context: Context) -> list[dict[str, Any]]:
-        with self._store.read() as rows:
-            rows.pending_owners()  # an engine that has lost its store is not up
-        host, now = socket.gethostname(), timestamp(time.time())
-        shared = {"binary": "heat-engine", "topic": "engine", "host": host, "hostname": host, "report_interval": 0}
-        return [
-            {
-                "id": key,
-                "engine_id": key,
-                **shared,
-                "created_at": timestamp(started_at),
-                "updated_at": now,
-                "deleted_at": None,
-                "status": "up",
-            }
-            for key, started_at in self._owner.presence.living().items()
-        ]
+        return [service_entry(one, role) for one in self._owner.presence.processes() for role in one.card.roles]
 
     def show_build(self, context: Context) -> dict[str, str]:
         from importlib.metadata import version
 
         return {"revision": f"heat-like {version('heat-like')}"}
 
-    def wake(self, context: Context, root_ids: list[str]) -> None:
-        """A worker's doorbell: steps of these stacks have finished."""
-        self._owner.wake(root_ids)
+    def negotiate(self, context: Context) -> dict[str, Any]:
+        """For the transport: the RPC version of each living engine, and the time by which calls expire."""
+        engines = [one for one in self._owner.presence.processes() if one.is_alive and ENGINE in one.card.roles]
+        versions = {self._owner.presence.card.rpc_version, *(engine.card.rpc_version for engine in engines)}
+        return {"versions": sorted(versions), "time": time.time()}
 
-    def _project(self, context: Context, stack: str) -> str:
+    def _change(
+        self,
+        context: Context,
+        change: Callable[Concatenate[Writer, str, Arguments], Answer],
+        /,
+        *arguments: Arguments.args,
+        **named: Arguments.kwargs,
+    ) -> Answer:
+        return self._goals.commit(context, lambda rows: change(rows, context["project"], *arguments, **named))
+
+    def _for_stack(self, context: Context, stack: str) -> Context:
+        """An admin acts in the project of the stack."""
         if context["reaches_all"]:
             with self._store.read() as rows:
                 if found := rows.summary(stack):
-                    return found.project
-        return context["project"]
+                    return {**context, "project": found.project}
+        return context
 
     @contextmanager
     def _reading(self, context: Context, stack: str) -> Iterator[tuple[Reader, Stack]]:
-        project = self._project(context, stack)
-        with self._store.read() as rows:
-            yield rows, find_stack(rows, project, stack)
+        with whole_reads(), self._store.read() as rows:
+            yield rows, find_stack(rows, self._for_stack(context, stack)["project"], stack)
 
     def _runtime(self, rows: Reader, stack: Stack) -> Runtime:
         return Runtime(tree_around(rows, stack), self._store, self._settings)

@@ -4,12 +4,11 @@ from typing import Any
 
 from heat_like.db.writer import Writer
 from heat_like.engine.goals import Goals
-from heat_like.engine.lookup import bearer_id, find_bearer, find_copy, find_stack, root_of, tree_around
+from heat_like.engine.lookup import find_bearer, find_copy, find_stack, root_of, tree_around
 from heat_like.engine.messages import Accepted
 from heat_like.engine.runtime import type_of
 from heat_like.errors import HeatLikeError
 from heat_like.records import DELETE, IN_PROGRESS, INIT, SETTLE, Copy, Goal, Signal, Stack
-from heat_like.resources.facilities import TO_SIGNAL
 from heat_like.template.environment import HOOKS
 from heat_like.template.function import BadValue
 from heat_like.template.problems import MALFORMED
@@ -17,28 +16,24 @@ from heat_like.template.problems import MALFORMED
 
 class Signals:
     def __init__(self, goals: Goals) -> None:
-        self._goals, self._store = goals, goals.store
+        self._goals = goals
 
-    def send(self, project: str, name_or_id: str, name: str, body: Any) -> Accepted:
-        with self._store.write() as rows:
-            stack = find_stack(rows, project, name_or_id, deleted=False)
-            copy = find_copy(tree := tree_around(rows, stack), stack, name)
-            if isinstance(body, dict) and "unset_hook" in body:
-                signals = _clearing(rows, copy, body["unset_hook"])
-            else:
-                # While a replaced deployment is being deleted, it is the one that waits.
-                waiting = (other for other in tree.names(stack)[name] if other.status == IN_PROGRESS)
-                signals = [_carrying(next(waiting, copy), body)]
-            marker, goal = rows.last_event_number(stack.root_id), self._post(rows, tree.root, signals)
-        return self._goals.accepted(stack, goal, marker)
+    def send(self, rows: Writer, project: str, name_or_id: str, name: str, body: Any) -> Accepted:
+        stack = find_stack(rows, project, name_or_id, deleted=False)
+        copy = find_copy(tree := tree_around(rows, stack), stack, name)
+        if isinstance(body, dict) and "unset_hook" in body:
+            signals = _clearing(rows, copy, body["unset_hook"])
+        else:
+            # While a replaced deployment is being deleted, it is the one that waits.
+            waiting = (other for other in tree.names(stack)[name] if other.status == IN_PROGRESS)
+            signals = [_carrying(next(waiting, copy), body)]
+        marker, goal = rows.last_event_number(stack.root_id), self._post(rows, tree.root, signals)
+        return self._goals.accepted(rows, stack, goal, marker)
 
-    def send_by_token(self, token: str, body: Any) -> None:
+    def send_to_bearer(self, rows: Writer, copy_id: str, body: Any) -> None:
         """A token cannot clear a hook."""
-        copy_id = bearer_id(self._store.vault, TO_SIGNAL, token)  # before the write, so that a forgery holds no lock
-        with self._store.write() as rows:
-            stack, copy = find_bearer(rows, copy_id)
-            goal = self._post(rows, root_of(rows, stack), [_carrying(copy, body)])
-        self._goals.owner.attend(goal)
+        stack, copy = find_bearer(rows, copy_id)
+        self._goals.attend(rows, self._post(rows, root_of(rows, stack), [_carrying(copy, body)]), stack.project)
 
     def _post(self, rows: Writer, root: Stack, signals: list[Signal]) -> Goal:
         for signal in signals:

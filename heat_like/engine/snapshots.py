@@ -4,6 +4,7 @@ import time
 import uuid
 
 from heat_like.db.reader import Reader
+from heat_like.db.writer import Writer
 from heat_like.engine import messages
 from heat_like.engine.goals import Goals, find_root
 from heat_like.engine.lookup import find_stack
@@ -31,23 +32,21 @@ def shown_snapshot(snapshot: Snapshot) -> messages.Snapshot:
     }
 
 
-def create_snapshot(goals: Goals, project: str, name_or_id: str, name: str | None) -> messages.Snapshot:
+def create_snapshot(goals: Goals, rows: Writer, project: str, name_or_id: str, name: str | None) -> messages.Snapshot:
     """No type has anything to save outside the rows, so this is one transaction. It hides no failure or suspension."""
-    with goals.store.write() as rows:
-        stack = find_root(rows, project, name_or_id)
-        with goals.editing(rows, stack) as ledger:
-            if stack.status == COMPLETE and stack.action != SUSPEND:
-                ledger.set_stack(stack, SNAPSHOT, IN_PROGRESS)
-                for copy in ledger.by_id.values():
-                    if copy.is_current and copy.exists and copy.status == COMPLETE:
-                        (ledger.set_nested if copy.child_id else ledger.set_copy)(copy, SNAPSHOT, COMPLETE)
-                ledger.set_stack(stack, SNAPSHOT, COMPLETE)
-            data = Exporter(Runtime(ledger, goals.store, goals.settings), masks=True).export(stack)
-        snapshot = Snapshot(str(uuid.uuid4()), stack.id, name, time.time(), SnapshotBody(vars(stack.definition), data))
-        rows.insert([snapshot])
+    stack = find_root(rows, project, name_or_id)
+    with goals.editing(rows, stack) as ledger:
+        if stack.status == COMPLETE and stack.action != SUSPEND:
+            ledger.set_stack(stack, SNAPSHOT, IN_PROGRESS)
+            for copy in ledger.by_id.values():
+                if copy.is_current and copy.exists and copy.status == COMPLETE:
+                    (ledger.set_nested if copy.child_id else ledger.set_copy)(copy, SNAPSHOT, COMPLETE)
+            ledger.set_stack(stack, SNAPSHOT, COMPLETE)
+        data = Exporter(Runtime(ledger, goals.store, goals.settings), masks=True).export(stack)
+    snapshot = Snapshot(str(uuid.uuid4()), stack.id, name, time.time(), SnapshotBody(vars(stack.definition), data))
+    rows.insert([snapshot])
     return shown_snapshot(snapshot)
 
 
-def delete_snapshot(goals: Goals, project: str, name_or_id: str, snapshot_id: str) -> None:
-    with goals.store.write() as rows:
-        rows.delete(Snapshot, [find_snapshot(rows, find_stack(rows, project, name_or_id), snapshot_id).id])
+def delete_snapshot(rows: Writer, project: str, name_or_id: str, snapshot_id: str) -> None:
+    rows.delete(Snapshot, [find_snapshot(rows, find_stack(rows, project, name_or_id), snapshot_id).id])

@@ -21,6 +21,10 @@ class Software:
         self.changed_deployments: dict[str, Deployment | None] = {}
         self._read_configs: dict[str, Config | None] = {}
 
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.changed_configs or self.changed_deployments)
+
     def config(self, config_id: str) -> Config | None:
         if config_id in self.changed_configs:
             return self.changed_configs[config_id]

@@ -10,7 +10,7 @@ from heat_like.engine import messages
 from heat_like.engine.goals import Goals
 from heat_like.engine.software import server_configs
 from heat_like.errors import HeatLikeError
-from heat_like.records import Config, ConfigBody, Deployment, DeploymentBody, Goal, Signal
+from heat_like.records import Config, ConfigBody, Deployment, DeploymentBody, Signal
 from heat_like.resources.schema import Fault, List, Map, Property, String, check_fields
 from heat_like.resources.software import INPUT_FIELDS, LONGEST_ID, OUTPUTS, shown_config, timestamp
 from heat_like.secrecy import masked_entries
@@ -34,7 +34,7 @@ class SoftwareRequests:
     def __init__(self, goals: Goals) -> None:
         self._goals, self._store = goals, goals.store
 
-    def create_config(self, project: str, fields: messages.ConfigFields) -> messages.Config:
+    def create_config(self, rows: Writer, project: str, fields: messages.ConfigFields) -> messages.Config:
         given = _checked(_CONFIG_FIELDS, fields)
         inputs = [
             {key: value for key, value in port.items() if key != "value" or value is not None}
@@ -42,8 +42,7 @@ class SoftwareRequests:
         ]
         body = ConfigBody(given["config"], inputs, given["outputs"] or [], given["options"])
         config = Config(str(uuid.uuid4()), project, given["name"], given["group"], time.time(), body)
-        with self._store.write() as rows:
-            rows.insert([config])
+        rows.insert([config])
         return _shown_config(config)
 
     def list_configs(self, project: str | None, limit: int | None, marker: str | None) -> list[messages.ConfigSummary]:
@@ -68,30 +67,26 @@ class SoftwareRequests:
         with self._store.read() as rows:
             return _shown_config(_find_config(rows, project, config_id))
 
-    def delete_config(self, project: str, config_id: str) -> None:
-        with self._store.write() as rows:
-            _find_config(rows, project, config_id)
-            for deployment in rows.deployments(project, config_id=config_id):
-                message = (
-                    f"Software config with id {config_id} can not be deleted: the deployment {deployment.id} uses it"
-                )
-                raise HeatLikeError(message, "InvalidRestrictedAction")
-            rows.replace_software(Config, project, {config_id: None})
+    def delete_config(self, rows: Writer, project: str, config_id: str) -> None:
+        _find_config(rows, project, config_id)
+        for deployment in rows.deployments(project, config_id=config_id):
+            message = f"Software config with id {config_id} can not be deleted: the deployment {deployment.id} uses it"
+            raise HeatLikeError(message, "InvalidRestrictedAction")
+        rows.replace_software(Config, project, {config_id: None})
 
     def server_configs(self, project: str, server_id: str) -> list[messages.Config]:
         with self._store.read() as rows:
             return [_shown_config(config) for config in server_configs(rows, project, server_id)]
 
-    def create_deployment(self, project: str, fields: messages.DeploymentFields) -> messages.Deployment:
+    def create_deployment(self, rows: Writer, project: str, fields: messages.DeploymentFields) -> messages.Deployment:
         given = _checked(_DEPLOYMENT_FIELDS, fields)
         if not given["config_id"] or not 0 < len(given["server_id"] or "") <= LONGEST_ID:
             raise HeatLikeError(
                 f"a deployment needs a config_id, and a server_id of at most {LONGEST_ID} characters", MALFORMED
             )
         deployment = Deployment(str(uuid.uuid4()), project, given["server_id"], "", time.time(), DeploymentBody())
-        with self._store.write() as rows:
-            _apply(rows, deployment, given)
-            rows.insert([deployment])
+        _apply(rows, deployment, given)
+        rows.insert([deployment])
         return _shown_deployment(deployment)
 
     def list_deployments(self, project: str, server_id: str | None) -> list[messages.Deployment]:
@@ -107,32 +102,24 @@ class SoftwareRequests:
             return _shown_deployment(_find_deployment(rows, project, deployment_id))
 
     def update_deployment(
-        self, project: str, deployment_id: str, fields: messages.DeploymentFields
+        self, rows: Writer, project: str, deployment_id: str, fields: messages.DeploymentFields
     ) -> messages.Deployment:
         given = _checked(_DEPLOYMENT_FIELDS, fields)
-        with self._store.write() as rows:
-            deployment = _find_deployment(rows, project, deployment_id)
-            _apply(rows, deployment, given)
-            deployment.updated_at = time.time()
-            goal = _store(rows, deployment, deployment)
-        if goal:
-            self._goals.owner.attend(goal)
+        deployment = _find_deployment(rows, project, deployment_id)
+        _apply(rows, deployment, given)
+        deployment.updated_at = time.time()
+        self._replace(rows, deployment, deployment)
         return _shown_deployment(deployment)
 
-    def delete_deployment(self, project: str, deployment_id: str) -> None:
-        with self._store.write() as rows:
-            goal = _store(rows, _find_deployment(rows, project, deployment_id), None)
-        if goal:
-            self._goals.owner.attend(goal)
+    def delete_deployment(self, rows: Writer, project: str, deployment_id: str) -> None:
+        self._replace(rows, _find_deployment(rows, project, deployment_id), None)
 
-
-def _store(rows: Writer, old: Deployment, new: Deployment | None) -> Goal | None:
-    """Gives the goal of a stack that may be waiting for the deployment."""
-    rows.replace_software(Deployment, old.project, {old.id: new})
-    if old.copy_id and (copy := rows.copy(old.copy_id)) and (goal := rows.goal(copy.root_id)).is_pending:
-        rows.add_signal(Signal(copy.root_id, copy.id))
-        return goal
-    return None
+    def _replace(self, rows: Writer, old: Deployment, new: Deployment | None) -> None:
+        """A stack may be waiting for the deployment."""
+        rows.replace_software(Deployment, old.project, {old.id: new})
+        if old.copy_id and (copy := rows.copy(old.copy_id)) and (goal := rows.goal(copy.root_id)).is_pending:
+            rows.add_signal(Signal(copy.root_id, copy.id))
+            self._goals.attend(rows, goal, old.project)
 
 
 def _checked(schema: dict[str, Property], fields: Any) -> dict[str, Any]:

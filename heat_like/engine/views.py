@@ -1,5 +1,6 @@
 """Stacks and forecasts in the forms of the service's answers."""
 
+import math
 from collections.abc import Collection
 from typing import Any, cast
 
@@ -8,7 +9,7 @@ from heat_like.engine.preview import Planned
 from heat_like.engine.tree import Tree
 from heat_like.errors import HeatLikeError
 from heat_like.plan.nodes import known_properties
-from heat_like.records import Stack
+from heat_like.records import Process, Stack
 from heat_like.resources.nested import NestedType
 from heat_like.resources.software import timestamp
 from heat_like.secrecy import masked_entries
@@ -22,6 +23,24 @@ def check_keys(keys: list[str], known: Collection[str]) -> None:
     for key in keys:
         if key not in known:
             raise HeatLikeError(f'cannot filter or sort by "{key}"; the keys are: {", ".join(known)}', MALFORMED)
+
+
+def service_entry(process: Process, role: str) -> dict[str, Any]:
+    card = process.card
+    return {
+        "id": process.id,
+        "engine_id": process.id,
+        "binary": f"heat-{role}",
+        "topic": role,
+        "host": card.host,
+        "hostname": card.host,
+        "report_interval": math.ceil(card.report_interval),
+        "created_at": timestamp(card.started_at),
+        "updated_at": timestamp(process.seen_at),
+        "deleted_at": None,
+        "status": "up" if process.is_alive else "down",
+        "rpc_version": card.rpc_version,
+    }
 
 
 def stack_ref(stack: Stack) -> messages.StackRef:

@@ -5,15 +5,14 @@ import json
 from dataclasses import replace
 
 from heat_like.engine.operation import describe
-from heat_like.records import CHECK, COMPLETE, CREATE, DELETE, FINISHED, Intent
+from heat_like.records import CHECK, COMPLETE, CREATE, DELETE, FINISHED, Intent, Order
 from heat_like.resources.contract import NotYet, Progress, ResourceType, Step, StepFailed, load_type
 from heat_like.secrecy import scrubbed
 
 
-def visit(intent: Intent, spool: str, allows_local: bool) -> float | None:
-    """Move the intent's outcome on, and mark it finished at its end. Gives the wait that the type asked for."""
+def step_of(intent: Intent, spool: str) -> Step:
     order, outcome = intent.order, intent.outcome
-    step = Step(
+    return Step(
         order.name,
         order.physical_name,
         order.properties,
@@ -26,6 +25,18 @@ def visit(intent: Intent, spool: str, allows_local: bool) -> float | None:
         order.directory,
         spool,
     )
+
+
+def cause_of(error: Exception, order: Order) -> str:
+    cause = scrubbed(describe(error), order.properties, order.secrecy)
+    return scrubbed(cause, order.previous, order.previous_secrecy).encode(errors="replace").decode()
+
+
+def visit(intent: Intent, spool: str, allows_local: bool) -> float | None:
+    """Move the intent's outcome on, and mark it finished at its end. Gives the wait that the type asked for."""
+    order, outcome, step = intent.order, intent.outcome, step_of(intent, spool)
+    # An earlier attempt has left no id, and its call may still be on its way.
+    outcome.is_doubted |= intent.action == CREATE and intent.attempts > 1 and outcome.physical_id is None
     kind = None
     outcome.is_untouched = not outcome.is_started and intent.attempts == 1
     try:
@@ -43,12 +54,12 @@ def visit(intent: Intent, spool: str, allows_local: bool) -> float | None:
         if intent.action != DELETE:
             _fetch_wanted(intent, kind, replace(step, physical_id=outcome.physical_id, data=outcome.data))
     except Exception as error:
-        cause = scrubbed(describe(error), order.properties, order.secrecy)
-        outcome.error = scrubbed(cause, order.previous, order.previous_secrecy).encode(errors="replace").decode()
+        outcome.error = cause_of(error, order)
         if intent.action == CREATE and isinstance(error, StepFailed) and error.left_nothing:
             outcome.physical_id = None
         elif intent.action == CREATE and kind and not outcome.is_untouched and outcome.physical_id is None:
-            # A call that failed, by a timeout say, may still have made something.
+            # A call that failed, by a timeout say, may still have made something, or do so yet.
+            outcome.is_doubted |= not isinstance(error, StepFailed)
             with contextlib.suppress(Exception):
                 _adopt(intent, kind.find(step) or [])
     intent.state = FINISHED

@@ -113,6 +113,11 @@ class ResourceType:
         """Whether an update replaces the resource for a reason that the schema does not give."""
         return False
 
+    def cloud_name(self, properties: dict[str, Any]) -> str | None:
+        """Steps that give the same name share `max_steps_per_cloud`; None is no cloud. By default: the package's."""
+        package = type(self).__module__.partition(".")[0]
+        return None if self.is_local or package == "heat_like" else package
+
     def create(self, step: Step) -> Progress:
         return Done(step.physical_name)
 

@@ -1,45 +1,106 @@
-"""The transport over oslo.messaging."""
+"""The transport over oslo.messaging, which delivers a message at most once as a rule, and twice now and then."""
 
 import logging
+import queue
+import socket
+import threading
+import time
 import uuid
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-import oslo_messaging
+from oslo_config import cfg
 
+from heat_like import green
 from heat_like.errors import HeatLikeError
-from heat_like.rpc.transport import VERSION, answer, method_names
+from heat_like.rpc.transport import ENGINE_TOPIC, FIRST_VERSION, VERSION, answer, method_names, require_version
+
+with green.hidden():
+    import oslo_messaging
 
 LOG = logging.getLogger(__name__)
 
-# oslo.messaging would otherwise try to reach the broker for ever.
-_RETRIES = 2
+# An engine that works on a call says so twice in this time. After a longer silence, the call is sent again.
+_SILENCE_SECONDS = 4
+_PAUSE_SECONDS = 0.5
+_TRIES_OF_THE_STORE = 3
+_SECONDS_TO_TRUST_VERSIONS = 30
+_MOST_UNSENT = 1000
+_SECONDS_TO_STOP, _SECONDS_TO_CLOSE = 6.0, 2.0
+_RABBIT_DEFAULTS = {
+    # Callers send again, so nobody need wait a minute for one that has gone, or for a broker that is back.
+    "kombu_missing_consumer_retry_timeout": 2,
+    "rabbit_interval_max": 3,
+    # A queue cannot change its kind, so these must not change with oslo.messaging's release.
+    "rabbit_quorum_queue": False,
+    "rabbit_transient_quorum_queue": False,
+}
+
+
+def open_transport(open_with: Callable[..., Any], conf: Any, url: str | None) -> Any:
+    try:
+        with green.hidden():
+            transport = open_with(conf, url=url)
+    except (oslo_messaging.MessagingException, cfg.Error, ValueError) as error:
+        # The error's own text can quote the URL, with its password.
+        raise HeatLikeError(f"transport_url cannot be used: {type(error).__name__}", "Unavailable") from None
+    with suppress(cfg.Error):  # another driver
+        for name, value in _RABBIT_DEFAULTS.items():
+            conf.set_default(name, value, "oslo_messaging_rabbit")
+    return transport
+
+
+def _begun(action: Callable[[], Any]) -> Future[Any]:
+    """Some of oslo.messaging's calls wait for a broker for ever, whatever they are told."""
+    result: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(action())
+        except Exception as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, name="broker", daemon=True).start()
+    return result
 
 
 class Broker:
     def __init__(self, conf: Any, url: str) -> None:
-        try:
-            self._transport = oslo_messaging.get_rpc_transport(conf, url=url)
-        except (oslo_messaging.MessagingException, ValueError) as error:
-            # The error's own text can quote the URL, with its password.
-            raise HeatLikeError(f"transport_url cannot be used: {type(error).__name__}", "Unavailable") from None
-        self._exchange = conf.control_exchange
+        self._transport = open_transport(oslo_messaging.get_rpc_transport, conf, url)
+        self._conf, self._exchange = conf, conf.control_exchange
+        self._client = oslo_messaging.get_rpc_client(self._transport, oslo_messaging.Target(), retry=0)
         self._servers: list[Any] = []
+        self._unsent: queue.Queue[Callable[[], None]] = queue.Queue(_MOST_UNSENT)
+        self._sender: threading.Thread | None = None
+        self._lock = threading.Lock()
+        self._versions: list[str] = []
+        self._negotiate_at = self._engine_time_at_zero = 0.0
 
     def call(self, topic: str, version: str, context: dict[str, Any], method: str, arguments: dict[str, Any]) -> Any:
-        try:
-            return self._client(topic, version=version).call(context, method, **arguments)
-        except oslo_messaging.RemoteError as error:
-            raise HeatLikeError(f"the service refused {method}: {error.value}", error.exc_type) from None
-        except oslo_messaging.MessagingException as error:
-            raise HeatLikeError(f"no engine answered over the broker: {error}", "Unavailable") from None
+        """An engine commits a call once, however often it gets it, and not after this has given up."""
+        deadline = time.monotonic() + self._conf.rpc_response_timeout
+        if time.monotonic() >= self._negotiate_at:
+            self._negotiate(deadline)
+        require_version(version, self._versions)
+        context = context | {"call_id": str(uuid.uuid4()), "expires_at": self._engine_time_at_zero + deadline}
+        for _ in range(_TRIES_OF_THE_STORE):
+            reply = self._insist(deadline, topic, version, context, method, arguments)
+            if reply.get("error", {}).get("kind") != "StoreError":
+                break
+        return reply
 
     def cast(self, topic: str, method: str, arguments: dict[str, Any], *, to_all: bool = False) -> None:
-        try:
-            self._client(topic, version=VERSION, fanout=to_all).cast({}, method, **arguments)
-        except oslo_messaging.MessagingException as error:  # the owner looks at the rows anyway
-            LOG.warning("could not send %s: %s", method, error)
+        with self._lock:
+            if self._sender is None:
+                self._sender = threading.Thread(target=self._send_casts, name="doorbells", daemon=True)
+                self._sender.start()
+        client = self._client.prepare(topic=self._named(topic), version=FIRST_VERSION, fanout=to_all)
+        with suppress(queue.Full):  # the broker is away, and owners will ring again
+            self._unsent.put_nowait(partial(client.cast, {}, method, **arguments))
 
     def serve(self, topic: str, endpoint: object) -> None:
         def dispatch(method: str, context: dict[str, Any], /, **arguments: Any) -> dict[str, Any]:
@@ -47,20 +108,77 @@ class Broker:
 
         methods = {name: partial(dispatch, name) for name in method_names(endpoint)}
         versioned = SimpleNamespace(target=oslo_messaging.Target(version=VERSION), **methods)
-        target = self._target(topic, server=str(uuid.uuid4()))
-        self._servers.append(oslo_messaging.get_rpc_server(self._transport, target, [versioned]))
-        self._servers[-1].start()
+        # Each name gets a queue that stays, and nothing is sent to one process alone.
+        target = oslo_messaging.Target(topic=self._named(topic), server=socket.gethostname())
+        server = oslo_messaging.get_rpc_server(self._transport, target, [versioned], executor="threading")
+        server.start()
+        self._servers.append(server)
+
+    def stop_serving(self, patience: float) -> None:
+        deadline, servers, self._servers = time.monotonic() + patience, self._servers, []
+        with suppress(TimeoutError):
+            # Stopping needs the broker, and what it has delivered by then is still answered.
+            stopped_by = min(deadline, time.monotonic() + _SECONDS_TO_STOP)
+            for stopping in [_begun(server.stop) for server in servers]:
+                stopping.result(stopped_by - time.monotonic())
+            for waiting in [_begun(server.wait) for server in servers]:
+                waiting.result(deadline - time.monotonic())
 
     def close(self) -> None:
-        for server in self._servers:
-            server.stop()
-        for server in self._servers:
-            server.wait()
-        self._transport.cleanup()
+        self.stop_serving(_SECONDS_TO_CLOSE)
+        with suppress(TimeoutError):
+            _begun(self._unsent.join).result(_SECONDS_TO_CLOSE)
+            _begun(self._transport.cleanup).result(_SECONDS_TO_CLOSE)
 
-    def _client(self, topic: str, **target: Any) -> Any:
-        return oslo_messaging.get_rpc_client(self._transport, self._target(topic, **target), retry=_RETRIES)
+    def _negotiate(self, deadline: float) -> None:
+        if not self._versions:
+            self._make_contact(deadline)
+        reply = self._insist(deadline, ENGINE_TOPIC, FIRST_VERSION, {}, "negotiate", {})
+        if "error" in reply:
+            raise HeatLikeError(reply["error"]["message"], reply["error"]["kind"])
+        # The engines' clock, not this machine's, says when a call expires. A slow answer makes that a little early.
+        self._engine_time_at_zero = reply["result"]["time"] - time.monotonic()
+        self._versions, self._negotiate_at = reply["result"]["versions"], time.monotonic() + _SECONDS_TO_TRUST_VERSIONS
 
-    def _target(self, topic: str, **details: Any) -> Any:
-        # Queues are named by topic alone, so two installations on one broker would take each other's calls.
-        return oslo_messaging.Target(topic=f"{self._exchange}.{topic}", **details)
+    def _make_contact(self, deadline: float) -> None:
+        """A first call would wait for a broker for ever; a cast does not."""
+        try:
+            client = self._client.prepare(topic=self._named("heat-like.nobody"), retry=1)
+            _begun(partial(client.cast, {}, "hello")).result(deadline - time.monotonic())
+        except (oslo_messaging.MessagingException, TimeoutError) as error:
+            raise HeatLikeError(f"cannot reach the broker: {str(error) or 'no answer'}", "Unavailable") from None
+
+    def _insist(
+        self, deadline: float, topic: str, version: str, context: dict[str, Any], method: str, arguments: dict[str, Any]
+    ) -> Any:
+        cause = "there was no time left"
+        while (left := deadline - time.monotonic()) > 0:
+            client = self._client.prepare(
+                topic=self._named(topic), version=version, timeout=left, call_monitor_timeout=_SILENCE_SECONDS
+            )
+            try:
+                return client.call(context, method, **arguments)
+            except oslo_messaging.RemoteError as error:
+                if error.exc_type != "UnsupportedVersion":
+                    raise HeatLikeError(f"the service refused {method}: {error.value}", error.exc_type) from None
+                cause, self._negotiate_at = "an older engine has joined", 0
+            except oslo_messaging.MessagingTimeout:
+                cause = "is `heat-like engine` running, with this control_exchange?"
+                continue
+            except oslo_messaging.MessagingException as error:
+                cause = str(error)
+            time.sleep(_PAUSE_SECONDS)
+        raise HeatLikeError(f"no engine answered in {self._conf.rpc_response_timeout} s: {cause}", "Unavailable")
+
+    def _send_casts(self) -> None:
+        while True:
+            send = self._unsent.get()
+            try:
+                send()
+            except Exception as error:
+                LOG.debug("could not ring a doorbell: %s", error)
+            self._unsent.task_done()
+
+    def _named(self, topic: str) -> str:
+        """Queues are named by topic alone, so two installations on one broker would take each other's calls."""
+        return f"{self._exchange}.{topic}"

@@ -8,6 +8,7 @@ from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import StackSource
 from heat_like.rpc.transport import ENGINE_TOPIC, Transport
 from heat_like.template.tosca.specs import Task
+from heat_like.tracing import new_request_id
 
 __all__ = ["Client", "StackSource", "messages"]
 
@@ -16,7 +17,8 @@ class Client:
     """Methods that change a stack return once the request is committed; `watch_stack` follows the work.
 
     With `reaches_all`, an id also finds a stack of another project. `type_rules` says of resource types, or of patterns
-    of them, whether the caller's templates may use them.
+    of them, whether the caller's templates may use them. `request_id` goes into the log, in place of a new one for each
+    call. `origin` is where guests reach the API.
     """
 
     def __init__(
@@ -27,9 +29,13 @@ class Client:
         *,
         reaches_all: bool = False,
         type_rules: dict[str, bool] | None = None,
+        request_id: str = "",
+        origin: str = "",
     ) -> None:
-        self._transport = transport
+        self._transport, self._request_id = transport, request_id
         self._context = {"project": project, "user": user, "reaches_all": reaches_all, "type_rules": type_rules or {}}
+        if origin:
+            self._context["origin"] = origin
 
     def create_stack(self, name: str, source: StackSource, options: StackOptions | None = None) -> Accepted:
         accepted: Accepted = self._call("1.0", "create_stack", name=name, source=source, options=options or {})
@@ -249,7 +255,7 @@ class Client:
         return list(self._call("1.0", "list_template_functions", version=version, with_conditions=with_conditions))
 
     def list_services(self) -> list[dict[str, Any]]:
-        """The engines that are alive, in Heat's form."""
+        """The engines and workers, in Heat's form. One that has died is listed as down for a while."""
         return list(self._call("1.0", "list_services"))
 
     def show_build(self) -> dict[str, str]:
@@ -258,7 +264,8 @@ class Client:
 
     def _call(self, version: str, method: str, /, **arguments: Any) -> Any:
         """`version` is the oldest that has the method with these arguments."""
-        reply = self._transport.call(ENGINE_TOPIC, version, self._context, method, arguments)
+        context = {**self._context, "request_id": self._request_id or new_request_id()}
+        reply = self._transport.call(ENGINE_TOPIC, version, context, method, arguments)
         if "error" in reply:
             raise HeatLikeError(reply["error"]["message"], reply["error"]["kind"])
         return reply["result"]

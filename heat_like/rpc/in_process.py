@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from heat_like.errors import HeatLikeError
-from heat_like.rpc.transport import VERSION, answer
+from heat_like.rpc.transport import VERSION, answer, require_version
 
 
 class InProcess:
@@ -14,16 +14,18 @@ class InProcess:
         self._endpoints: dict[str, object] = {}
 
     def call(self, topic: str, version: str, context: dict[str, Any], method: str, arguments: dict[str, Any]) -> Any:
-        (major, minor), (our_major, our_minor) = (map(int, number.split(".")) for number in (version, VERSION))
-        if major != our_major or minor > our_minor:
-            raise HeatLikeError(f"the service speaks RPC version {VERSION}, not {version}", "UnsupportedVersion")
+        require_version(version, [VERSION])
         return _serialised(answer(self._endpoints[topic], method, context, _serialised(arguments)))
 
     def cast(self, topic: str, method: str, arguments: dict[str, Any], *, to_all: bool = False) -> None:
-        self.call(topic, VERSION, {}, method, arguments)
+        if topic in self._endpoints:
+            self.call(topic, VERSION, {}, method, arguments)
 
     def serve(self, topic: str, endpoint: object) -> None:
         self._endpoints[topic] = endpoint
+
+    def stop_serving(self, patience: float) -> None:
+        pass
 
     def close(self) -> None:
         pass

@@ -67,7 +67,7 @@ def test_a_condition_that_rests_on_chance_is_decided_once(engine):
 def test_the_statements_of_a_create_do_not_grow_with_its_resources(engine):
     writes = []
 
-    @sa.event.listens_for(engine.node.store.engine, "before_cursor_execute")
+    @sa.event.listens_for(engine.node.store.backend.writers, "before_cursor_execute")
     def note(connection, cursor, statement, *ignored):
         if statement.startswith(("INSERT", "UPDATE", "DELETE")):
             writes.append(statement)

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from heat_like.db.store import StoreError
+from heat_like.db.errors import StoreError
 from heat_like.engine.worker import Worker
 from tests.support import hot, wait_for
 
@@ -131,14 +131,14 @@ def test_a_server_adopts_an_orphan_and_an_embedded_engine_does_not(crash_in_crea
     stack_id = heir.id
     heir.create(hot(""), name="other")
     assert heir.client.watch_stack(stack_id)["is_interrupted"]
-    server = start_engine(adopts_orphans=True)
+    server = start_engine(is_server=True)
     server.id = stack_id
     assert server.wait() == "CREATE_COMPLETE"
 
 
 def test_a_lost_doorbell_is_rung_again(engine, cloud, monkeypatch):
     ring, lost = Worker.ring, []
-    monkeypatch.setattr(Worker, "ring", lambda worker, ids: ring(worker, ids) if lost else lost.append(ids))
+    monkeypatch.setattr(Worker, "ring", lambda worker, *steps: ring(worker, *steps) if lost else lost.append(steps))
     assert (engine.create(hot("resources: {a: {type: Test::Thing}}")), cloud.made) == ("CREATE_COMPLETE", 1)
 
 

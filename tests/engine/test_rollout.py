@@ -30,7 +30,7 @@ def test_a_pause_shows_and_outlives_its_process(start_engine, cloud):
     first.start(group({"batch_create": {"max_batch_size": 2, "pause_time": 2}}))
     wait_for(lambda: first.waiting() == {"g": "the pause of 2 s between batches"})
     first.stop()
-    second = start_engine(adopts_orphans=True)
+    second = start_engine(is_server=True)
     second.id = first.id
     assert (second.wait(), cloud.made) == ("CREATE_COMPLETE", 4)
 

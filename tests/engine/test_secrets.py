@@ -90,6 +90,7 @@ def test_refusals_do_not_quote_hidden_values(engine, parameter, value, other):
     assert SECRET not in raised.value.message
 
 
+@pytest.mark.databases("sqlite")
 def test_the_key_is_made_on_first_use_for_its_owner_alone(engine, tmp_path):
     modes = [stat.S_IMODE((tmp_path / "state" / name).stat().st_mode) for name in ("", "key", "heat-like.sqlite")]
     assert modes == [0o700, 0o600, 0o600]

@@ -29,7 +29,10 @@ class Call:
     client: Client = field(init=False)
 
     def admit(self, rule: str | None) -> None:
-        self.client = self.access.client(self.request, self.project, rule) if rule else self.access.public_client()
+        access, request = self.access, self.request
+        self.client = (
+            access.client(request, self.project, rule) if rule else access.public_client(request.context.request_id)
+        )
 
     def authorize(self, rule: str) -> None:
         self.access.authorize(self.request, self.project, rule)

@@ -13,7 +13,7 @@ def add_catalog(commands: Any) -> None:
         "resource types",
         lambda resource: add_group(resource, "type", "resource types", _add_types),
     )
-    add_group(commands, "service", "the engines", _add_services)
+    add_group(commands, "service", "the engines and workers", _add_services)
     add_group(commands, "build", "the revision of the engine", _add_build)
 
 
@@ -52,7 +52,7 @@ def _add_types(types: Any) -> None:
 
 
 def _add_services(services: Any) -> None:
-    add_list_format(add_command(services, "list", "catalog:list_services", "list the engines that are alive"))
+    add_list_format(add_command(services, "list", "catalog:list_services", "list them, and whether they are alive"))
 
 
 def _add_build(build: Any) -> None:

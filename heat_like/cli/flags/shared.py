@@ -67,6 +67,12 @@ def add_common(parser: ArgumentParser, with_server: bool = True) -> None:
         server.add_argument(
             "--os-cloud", default=unset, metavar="NAME", help="a cloud of clouds.yaml; --os-cloud= takes $OS_CLOUD"
         )
+        server.add_argument(
+            "--transport-url",
+            default=unset,
+            metavar="URL",
+            help="the broker of a cluster, to call its engines directly",
+        )
         server.add_argument("--os-cacert", default=unset, metavar="FILE", help="the CAs to trust ($OS_CACERT)")
 
 

@@ -20,7 +20,7 @@ from heat_like.cli.tosca.sources import read_service
 from heat_like.config import read_settings
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import Client, StackSource, messages
-from heat_like.settings import Service, Settings
+from heat_like.settings import Database, Service, Settings
 
 STACK = "tosca"
 _DATABASE, _LOCK = "heat-like.sqlite", "command.lock"
@@ -246,4 +246,8 @@ def _settings(folder: str, arguments: Namespace) -> Settings:
         stack_timeout=_ENDLESS_SECONDS,
         error_wait_time=_ENDLESS_SECONDS,
     )
-    return replace(settings, tosca=replace(settings.tosca, workers=workers, log_output=arguments.verbose))
+    tosca = replace(settings.tosca, workers=workers, log_output=arguments.verbose)
+    # The folder holds its own database and key, whatever cluster the configuration names.
+    return replace(
+        settings, service=replace(settings.service, auth_encryption_key=""), database=Database(), tosca=tosca
+    )

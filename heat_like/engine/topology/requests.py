@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING
 
+from heat_like.db.writer import Writer
 from heat_like.engine.goals import Goals, find_root, require_idle
 from heat_like.engine.ledger import Ledger, stack_event
 from heat_like.engine.messages import Accepted, Context
@@ -32,13 +33,16 @@ class TopologyRequests:
         ledger = Ledger(stack, self._store.vault.digest)
         program = topology.program(task, lambda key: ledger.add_content(files[key]))
         terms = Terms(program=ledger.add_content(json.dumps(program)))
-        with self._store.write() as rows:
-            stack = find_root(rows, stack.project, stack.id)
-            require_idle(rows, stack)
+
+        def change(rows: Writer) -> Accepted:
+            latest = find_root(rows, stack.project, stack.id)
+            require_idle(rows, latest)
             ledger.write(rows)
-            goal, marker = self._goals.set(rows, stack, RUN, terms)
-            rows.add_events([stack_event(stack, RUN, IN_PROGRESS, f"Running {program['name']}")])
-        return self._goals.accepted(stack, goal, marker)
+            goal, marker = self._goals.set(rows, latest, RUN, terms)
+            rows.add_events([stack_event(latest, RUN, IN_PROGRESS, f"Running {program['name']}")])
+            return self._goals.accepted(rows, latest, goal, marker)
+
+        return self._goals.commit(context, change)
 
     def revise(self, context: Context, name_or_id: str, source: StackSource) -> None:
         stack, topology, files = self._open(context, name_or_id, source)
@@ -49,7 +53,9 @@ class TopologyRequests:
 
         specs, program = topology.specs(file_id), topology.workflow(UNDEPLOY, file_id)
         undeploy = ledger.add_content(json.dumps(program)) if program else None
-        with self._store.write() as rows:
+
+        def change(rows: Writer) -> None:
+            goal = rows.goal(stack.id)
             ledger.load(rows)
             for name, (copy, *_) in ledger.names(stack).items():
                 if (record := copy.details.node) and name in specs:
@@ -57,9 +63,11 @@ class TopologyRequests:
                     record["undeploy"] = undeploy
                     ledger.save(copy)
             ledger.write(rows)
-            if (goal := rows.goal(stack.id)).is_pending:  # its owner must read the rows again
+            if goal.is_pending:  # its owner must read the rows again
                 goal.fence += 1
                 rows.update([goal])
+
+        self._goals.commit(context, change)
 
     def _open(self, context: Context, name_or_id: str, source: StackSource) -> tuple[Stack, Topology, Files]:
         with self._store.read() as rows:

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import sys
 from collections import namedtuple
 
@@ -84,12 +85,13 @@ def cloud(monkeypatch):
 
 def pytest_generate_tests(metafunc):
     """The tests of the engine and the store run on each database, and all others on SQLite."""
-    if "database" in metafunc.fixturenames:
+    is_given = any("database" in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
+    if "database" in metafunc.fixturenames and not is_given:
         folder = metafunc.definition.path.relative_to(support.REPOSITORY).parts[1]
         if chosen := metafunc.definition.get_closest_marker("databases"):
             metafunc.parametrize("database", chosen.args)
         elif folder in ("engine", "db"):
-            metafunc.parametrize("database", ["sqlite", *servers.SERVER_URLS])
+            metafunc.parametrize("database", servers.DATABASES)
 
 
 @pytest.fixture
@@ -116,7 +118,7 @@ def start_engine(tmp_path, database_url):
     def start(**options):
         if database_url:
             options = {"connection": database_url, "auth_encryption_key": servers.KEY, **options}
-        started.append(support.Engine(tmp_path / "state", **options))
+        started.append(support.Engine(options.pop("state_dir", tmp_path / "state"), **options))
         return started[-1]
 
     yield start
@@ -142,6 +144,14 @@ def cli(capsys):
     yield run
     sys.unraisablehook = hook
     signal.signal(signal.SIGTERM, handler)
+
+
+@pytest.fixture
+def closed_port():
+    """A port of ours on which nothing listens."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
 
 
 @pytest.fixture

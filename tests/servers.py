@@ -1,11 +1,13 @@
 """The real database servers and broker, and clusters of real processes on them."""
 
+import itertools
 import os
 import subprocess
 import uuid
 from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
+import pytest
 import sqlalchemy as sa
 
 from heat_like.db import tables
@@ -16,9 +18,16 @@ from tests.support import is_listening, require, running
 BROKER_URL = os.environ.get("HEAT_LIKE_TEST_BROKER", "rabbit://guest:guest@127.0.0.1:5672/")
 SERVER_URLS = {
     "postgresql": os.environ.get("HEAT_LIKE_TEST_POSTGRESQL", "postgresql+psycopg://postgres@127.0.0.1:5432/postgres"),
-    "mariadb": os.environ.get("HEAT_LIKE_TEST_MARIADB", "mysql+pymysql://root@127.0.0.1:3306/"),
+    "mariadb": os.environ.get("HEAT_LIKE_TEST_MARIADB", "mysql+pymysql://root@127.0.0.1:3306/?ssl_disabled=1"),
 }
+DATABASES = ["sqlite", *SERVER_URLS]
 KEY = "0123456789abcdef0123456789abcdef"
+
+
+def seeds_in_turn(count):
+    """Gives a test the seeds up to `count`, and each seed the next of the databases."""
+    cases = list(zip(itertools.cycle(DATABASES), range(count), strict=False))
+    return pytest.mark.parametrize(("database", "seed"), cases)
 
 
 def require_broker():

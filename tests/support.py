@@ -49,10 +49,11 @@ def is_listening(port, host="127.0.0.1"):
 
 
 def wait_for(condition, seconds=30):
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.005)
+        waited = time.monotonic() - began
+        assert waited < seconds, "gave up waiting"
+        time.sleep(min(0.01 + waited / 10, 0.05))
     return result
 
 
@@ -141,6 +142,10 @@ class Engine:
 
     def ids(self):
         return self.resources("physical_resource_id")
+
+    def count(self, table):
+        with self.node.store.backend.readers.connect() as connection:
+            return len(connection.execute(table.select()).all())
 
     def events(self):
         return self.client.list_events(self.id, {"nested_depth": 10, "with_properties": True})

@@ -65,7 +65,7 @@ class Daemon(ExitStack):
         return node
 
     def run(self, start: Callable[[], str]) -> None:
-        """`start` gives the line that says so. It may wait long for a broker, so a signal must get through meanwhile."""
+        """`start` gives the line that says so. It may wait long for a broker, and a signal must get through."""
         logs.set_up(self._conf)
         self._expose_metrics()
         endings: list[Any] = []

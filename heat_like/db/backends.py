@@ -109,6 +109,7 @@ class _Server(Backend):
                 pool_timeout=_BUSY_SECONDS,
                 pool_recycle=_RECYCLE_SECONDS,
                 pool_use_lifo=True,
+                pool_reset_on_return=None,  # every transaction has ended by then
                 hide_parameters=True,
             )
 

@@ -101,6 +101,8 @@ def _open(backend: Backend, keys: Sequence[str], synchronises: bool) -> Store:
             return Store(backend, Vault(keys, secret))
         except HeatLikeError:
             raise StoreError("the database was encrypted with another key ([DEFAULT] auth_encryption_key)") from None
-    except BaseException:
+    except BaseException as error:
         backend.close()
+        if isinstance(error, TypeError) and backend.is_server:  # how PyMySQL refuses an option in the URL
+            raise HeatLikeError(f"[database] connection cannot be used: {error}") from None
         raise

@@ -223,8 +223,10 @@ class Reader:
     def doubt(self, token: str) -> Doubt | None:
         return self._first(Doubt, sa.select(doubts).where(doubts.c.id == token))
 
-    def due_doubts(self, now: float, root_ids: Collection[str] | None = None) -> list[str]:
-        query = sa.select(doubts.c.id).where(doubts.c.due_at <= now).order_by(doubts.c.due_at).limit(200)
+    def due_doubts(self, now: float | None, root_ids: Collection[str] | None = None) -> list[str]:
+        """Without `now`, those that will ever be."""
+        is_due = doubts.c.due_at.is_not(None) if now is None else doubts.c.due_at <= now
+        query = sa.select(doubts.c.id).where(is_due).order_by(doubts.c.due_at).limit(200)
         return list(
             self._connection.scalars(query if root_ids is None else query.where(doubts.c.root_id.in_(root_ids)))
         )

@@ -55,14 +55,15 @@ def _create(connection: sa.Connection, cipher: Cipher) -> None:
     """What the migrations would make of an empty database, without the time that importing Alembic takes."""
     inspector = sa.inspect(connection)
     present = set(inspector.get_table_names())
-    for table in (*tables.metadata.sorted_tables, _versions):
+    wanted = [*tables.metadata.sorted_tables, _versions]
+    for table in [table for table in wanted if table.name in present]:
+        if {column["name"] for column in inspector.get_columns(table.name)} != set(table.c.keys()):
+            raise StoreError(f"the database has another program's table {table.name}: give heat-like one of its own")
+        for index in table.indexes:
+            index.create(connection, checkfirst=True)
+    for table in wanted:
         if table.name not in present:
             table.create(connection)
-        elif {column["name"] for column in inspector.get_columns(table.name)} != set(table.c.keys()):
-            raise StoreError(f"the database has another program's table {table.name}: give heat-like one of its own")
-        else:
-            for index in table.indexes:
-                index.create(connection, checkfirst=True)
     if connection.execute(sa.select(tables.installation)).first() is None:
         row = {"id": 1, "oldest_revision": OLDEST_REVISION, "secret": cipher.seal(new_key())}
         connection.execute(sa.insert(tables.installation), row)

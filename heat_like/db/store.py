@@ -1,7 +1,7 @@
 """Transactions."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 import sqlalchemy as sa
@@ -72,7 +72,12 @@ def transaction(engine: sa.Engine, begin: str) -> Iterator[sa.Connection]:
                 raise
             connection.rollback()  # it had died in the pool, and the next statement opens another
             connection.exec_driver_sql(begin)
-        yield connection
+        try:
+            yield connection
+        except BaseException:
+            with suppress(sa.exc.DBAPIError):  # left to the pool, a failure here is logged with its traceback
+                connection.rollback()
+            raise
         connection.commit()
 
 

@@ -133,6 +133,10 @@ class Writer(Reader):
         found = super().doubt(token)
         return super().doubt(token) if found and self.lock_tree(found.root_id) else found
 
+    def hasten_doubts(self, root_id: str, now: float) -> None:
+        later = sa.and_(doubts.c.root_id == root_id, doubts.c.due_at > now)
+        self._connection.execute(sa.update(doubts).where(later).values(due_at=now))
+
     def raise_fence(self, root_id: str, owner: str) -> None:
         owned = sa.update(goals).where(goals.c.root_id == root_id, goals.c.owner == owner)
         self._connection.execute(owned.values(fence=goals.c.fence + 1))

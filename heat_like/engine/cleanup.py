@@ -1,6 +1,8 @@
 """Deletes the copies that the goal no longer needs, from their rows alone, each after all that needed it."""
 
-from collections.abc import Collection, Iterable
+import time
+from collections.abc import Collection, Generator, Iterable
+from typing import Any
 
 from heat_like.engine.ledger import STATE_CHANGED
 from heat_like.engine.operation import Operation
@@ -11,6 +13,8 @@ from heat_like.engine.walk import Graph, StepFailure, Task
 from heat_like.errors import HeatLikeError
 from heat_like.records import COMPLETE, DELETE, FAILED, IN_PROGRESS, ROLLBACK, Copy, Stack
 from heat_like.template.graph import components
+
+_SECONDS_FOR_STRAYS = 15
 
 
 class Cleaner:
@@ -132,10 +136,16 @@ class Cleaner:
         copy.child_id = None
 
     def _delete_object(self, copy: Copy) -> Task:
-        details, error = copy.details, None
-        if copy.goal == self._goal.number and copy.state == f"{DELETE}_{FAILED}":
-            raise self._operation.failure(copy, DELETE, copy.reason)
-        copy.goal = self._goal.number
+        has_failed = copy.goal == self._goal.number and copy.state == f"{DELETE}_{FAILED}"
+        error = copy.reason if has_failed else (yield from self._try_delete(copy))
+        if error is not None and (yield from self._await_strays(copy)):
+            error = yield from self._try_delete(copy)
+        if error is not None:
+            raise self._operation.failure(copy, DELETE, error)
+
+    def _try_delete(self, copy: Copy) -> Generator[str, Any, str | None]:
+        """Gives its error."""
+        details, error, copy.goal = copy.details, None, self._goal.number
         try:
             has_effects = type_of(copy).has_effects
         except HeatLikeError as missing:
@@ -145,9 +155,22 @@ class Cleaner:
             self._effects.start(copy, DELETE, details.properties, details.secrecy, [])
         else:
             error = self._operation.run_here(copy, DELETE)
-        error = error or (yield from self._effects.wait(copy))
-        if error is not None:
-            raise self._operation.failure(copy, DELETE, error)
+        return error or (yield from self._effects.wait(copy))
+
+    def _await_strays(self, copy: Copy) -> Generator[str, Any, bool]:
+        """A stray may be what uses the object. True if workers have had time to delete such, once in a goal."""
+        pauses, key = self._operation.pauses, f"strays {copy.id}"
+        if (pause := pauses.find(copy, key)) is None:
+            with self._operation.runtime.store.read() as rows:
+                if not self._effects.hasten_doubts(rows):
+                    return False
+            pause = pauses.add(
+                copy, key, None, "a search for strays that may use it", time.time() + _SECONDS_FOR_STRAYS
+            )
+        if pause.is_over:
+            return False
+        yield pause.id
+        return True
 
     def _is_retained(self, copy: Copy) -> bool:
         details, goal = copy.details, self._goal

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 from heat_like import tracing
+from heat_like.db.reader import Reader
 from heat_like.db.writer import Writer
 from heat_like.engine import doubts
 from heat_like.engine.admission import Admission
@@ -47,6 +48,7 @@ class Effects:
         self._absorbed: list[str] = []
         self._aborts: dict[str, Intent] = {}
         self._doubted: list[Intent] = []
+        self._hastens_doubts = False
 
     @property
     def has_changes(self) -> bool:
@@ -130,11 +132,19 @@ class Effects:
             self._add_spare(copy, physical_id)
         ledger.end_step(copy, intent.action, outcome.error)
 
+    def hasten_doubts(self, rows: Reader) -> bool:
+        """Have workers look for the tree's strays at once. False if it can have none."""
+        self._hastens_doubts = bool(self._doubted or rows.due_doubts(None, [self._ledger.root.id]))
+        return self._hastens_doubts
+
     def write(self, rows: Writer) -> list[Intent]:
         """Gives the intents that workers must hear of, once this is committed."""
         rows.delete(Intent, self._absorbed)
         for intent in self._doubted:
             doubts.record_end(rows, intent)
+        if self._hastens_doubts:
+            rows.hasten_doubts(self._ledger.root.id, time.time())
+            self._hastens_doubts = False
         rows.update(list(self._changed.values()))
         rows.abort_intents({key: str(intent.abort_reason) for key, intent in self._aborts.items()})
         admitted, new = self._admission.admit(rows), {intent.id for intent in self._new}

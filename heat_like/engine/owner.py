@@ -56,6 +56,8 @@ class Owner:
         self._rung_at: dict[str, float] = {}
         self._interrupted: set[str] = set()
         self._is_alone = True
+        # The trees that an embedded command has run.
+        self.own_trees: set[str] = set()
 
     def lease(self, rows: Reader, goal: Goal) -> bool:
         """Inside the transaction that writes `goal`: take it unless a living process has it. True if it was free."""
@@ -154,6 +156,8 @@ class Owner:
             if not rows.is_owner(root_id, self.presence.id):
                 return None
             run = Run(root_id, self._store, self._settings, self._doorbells.ring, is_alone=self._is_alone)
+        if self._is_alone:
+            self.own_trees.add(root_id)
         self._rung_at[root_id] = float("-inf") if run.has_steps_in_flight else time.monotonic()
         return run
 

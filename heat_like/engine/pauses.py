@@ -27,8 +27,8 @@ class Pauses:
     def hook(self, copy: Copy, hook: str) -> Task:
         # Every copy of a name is deleted by itself, but a replacement goes on with the hooks of what it replaces.
         key = f"{hook} {copy.id}" if hook.endswith("delete") else hook
-        if (pause := self._by_key.get((copy.stack_id, copy.name, key))) is None:
-            pause = self._add(copy, key, hook, f"the hook {hook} to be cleared", None)
+        if (pause := self.find(copy, key)) is None:
+            pause = self.add(copy, key, hook, f"the hook {hook} to be cleared", None)
             action = hook.partition("-")[2].upper()
             self._ledger.note(copy, copy.action, copy.status, f"{action} paused until Hook {hook} is cleared")
         if not pause.is_over:
@@ -36,9 +36,9 @@ class Pauses:
 
     def rest(self, copy: Copy, key: str, seconds: float) -> Task:
         """With no seconds, it only finishes a rest that an earlier run began."""
-        pause = self._by_key.get((copy.stack_id, copy.name, key))
+        pause = self.find(copy, key)
         if pause is None and seconds > 0:
-            pause = self._add(copy, key, None, f"the pause of {seconds:g} s between batches", time.time() + seconds)
+            pause = self.add(copy, key, None, f"the pause of {seconds:g} s between batches", time.time() + seconds)
         if pause and not pause.is_over:
             yield pause.id
 
@@ -54,7 +54,10 @@ class Pauses:
         rows.insert([] if is_last else list(self._changed.values()))
         self._outdated, self._changed = [], {}
 
-    def _add(self, copy: Copy, key: str, hook: str | None, waiting_for: str, until: float | None) -> Pause:
+    def find(self, copy: Copy, key: str) -> Pause | None:
+        return self._by_key.get((copy.stack_id, copy.name, key))
+
+    def add(self, copy: Copy, key: str, hook: str | None, waiting_for: str, until: float | None) -> Pause:
         place = (copy.stack_id, copy.name, key)
         pause = Pause(str(uuid.uuid4()), copy.root_id, self._goal_number, *place, hook, waiting_for, time.time(), until)
         self._by_key[place] = self.open[pause.id] = self._changed[pause.id] = pause

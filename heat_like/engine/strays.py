@@ -3,7 +3,6 @@
 import logging
 import time
 import uuid
-from collections.abc import Collection
 
 from heat_like import metrics, tracing
 from heat_like.db.errors import StoreError
@@ -25,19 +24,18 @@ _POLL_SECONDS = 0.5
 class StraySweeper:
     """Any worker may look into any doubt. Two that delete the same stray do no harm."""
 
-    def __init__(self, store: Store, settings: Service, agendas: type[Agenda]) -> None:
-        self._store, self._settings = store, settings
+    def __init__(self, store: Store, settings: Service, agendas: type[Agenda], root_ids: set[str] | None) -> None:
+        """A command looks only after `root_ids`, which grows."""
+        self._store, self._settings, self._root_ids = store, settings, root_ids
         self._agenda = agendas("strays", self._work, _THREADS)
         self._deletions: dict[str, tuple[Doubt, list[Intent]]] = {}
 
     def start(self) -> None:
-        self._agenda.schedule(_SURVEY)
+        self._agenda.schedule(_SURVEY, _SHORTEST_PAUSE)
 
-    def sweep_once(self, root_ids: Collection[str]) -> None:
+    def sweep_once(self) -> None:
         """For a command that is about to end. A deletion that takes time is begun, and confirmed by a later look."""
-        with self._store.read() as rows:
-            tokens = rows.due_doubts(time.time(), root_ids)
-        for token in tokens:
+        for token in self._due():
             self._work(token)
 
     def stop(self, patience: float) -> None:
@@ -56,10 +54,14 @@ class StraySweeper:
 
     def _survey(self) -> None:
         self._agenda.schedule(_SURVEY, _SHORTEST_PAUSE)
-        with self._store.read() as rows:
-            tokens = rows.due_doubts(time.time())
-        for token in tokens:
+        for token in self._due():
             self._agenda.schedule(token)
+
+    def _due(self) -> list[str]:
+        if self._root_ids is not None and not self._root_ids:
+            return []
+        with self._store.read() as rows:
+            return rows.due_doubts(time.time(), self._root_ids and list(self._root_ids))
 
     def _take(self, token: str) -> Doubt | None:
         """Sets the time of the next look first, so that neither a crash nor a failure here ends the watch."""

@@ -20,6 +20,7 @@ from heat_like.errors import HeatLikeError
 from heat_like.rpc.transport import ENGINE_TOPIC, FIRST_VERSION, VERSION, answer, method_names, require_version
 
 with green.hidden():
+    import futurist  # noqa: F401  a server imports it as it starts
     import oslo_messaging
 
 LOG = logging.getLogger(__name__)

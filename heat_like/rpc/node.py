@@ -48,23 +48,16 @@ class Node:
     ) -> None:
         self.id, self._transport, self._is_server, service = str(uuid.uuid4()), transport, is_server, settings.service
         self._patience = service.drain_time if is_server else _SECONDS_TO_STOP_A_COMMAND
-        self._ended: set[str] = set()
         self.store = open_store(settings, self.id)
         try:
             self.presence = self._join(self.store, settings, roles, agendas)
         except BaseException:
             self.store.close()
             raise
-
-        def note_end(root_id: str) -> None:
-            if on_end:
-                self._ended.add(root_id)
-                on_end(root_id)
-
         doorbells = Doorbells(transport, service.allow_local_types)
-        self._owner = Owner(self.store, settings, self.presence, doorbells, agendas, note_end)
+        self._owner = Owner(self.store, settings, self.presence, doorbells, agendas, on_end)
         self._worker = Worker(self.store, service, self.presence, doorbells.wake, agendas)
-        self._sweeper = StraySweeper(self.store, service, agendas)
+        self._sweeper = StraySweeper(self.store, service, agendas, None if is_server else self._owner.own_trees)
         self._settings = settings
 
     def start(self) -> None:
@@ -74,8 +67,7 @@ class Node:
             transport.serve(WORKER_TOPIC, WorkerEndpoint(self._worker))
             if self._settings.service.allow_local_types:
                 transport.serve(LOCAL_WORKER_TOPIC, WorkerEndpoint(self._worker))
-            if self._is_server:
-                self._sweeper.start()
+            self._sweeper.start()
         if ENGINE in roles:
             transport.serve(OWNER_TOPIC, OwnerEndpoint(self._owner))
             if self._is_server:
@@ -88,8 +80,8 @@ class Node:
         try:
             for stop in (self._transport.stop_serving, self._owner.stop, self._worker.stop, self._sweeper.stop):
                 stop(max(0, deadline - time.monotonic()))
-            if self._ended:
-                self._sweeper.sweep_once(self._ended)
+            if not self._is_server:
+                self._sweeper.sweep_once()
         except StoreError as error:
             LOG.warning("%s; the next process will find out how the last steps have ended", error)
         finally:

@@ -5,12 +5,11 @@ import os
 import random
 import time
 
-import pytest
-
 from heat_like.errors import HeatLikeError
+from tests.servers import seeds_in_turn
 from tests.support import hot
 
-HISTORIES = int(os.environ.get("HEAT_LIKE_TEST_HISTORIES", 25))
+HISTORIES = int(os.environ.get("HEAT_LIKE_TEST_HISTORIES", 30))
 CHILD = hot("""
     parameters: {uses: {type: string, default: ''}, image: {type: string}, fail: {type: boolean}}
     resources:
@@ -43,7 +42,7 @@ def random_source(dice, may_fail):
     }, things
 
 
-@pytest.mark.parametrize("seed", range(HISTORIES))
+@seeds_in_turn(HISTORIES)
 def test_history(engine, cloud, seed):
     dice = random.Random(seed)
     engine.start(**random_source(dice, True)[0])
@@ -90,7 +89,7 @@ GROUPS = hot("""
 """)
 
 
-@pytest.mark.parametrize("seed", range(HISTORIES))
+@seeds_in_turn(HISTORIES)
 def test_history_of_groups_with_signals_actions_and_restarts(start_engine, cloud, seed):
     dice, engine = random.Random(seed), start_engine()
 

@@ -18,7 +18,7 @@ _WRAPPER = """
 job=$1; shift
 echo $$ >"$job/pid"
 (exec "$@") <"$job/stdin" >"$job/stdout" 2>"$job/stderr"
-echo $? >"$job/status"
+echo $? 1<>"$job/status"
 """
 _KEPT_OUTPUT = 2**20
 _SECONDS_TO_END = 1.0
@@ -54,8 +54,8 @@ class Job:
             return 0
 
     def make_folder(self) -> None:
-        self.folder.parent.mkdir(mode=0o700, exist_ok=True)
-        self.folder.mkdir(mode=0o700, exist_ok=True)
+        for folder in (self.folder.parent.parent, self.folder.parent, self.folder):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     @contextlib.contextmanager
     def lock(self) -> Iterator[IO[bytes]]:
@@ -67,6 +67,7 @@ class Job:
         with open(self.folder / "lock", "wb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             (self.folder / "stdin").touch()
+            (self.folder / "status").write_text("    ")  # it is written over in place, which a full disk allows
             yield lock
 
     def start(self, argv: list[str], stdin: str, environment: dict[str, str], directory: str) -> None:

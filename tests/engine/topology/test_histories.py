@@ -6,9 +6,8 @@ import random
 import time
 from contextlib import suppress
 
-import pytest
-
 from heat_like.errors import HeatLikeError
+from tests.servers import seeds_in_turn
 
 NAMES = "abcd"
 # A node is a file. It can be made only while those that it needs are there, and removed only once none needs it.
@@ -37,7 +36,7 @@ def topology(chance):
     return nodes
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("HEAT_LIKE_TEST_HISTORIES", "25")) // 3))
+@seeds_in_turn(int(os.environ.get("HEAT_LIKE_TEST_HISTORIES", "30")) // 3)
 def test_a_history_ends_as_its_last_request_says(site, start_engine, seed):
     chance, world = random.Random(seed), site.folder / "world"
     world.mkdir()
@@ -52,7 +51,7 @@ def test_a_history_ends_as_its_last_request_says(site, start_engine, seed):
         time.sleep(chance.random() * 0.1)
         if (event := chance.choice(["wait", "wait", "restart", "cancel", "supersede"])) == "restart":
             site.engine.stop()
-            stack_id, site.engine = site.engine.id, start_engine(adopts_orphans=True)
+            stack_id, site.engine = site.engine.id, start_engine(is_server=True)
             site.engine.id = stack_id
         elif event == "cancel":
             with suppress(HeatLikeError):  # it has ended

@@ -142,7 +142,7 @@ def test_a_run_waits_for_no_other_and_survives_its_engine(deployed, start_engine
         deployed.run(workflow="care")
     deployed.engine.stop()
     deployed.set("held", "a_0 stop", False)
-    second = start_engine(adopts_orphans=True)
+    second = start_engine(is_server=True)
     second.id = deployed.engine.id
     second.wait()
     assert deployed.trace() == ["a_0 backup routine", "a_0 stop", "a_0 start", "b_0--a_0 add_target"]

@@ -43,7 +43,8 @@ class Run:
         for folder in (self._work, self._private):
             shutil.rmtree(folder, ignore_errors=True)
         (self._folder / "request.json").unlink()
-        (self._folder / "status").write_text(str(status))
+        with open(self._folder / "status", "r+") as file:
+            file.write(str(status))
         os.close(self._lock)
         self._payloads.compile_collected()
 

@@ -18,7 +18,7 @@ LOG = logging.getLogger(__name__)
 
 _SHORT, _LONG = (0.1, 0.7), (1.2, 2.5)  # in leases
 _MEAN_GAP = 0.4  # in leases, so that faults often overlap
-_SHARE_FOR_ALL, _SHARE_AIMED = 0.2, 0.7
+_SHARE_LONG, _SHARE_FOR_ALL, _SHARE_AIMED, _SHARE_LATE_CREATES = 0.35, 0.12, 0.7, 0.08
 _SECONDS_TO_AIM = 1.0
 
 
@@ -59,22 +59,31 @@ class Faults:
 
     def _draw(self) -> Fault:
         self._lasting = [(fault, timer) for fault, timer in self._lasting if timer.is_alive()]
-        is_long = self._chance.random() < 0.5
+        if self._chance.random() < _SHARE_LATE_CREATES:
+            return self._late_create()
+        is_long = self._chance.random() < _SHARE_LONG
         seconds = self._chance.uniform(*(_LONG if is_long else _SHORT)) * self._lease_time
-        draws = [partial(self._for_process, role) for role in ("engine", "worker", "worker")]
+        draws = [partial(self._for_process, role) for role in ("engine", "worker")]
         draws += [partial(self._for_connection, server) for server in ("broker", "database")]
         return self._chance.choice(draws)(seconds)
 
     def _for_process(self, role: str, seconds: float) -> Fault:
         targets = self._free([process for process in self._cluster.processes[role] if process.ready.is_set()])
         if targets and role == "worker" and self._chance.random() < _SHARE_AIMED:
-            action = self._chance.choice(["login", "login", "create", "create", "relabel", "delete"])
+            action = self._chance.choice(["create", "create", "relabel", "delete"])
             self._cloud.await_call(targets[0].name, action, _SECONDS_TO_AIM)
         pause = f"{role}: SIGSTOP {'beyond' if seconds > self._lease_time else 'within'} the lease"
         kill = Fault(f"{role}: kill -9", targets, Process.kill)
         resume = Fault(f"{pause}, then SIGCONT", targets, Process.pause, [Process.resume], seconds)
         pause_and_kill = Fault(f"{pause}, then kill -9", targets, Process.pause, [Process.kill], seconds)
         return self._chance.choices([kill, resume, pause_and_kill], [3, 3, 1])[0]
+
+    def _late_create(self) -> Fault:
+        """The surest way to a duplicate: the worker goes on to create after the other has redone its step."""
+        targets = self._free([worker for worker in self._cluster.processes["worker"] if worker.ready.is_set()])[:1]
+        is_about_to_create = targets and self._cloud.await_call(targets[0].name, "login", 2 * _SECONDS_TO_AIM)
+        kind, seconds = "worker: SIGSTOP just before a create, beyond the lease", _LONG[1] * self._lease_time
+        return Fault(kind, targets if is_about_to_create else [], Process.pause, [Process.resume], seconds)
 
     def _for_connection(self, server: str, seconds: float) -> Fault:
         targets = self._free([proxy for proxy in self._cluster.proxies[server] if proxy.is_used])

@@ -18,8 +18,8 @@ from tools.chaos.verdict import Finding, Kind, cause_of, judge_stack
 
 LOG = logging.getLogger(__name__)
 
-_CLIENTS, _PROJECTS = 8, ("red", "green", "blue")
-_POLL_SECONDS = 0.4
+_CLIENTS, _PROJECTS = 16, ("red", "green", "blue")
+_POLL_SECONDS = 0.6
 _MOST_UPDATES, _MOST_DELETES = 4, 10
 _SHARE_FAILING, _SHARE_SUPERSEDED, _SHARE_KEPT = 0.2, 0.3, 0.15
 

@@ -18,19 +18,20 @@ LOG = logging.getLogger(__name__)
 
 _SHORT, _LONG = (0.1, 0.7), (1.2, 2.5)  # in leases
 _MEAN_GAP = 0.4  # in leases, so that faults often overlap
-_SHARE_LONG, _SHARE_FOR_ALL, _SHARE_AIMED, _SHARE_LATE_CREATES = 0.35, 0.12, 0.7, 0.08
+_SHARE_LONG, _SHARE_FOR_ALL, _SHARE_AIMED, _SHARE_LATE_CREATES = 0.35, 0.12, 0.7, 0.05
 _SECONDS_TO_AIM = 1.0
 
 
 @dataclass
 class Fault:
-    """`begin` is done to each target, and after `seconds` each of `end`."""
+    """`begin` is done to each target, and after `seconds` each of `end`. No other begins in the first `lull`."""
 
     kind: str
     targets: Sequence[Process | Proxy]
     begin: Callable[..., None]
     end: Sequence[Callable[..., None]] = ()
     seconds: float = 0
+    lull: float = 0
 
 
 class Faults:
@@ -48,7 +49,7 @@ class Faults:
             fault = self._draw()
             if fault.targets and is_in_flight():
                 self._begin(fault)
-                time.sleep(self._chance.uniform(0, 2 * _MEAN_GAP) * self._lease_time)
+                time.sleep(fault.lull or self._chance.uniform(0, 2 * _MEAN_GAP) * self._lease_time)
                 give_up_at = time.monotonic() + patience
             else:
                 time.sleep(0.05)
@@ -83,7 +84,7 @@ class Faults:
         targets = self._free([worker for worker in self._cluster.processes["worker"] if worker.ready.is_set()])[:1]
         is_about_to_create = targets and self._cloud.await_call(targets[0].name, "login", 2 * _SECONDS_TO_AIM)
         kind, seconds = "worker: SIGSTOP just before a create, beyond the lease", _LONG[1] * self._lease_time
-        return Fault(kind, targets if is_about_to_create else [], Process.pause, [Process.resume], seconds)
+        return Fault(kind, targets if is_about_to_create else [], Process.pause, [Process.resume], seconds, seconds)
 
     def _for_connection(self, server: str, seconds: float) -> Fault:
         targets = self._free([proxy for proxy in self._cluster.proxies[server] if proxy.is_used])

@@ -18,7 +18,8 @@ LOG = logging.getLogger(__name__)
 
 _SHORT, _LONG = (0.1, 0.7), (1.2, 2.5)  # in leases
 _MEAN_GAP = 0.4  # in leases, so that faults often overlap
-_SHARE_LONG, _SHARE_FOR_ALL, _SHARE_AIMED, _SHARE_LATE_CREATES = 0.35, 0.12, 0.7, 0.05
+_SHARE_LONG, _SHARE_FOR_ALL, _SHARE_AIMED = 0.35, 0.12, 0.7
+_FAULTS_TO_A_LATE_CREATE, _LATE_BY = 20, 2.0  # the second in leases
 _SECONDS_TO_AIM = 1.0
 
 
@@ -60,7 +61,7 @@ class Faults:
 
     def _draw(self) -> Fault:
         self._lasting = [(fault, timer) for fault, timer in self._lasting if timer.is_alive()]
-        if self._chance.random() < _SHARE_LATE_CREATES:
+        if self.tally.total() % _FAULTS_TO_A_LATE_CREATE == 0:
             return self._late_create()
         is_long = self._chance.random() < _SHARE_LONG
         seconds = self._chance.uniform(*(_LONG if is_long else _SHORT)) * self._lease_time
@@ -83,7 +84,7 @@ class Faults:
         """The surest way to a duplicate: the worker goes on to create after the other has redone its step."""
         targets = self._free([worker for worker in self._cluster.processes["worker"] if worker.ready.is_set()])[:1]
         is_about_to_create = targets and self._cloud.await_call(targets[0].name, "login", 2 * _SECONDS_TO_AIM)
-        kind, seconds = "worker: SIGSTOP just before a create, beyond the lease", _LONG[1] * self._lease_time
+        kind, seconds = "worker: SIGSTOP just before a create, beyond the lease", _LATE_BY * self._lease_time
         return Fault(kind, targets if is_about_to_create else [], Process.pause, [Process.resume], seconds, seconds)
 
     def _for_connection(self, server: str, seconds: float) -> Fault:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -69,12 +70,21 @@ def _is_configured(files: Sequence[str]) -> bool:
 
 
 def _unreadable(error: Exception) -> HeatLikeError:
-    return HeatLikeError(f"cannot read the configuration: {error}")
+    # A line that cannot be parsed is quoted, and may hold a key.
+    cause = re.sub(r"(at .*?:\d+, [^:]*(?:':'[^:]*)?): .*", r"\1", str(error), flags=re.DOTALL)
+    return HeatLikeError(f"cannot read the configuration: {cause}")
 
 
 def _read_section(conf: Any, section: dataclasses.Field[Any], overrides: dict[str, Any]) -> Any:
-    source = conf if _group(section) == "DEFAULT" else conf[section.name]
-    return _section(section, source, overrides)
+    from oslo_config import cfg
+
+    source, values = conf if _group(section) == "DEFAULT" else conf[section.name], {}
+    for name in (setting.name for setting in dataclasses.fields(section.default)):  # type: ignore[arg-type]
+        try:
+            values[name] = source[name]
+        except cfg.NoSuchOptError:  # its text has what follows the $, which may be part of a password
+            raise _unreadable(ValueError(f"a $ in [{_group(section)}] {name} names no setting: write $$")) from None
+    return _section(section, values, overrides)
 
 
 def _section(section: dataclasses.Field[Any], source: Mapping[str, Any], overrides: dict[str, Any]) -> Any:
@@ -107,7 +117,9 @@ def _option(setting: dataclasses.Field[Any]) -> Any:
     from oslo_config import cfg
 
     default: Any = setting.default
-    option_class = getattr(cfg, _OPTION_CLASSES[type(default)])
+    # A secret may hold commas, so a list of secrets has a line for each.
+    has_lines = isinstance(default, tuple) and setting.metadata.get("secret")
+    option_class = cfg.MultiStrOpt if has_lines else getattr(cfg, _OPTION_CLASSES[type(default)])
     return option_class(
         setting.name, default=list(default) if isinstance(default, tuple) else default, **setting.metadata
     )

@@ -82,7 +82,7 @@ class Service:
         secret=True,
     )
     other_encryption_keys: tuple[str, ...] = _setting(
-        (), "Keys that only decrypt, for the time of a rotation.", secret=True
+        (), "Keys that only decrypt, for the time of a rotation. Repeat the line for each.", secret=True
     )
     auth_strategy: str = _setting(
         "none",

@@ -84,7 +84,7 @@ def _configured_keys(service: Service) -> list[str]:
         return []
     if len(service.auth_encryption_key) < _SHORTEST_KEY:
         raise HeatLikeError(f"[DEFAULT] auth_encryption_key must have {_SHORTEST_KEY} characters or more")
-    return [service.auth_encryption_key, *service.other_encryption_keys]
+    return [service.auth_encryption_key, *filter(None, service.other_encryption_keys)]
 
 
 def _open(backend: Backend, keys: Sequence[str], synchronises: bool) -> Store:

@@ -22,6 +22,8 @@ from heat_like.rpc.transport import ENGINE_TOPIC, FIRST_VERSION, VERSION, answer
 with green.hidden():
     import futurist  # noqa: F401  a server imports it as it starts
     import oslo_messaging
+    from amqp.exceptions import AMQPError
+    from kombu.exceptions import KombuError
 
 LOG = logging.getLogger(__name__)
 
@@ -32,6 +34,8 @@ _TRIES_OF_THE_STORE = 3
 _SECONDS_TO_TRUST_VERSIONS = 30
 _MOST_UNSENT = 1000
 _SECONDS_TO_STOP, _SECONDS_TO_CLOSE = 6.0, 2.0
+# oslo.messaging lets its driver's errors through while it opens a connection.
+_LINK_ERRORS = (oslo_messaging.MessagingException, KombuError, AMQPError, OSError)
 _RABBIT_DEFAULTS = {
     # Callers send again, so nobody need wait a minute for one that has gone, or for a broker that is back.
     "kombu_missing_consumer_retry_timeout": 2,
@@ -146,7 +150,7 @@ class Broker:
         try:
             client = self._client.prepare(topic=self._named("heat-like.nobody"), retry=1)
             _begun(partial(client.cast, {}, "hello")).result(deadline - time.monotonic())
-        except (oslo_messaging.MessagingException, TimeoutError) as error:
+        except _LINK_ERRORS as error:
             raise HeatLikeError(f"cannot reach the broker: {str(error) or 'no answer'}", "Unavailable") from None
 
     def _insist(
@@ -166,7 +170,7 @@ class Broker:
             except oslo_messaging.MessagingTimeout:
                 cause = "is `heat-like engine` running, with this control_exchange?"
                 continue
-            except oslo_messaging.MessagingException as error:
+            except _LINK_ERRORS as error:
                 cause = str(error)
             time.sleep(_PAUSE_SECONDS)
         raise HeatLikeError(f"no engine answered in {self._conf.rpc_response_timeout} s: {cause}", "Unavailable")

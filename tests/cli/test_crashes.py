@@ -241,7 +241,7 @@ def run_on(disk, *arguments):
 
 NO_ROOM = re.compile("disk is full|No space left on device|disk I/O error|File too large")
 # A command's output and exit status go to the same disk. Without them its step fails, and an update runs it again.
-FAILED_COMMAND = re.compile(r"the command (?:exited|was killed).*\(in resources\.(\w+)")
+FAILED_COMMAND = re.compile(r"the command exited.*\(in resources\.(\w+)")
 
 
 def run_out_of_room(disk, room, arguments):

@@ -124,3 +124,21 @@ def test_the_key_of_a_state_folder_is_replaced_even_if_that_is_cut_off(start_eng
     assert key.read_text() != old_key
     db("rotate-key", key=NEW_KEY)
     assert (read_all(auth_encryption_key=NEW_KEY)[0], key.read_text()) == (outputs, "")
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (
+            "[DEFAULT]\nauth_encryption_key = 0123456789$hunter2",
+            "a $ in [DEFAULT] auth_encryption_key",
+        ),
+        ("[database]\nconnection = postgresql://u:${hunter2}@127.0.0.1/d", "a $ in [database] connection"),
+        ("[DEFAULT]\nauth_encryption_key hunter2", "bad.conf:2, No ':' or '=' found"),
+        ("[DEFAULT]\n= hunter2", "bad.conf:2, Key cannot be empty"),
+        ("[DEFAULT]\n  auth_encryption_key = hunter2", "bad.conf:2, Unexpected continuation line"),
+    ],
+)
+def test_a_mistake_in_a_secret_setting_does_not_show_it(cli, write, lines, cause):
+    result = cli("db", "sync", "--config-file", write("bad.conf", lines))
+    assert (result.status, cause in result.err, "hunter2" in result.err) == (1, True, False), result.err

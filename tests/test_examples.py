@@ -1,8 +1,11 @@
+import configparser
 import os
 import shutil
 
 import pytest
 
+from heat_like.cli.arguments import build_parser
+from heat_like.settings import Service
 from tests.support import REPOSITORY, require
 
 
@@ -21,3 +24,11 @@ def test_an_example_runs_and_leaves_nothing(cli, example, output, expected):
     assert cli("stack", "create", "s", "-t", REPOSITORY / "examples" / example).status == 0
     assert expected in cli("stack", "output", "show", "s", output, "-f", "value").out
     assert (cli("stack", "delete", "s").status, os.listdir()) == (0, ["state"])
+
+
+@pytest.mark.parametrize("unit", sorted((REPOSITORY / "etc/systemd").glob("*.service")), ids=lambda path: path.name)
+def test_a_unit_runs_a_command_and_gives_it_time_to_drain(unit):
+    (sections := configparser.ConfigParser(interpolation=None)).read(unit)
+    program, *arguments = sections["Service"]["ExecStart"].split()
+    assert (program.endswith("/heat-like"), build_parser().parse_args(arguments).is_local) == (True, True)
+    assert sections["Service"]["Type"] == "oneshot" or sections["Service"].getint("TimeoutStopSec") > Service.drain_time

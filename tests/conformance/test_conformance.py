@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.servers import SERVER_URLS, Cluster
 from tests.support import COMMAND, REPOSITORY, require, serving
 
 SHARED = Path(os.environ.get("HEAT_LIKE_SHARED", REPOSITORY.parent / "shared"))
@@ -45,6 +46,15 @@ def listed(name):
 def test_heat_cases(url):
     result = runner("conformance/heat_cases.py", url)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.databases(*SERVER_URLS)
+def test_heat_cases_on_a_cluster(database_url, tmp_path):
+    with Cluster(tmp_path, database_url) as cluster:
+        *_, api = cluster.start("engine", "engine", "worker", "worker", "api --port 0")
+        result = runner("conformance/heat_cases.py", api.name)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "Traceback" not in cluster.log()
 
 
 def test_tripleo_over_rest_and_from_the_command_line(url, cli, tmp_path):

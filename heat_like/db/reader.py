@@ -179,9 +179,10 @@ class Reader:
         rows = self._connection.execute(query.where(goals.c.is_pending == sa.true()))
         return {row.root_id: (row.project, row.owner) for row in rows}
 
-    def living_processes(self, ids: Collection[str]) -> set[str]:
-        query = sa.select(processes.c.id).where(processes.c.id.in_(ids), processes.c.expires_at > self._backend.now)
-        return set(self._connection.scalars(query))
+    def present_processes(self, ids: Collection[str], *, with_lapsed: bool) -> set[str]:
+        query = sa.select(processes.c.id).where(processes.c.id.in_(ids))
+        current = query if with_lapsed else query.where(processes.c.expires_at > self._backend.now)
+        return set(self._connection.scalars(current))
 
     def receipt(self, call_id: str) -> list[Any]:
         """The answer in a list, which is empty if the call has not been carried out."""

@@ -105,8 +105,9 @@ class LeasePresence(Presence):
         self._agenda.schedule("", self._interval)
 
     def lost(self, rows: Reader, ids: Collection[str]) -> set[str]:
+        """One that has given up its lease is gone, whatever the clocks say."""
         others = set(ids) - {self.id}
-        return others - rows.living_processes(others) if others and self._may_judge else set()
+        return others - rows.present_processes(others, with_lapsed=not self._may_judge) if others else set()
 
     def processes(self) -> list[Process]:
         return self._leases.all()

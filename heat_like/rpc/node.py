@@ -85,6 +85,7 @@ class Node:
         except StoreError as error:
             LOG.warning("%s; the next process will find out how the last steps have ended", error)
         finally:
+            self._sweeper.stop(0)
             self.presence.leave()
             self.store.close()
 

@@ -224,8 +224,10 @@ def test_a_missing_library_names_its_extra(transport, monkeypatch):
 
 
 def test_without_authentication_all_are_admins_within_the_urls_project(transport):
-    assert ask(api_with(transport, ""), "GET /v1/lab/services", FORGED).status_code == 200
-    assert transport.contexts == [{"project": "lab", "user": "", "reaches_all": False, "type_rules": {}}]
+    answer = ask(api_with(transport, ""), "GET /v1/lab/services", FORGED)
+    caller = {"project": "lab", "user": "", "reaches_all": False, "type_rules": {}}
+    assert answer.status_code == 200
+    assert transport.contexts == [caller | {"request_id": answer.headers["X-Openstack-Request-Id"]}]
 
 
 @pytest.mark.parametrize(

@@ -388,4 +388,5 @@ def test_catalog(api):
 def test_the_service_describes_itself(api):
     build = api.get("/v1/demo/build_info").json
     assert build["api"] == build["engine"]
-    assert column(api.get("/v1/demo/services").json["services"], "status") == ["up"]
+    services = api.get("/v1/demo/services").json["services"]
+    assert {one["binary"]: one["status"] for one in services} == {"heat-engine": "up", "heat-worker": "up"}

@@ -91,7 +91,8 @@ def test_invalid_templates_are_refused_for_their_cause(cli, monkeypatch):
 @pytest.mark.parametrize("source", ["opera-0.7.0", "spec"])
 def test_tosca_cases(source):
     command = shlex.join([*COMMAND, "tosca"])
-    result = runner("conformance/tosca_cases.py", "--command", command, "--forbid-tracebacks", "--source", source)
+    flags = ["--command", command, "--forbid-tracebacks", "--source", source, "--jobs", "2"]
+    result = runner("conformance/tosca_cases.py", *flags)
     assert result.returncode == 0, result.stdout + result.stderr
 
 

@@ -175,6 +175,16 @@ def test_the_locks_of_a_frozen_process_go_with_its_lease(start_engine):
 
 
 @on_servers
+def test_just_after_an_outage_only_a_process_that_has_left_counts_as_lost(engine, monkeypatch):
+    presence = engine.node.presence
+    Leases(engine.node.store.backend).renew("lapsed", presence.card, -1)
+    with engine.node.store.read() as rows:
+        assert presence.lost(rows, {"lapsed", "left"}) == {"lapsed", "left"}
+        monkeypatch.setattr(type(presence), "_may_judge", False)
+        assert presence.lost(rows, {"lapsed", "left"}) == {"left"}
+
+
+@on_servers
 def test_connections_that_died_in_the_pool_fail_no_request(engine):
     engine.create(hot(""))
     wait_for(lambda: not engine.node.store.backend.writers.pool.checkedout())

@@ -6,6 +6,7 @@ import pytest
 
 from heat_like.db.errors import StoreError
 from heat_like.engine.worker import Worker
+from tests.servers import DATABASES
 from tests.support import hot, wait_for
 
 FILES = {
@@ -53,8 +54,15 @@ def die_after(engine, commits):
     return has_died
 
 
-@pytest.mark.parametrize("afterwards", ["continue", "update", "delete"])
-@pytest.mark.parametrize("operation", OPERATIONS)
+# Each database meets every operation and every sequel.
+@pytest.mark.parametrize(
+    ("database", "operation", "afterwards"),
+    [
+        (DATABASES[(row + column) % len(DATABASES)], operation, afterwards)
+        for row, operation in enumerate(OPERATIONS)
+        for column, afterwards in enumerate(["continue", "update", "delete"])
+    ],
+)
 def test_a_crash_at_any_commit_leaves_no_orphan(start_engine, cloud, operation, afterwards):
     request, ending = OPERATIONS[operation]
     for commits in itertools.count(1):

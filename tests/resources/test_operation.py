@@ -420,7 +420,7 @@ class TestLifetime:
         assert stat.S_IMODE(folder.stat().st_mode) == 0o700
         pending = start(pending)
         Path("go").touch()
-        wait_for((folder / "status").exists)
+        wait_for(lambda: (folder / "status").read_text().strip())
         assert not [path for path in folder.rglob("*") if path.is_file() and b"sesame" in path.read_bytes()]
         assert finish(pending) == {"outputs": {}, "log": ""}
         assert Path("ran").read_text() == "once\n"

@@ -1,5 +1,6 @@
 """The transport over oslo.messaging, which delivers a message at most once as a rule, and twice now and then."""
 
+import json
 import logging
 import queue
 import socket
@@ -33,6 +34,8 @@ _PAUSE_SECONDS = 0.5
 _TRIES_OF_THE_STORE = 3
 _SECONDS_TO_TRUST_VERSIONS = 30
 _MOST_UNSENT = 1000
+# A broker closes the link on a message that is too large, and oslo.messaging drops the reason.
+_LARGE_REQUEST, _DROPS_THAT_SHOW_A_LIMIT = 2**20, 3
 _SECONDS_TO_STOP, _SECONDS_TO_CLOSE = 6.0, 2.0
 # oslo.messaging lets its driver's errors through while it opens a connection.
 _LINK_ERRORS = (oslo_messaging.MessagingException, KombuError, AMQPError, OSError)
@@ -138,7 +141,11 @@ class Broker:
     def _negotiate(self, deadline: float) -> None:
         if not self._versions:
             self._make_contact(deadline)
-        reply = self._insist(deadline, ENGINE_TOPIC, FIRST_VERSION, {}, "negotiate", {})
+        asking = _begun(partial(self._insist, deadline, ENGINE_TOPIC, FIRST_VERSION, {}, "negotiate", {}))
+        try:
+            reply = asking.result(deadline - time.monotonic() + _SILENCE_SECONDS)
+        except TimeoutError:
+            raise HeatLikeError("the broker gives no queue for answers: its log says why", "Unavailable") from None
         if "error" in reply:
             raise HeatLikeError(reply["error"]["message"], reply["error"]["kind"])
         # The engines' clock, not this machine's, says when a call expires. A slow answer makes that a little early.
@@ -153,10 +160,16 @@ class Broker:
         except _LINK_ERRORS as error:
             raise HeatLikeError(f"cannot reach the broker: {str(error) or 'no answer'}", "Unavailable") from None
 
+    def _takes_small_messages(self, deadline: float) -> bool:
+        with suppress(HeatLikeError):
+            self._make_contact(deadline)
+            return True
+        return False
+
     def _insist(
         self, deadline: float, topic: str, version: str, context: dict[str, Any], method: str, arguments: dict[str, Any]
     ) -> Any:
-        cause = "there was no time left"
+        cause, drops = "there was no time left", 0
         while (left := deadline - time.monotonic()) > 0:
             client = self._client.prepare(
                 topic=self._named(topic), version=version, timeout=left, call_monitor_timeout=_SILENCE_SECONDS
@@ -171,7 +184,11 @@ class Broker:
                 cause = "is `heat-like engine` running, with this control_exchange?"
                 continue
             except _LINK_ERRORS as error:
-                cause = str(error)
+                cause, size = str(error), len(json.dumps(arguments))
+                drops = drops + 1 if size > _LARGE_REQUEST and self._takes_small_messages(deadline) else 0
+                if drops == _DROPS_THAT_SHOW_A_LIMIT:
+                    refusal = f"the broker refuses a request of {size // 2**20} MiB: raise its max_message_size"
+                    raise HeatLikeError(refusal, "RequestLimitExceeded") from None
             time.sleep(_PAUSE_SECONDS)
         raise HeatLikeError(f"no engine answered in {self._conf.rpc_response_timeout} s: {cause}", "Unavailable")
 

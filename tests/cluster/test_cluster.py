@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 import urllib.request
 from contextlib import closing
@@ -243,6 +244,35 @@ def test_without_a_broker_a_command_says_so_and_an_engine_waits_until_it_is_told
         next(line for line in engine.stderr if "onnection" in line)
         engine.terminate()
         assert (engine.wait(), "hunter2" in engine.stderr.read()) == (0, False)
+
+
+def test_a_request_that_the_broker_drops_for_its_size_is_refused(tmp_path, monkeypatch):
+    from oslo_messaging import MessageDeliveryFailure
+    from oslo_messaging.rpc.client import _BaseCallContext
+
+    def limited_call(self, context, method, **arguments):
+        if len(str(arguments)) > 2**21:
+            raise MessageDeliveryFailure("connection already closed")
+        return call(self, context, method, **arguments)
+
+    call = _BaseCallContext.call
+    monkeypatch.setattr(_BaseCallContext, "call", limited_call)
+    with Cluster(tmp_path, "") as cluster:
+        cluster.start("engine")
+        client = connect(cluster)
+        with pytest.raises(HeatLikeError, match="refuses a request of 3 MiB: raise its max_message_size"):
+            client.create_stack("s", {"template": hot(""), "files": {"f": "x" * 3 * 2**20}})
+        assert client.create_stack("s", {"template": hot("")})["id"]
+
+
+def test_a_broker_that_gives_no_queue_for_answers_hangs_no_command(tmp_path, cli, monkeypatch):
+    has_ended = threading.Event()
+    monkeypatch.setattr("oslo_messaging.rpc.client._BaseCallContext.call", lambda *call: has_ended.wait())
+    monkeypatch.setattr("heat_like.rpc.broker._SILENCE_SECONDS", 0)
+    with Cluster(tmp_path, "", "rpc_response_timeout = 2") as cluster:
+        cluster.callback(has_ended.set)
+        result = cli("stack", "list", "--config-file", cluster.config)
+    assert (result.status, "gives no queue for answers" in result.err) == (1, True)
 
 
 @pytest.mark.parametrize(

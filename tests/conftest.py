@@ -24,6 +24,13 @@ pytest.register_assert_rewrite("tests.cli.verbs")
 Result = namedtuple("Result", "status out err")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def interruptible_children():
+    """A shell's background job ignores SIGINT, and so would every command that a test interrupts."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
     """No test reads the user's configuration or state."""

@@ -69,6 +69,86 @@ RESOURCE_TYPES = [
     "Local::Command = heat_like.resources.local.command:Command",
 ]
 
+# By module of heat_like.resources. A class is named as the last part of its type.
+CLOUD_TYPES = {
+    "openstack.neutron.networks": ["OS::Neutron::Net", "OS::Neutron::ProviderNet"],
+    "openstack.neutron.subnets": ["OS::Neutron::Subnet", "OS::Neutron::SubnetPool"],
+    "openstack.neutron.ports": ["OS::Neutron::Port"],
+    "openstack.neutron.routers": ["OS::Neutron::Router"],
+    "openstack.neutron.router_parts": [
+        "OS::Neutron::RouterInterface",
+        "OS::Neutron::RouterGateway",
+        "OS::Neutron::ExtraRoute",
+    ],
+    "openstack.neutron.floating_ips": ["OS::Neutron::FloatingIP", "OS::Neutron::FloatingIPAssociation"],
+    "openstack.neutron.security_groups": ["OS::Neutron::SecurityGroup", "OS::Neutron::SecurityGroupRule"],
+    "openstack.nova.server": ["OS::Nova::Server"],
+    "openstack.nova.key_pairs": ["OS::Nova::KeyPair"],
+    "openstack.nova.flavors": ["OS::Nova::Flavor"],
+    "openstack.nova.server_groups": ["OS::Nova::ServerGroup"],
+    "openstack.cinder.volumes": ["OS::Cinder::Volume"],
+    "openstack.cinder.attachments": ["OS::Cinder::VolumeAttachment"],
+    "openstack.cinder.volume_types": ["OS::Cinder::VolumeType"],
+    "openstack.glance": ["OS::Glance::WebImage"],
+    "openstack.keystone.identities": [
+        "OS::Keystone::Project",
+        "OS::Keystone::User",
+        "OS::Keystone::Group",
+        "OS::Keystone::Role",
+    ],
+    "openstack.keystone.assignments": ["OS::Keystone::UserRoleAssignment", "OS::Keystone::GroupRoleAssignment"],
+    # TYPE@PROVIDER takes the place of TYPE in the stacks of that provider.
+    "openstack.lookalikes.instance": ["AWS::EC2::Instance@openstack"],
+    "openstack.lookalikes.networking": [
+        "AWS::EC2::SecurityGroup@openstack",
+        "AWS::EC2::EIP@openstack",
+        "AWS::EC2::EIPAssociation@openstack",
+    ],
+    "openstack.lookalikes.volumes": ["AWS::EC2::Volume@openstack", "AWS::EC2::VolumeAttachment@openstack"],
+    "kubernetes.objects": ["Kubernetes::Object"],
+    "amazon.ec2.networks": [
+        "AWS::EC2::VPC",
+        "AWS::EC2::Subnet",
+        "AWS::EC2::InternetGateway",
+        "AWS::EC2::VPCGatewayAttachment",
+    ],
+    "amazon.ec2.routes": ["AWS::EC2::RouteTable", "AWS::EC2::Route", "AWS::EC2::SubnetRouteTableAssociation"],
+    "amazon.ec2.security_groups": [
+        "AWS::EC2::SecurityGroup",
+        "AWS::EC2::SecurityGroupIngress",
+        "AWS::EC2::SecurityGroupEgress",
+    ],
+    "amazon.ec2.key_pairs": ["AWS::EC2::KeyPair"],
+    "amazon.ec2.instances": ["AWS::EC2::Instance"],
+    "amazon.ec2.interfaces": ["AWS::EC2::NetworkInterface"],
+    "amazon.ec2.addresses": ["AWS::EC2::EIP", "AWS::EC2::EIPAssociation"],
+    "amazon.ec2.volumes": ["AWS::EC2::Volume", "AWS::EC2::VolumeAttachment"],
+    "amazon.s3": ["AWS::S3::Bucket", "AWS::S3::BucketPolicy"],
+    "amazon.sqs": ["AWS::SQS::Queue"],
+    "amazon.sns": ["AWS::SNS::Topic"],
+    "amazon.iam": ["AWS::IAM::Role", "AWS::IAM::RolePolicy", "AWS::IAM::InstanceProfile"],
+}
+RESOURCE_TYPES += [
+    f"{name} = heat_like.resources.{module}:{name.partition('@')[0].rpartition('::')[2]}"
+    for module, names in CLOUD_TYPES.items()
+    for name in names
+]
+
+# Each is in heat_like.resources.CLOUD.lookups, under its name in capitals.
+CLOUD_CONSTRAINTS = {
+    "openstack": {
+        "cinder": "backup snapshot volume vtype",
+        "glance": "image",
+        "keystone": "domain group project region role service user",
+        "neutron": "address_scope floatingip network port qos_policy router security_group segment subnet subnetpool",
+        "nova": "flavor keypair network server",
+    },
+    "amazon": {
+        "aws": "availability_zone hosted_zone image instance key_pair security_group security_group_name"
+        " ssm_parameter subnet volume vpc"
+    },
+}
+
 CONSTRAINTS = [
     f"{name} = heat_like.template.formats:{name}"
     for name in (
@@ -85,14 +165,21 @@ CONSTRAINTS = [
         "rel_dns_name",
         "timezone",
     )
+] + [
+    f"{service}.{name} = heat_like.resources.{cloud}.lookups:{service.upper()}_{name.upper()}"
+    for cloud, services in CLOUD_CONSTRAINTS.items()
+    for service, names in services.items()
+    for name in names.split()
 ]
 
 USER_EXTRAS = {
     "ansible": ["ansible-core>=2.16"],
+    "aws": ["boto3>=1.35"],
     "cron": ["croniter>=2"],
     "eventlet": ["eventlet>=0.39"],
     "http-basic": ["bcrypt>=4", "oslo.policy>=4.4"],
     "keystone": ["keystonemiddleware>=10.7", "oslo.policy>=4.4", "WebOb>=1.8"],
+    "kubernetes": ["kubernetes>=31"],
     "mariadb": ["PyMySQL>=1.1"],
     "openstack": ["openstacksdk>=4"],
     "postgresql": ["psycopg[binary]>=3.2"],

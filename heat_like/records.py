@@ -1,7 +1,7 @@
 """The rows of the store, as plain objects. Times are seconds since the epoch."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 from heat_like.secrecy import Secrecy
 
@@ -15,6 +15,11 @@ SIDE_GOALS = SETTLE, SCALE, PRUNE, RUN = "SETTLE", "SCALE", "PRUNE", "RUN"
 # it, and no worker hears of it.
 QUEUED, PENDING, CLAIMED, FINISHED, HELD = "QUEUED", "PENDING", "CLAIMED", "FINISHED", "HELD"
 ENGINE, WORKER = "engine", "worker"
+# A step that reads an object back, and leaves its copy as it is.
+OBSERVE = "OBSERVE"
+
+# How a stack gets into one cloud. What it holds is its connector's business.
+Login: TypeAlias = dict[str, Any]
 
 
 @dataclass

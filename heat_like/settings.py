@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+PROVIDERS = ("openstack", "amazon")
+
 
 def _setting(default: Any, help: str, **option: Any) -> Any:
     return field(default=default, metadata={"help": help, **option})
@@ -44,8 +46,29 @@ class Limits:
 class Cloud:
     """The [cloudformation] section."""
 
-    region: str = _setting("ap-southeast-1", "The value of AWS::Region.")
-    availability_zones: tuple[str, ...] = _setting(("nova",), "The value of Fn::GetAZs.")
+    region: str = _setting("ap-southeast-1", "The value of AWS::Region with the provider openstack.")
+    availability_zones: tuple[str, ...] = _setting(
+        ("nova",), "The value of Fn::GetAZs with the provider openstack, if there are no credentials to ask Nova."
+    )
+
+
+@dataclass(frozen=True)
+class Trustee:
+    """The [trustee] section: the Keystone user that stacks' owners trust to act for them."""
+
+    auth_url: str = _setting(
+        "", "Keystone's URL. If empty, the user and its password are those of [keystone_authtoken]."
+    )
+    username: str = _setting("", "The user's name. It needs no role.")
+    user_id: str = _setting("", "Its id, in place of the name.")
+    password: str = _setting("", "Its password.", secret=True)
+    user_domain_id: str = _setting("", "The id of its domain.")
+    user_domain_name: str = _setting("", "The name of its domain, in place of the id.")
+    cafile: str = _setting("", "The CAs to trust, for Keystone and the other services.")
+    interface: str = _setting(
+        "public", "Which endpoints of the catalog to use.", choices=("public", "internal", "admin")
+    )
+    delegated_roles: tuple[str, ...] = _setting((), "The roles that a trust passes on. If empty: all of the caller's.")
 
 
 @dataclass(frozen=True)
@@ -91,6 +114,15 @@ class Service:
     )
     default_project: str = _setting("default", "The project that the stack commands act in.")
     region_name: str = _setting("RegionOne", "The region of this service. OS::Heat::Stack can name no other.")
+    default_provider: str = _setting(
+        PROVIDERS[0], "Where the AWS types of a new stack go, unless its request says.", choices=PROVIDERS
+    )
+    cloud_profiles: tuple[str, ...] = _setting(
+        (),
+        "Each is PROJECT:CLOUD:PROFILE, and lets callers who log in use credentials of this server. The project * is"
+        " every project. CLOUD is openstack, amazon or kubernetes, and PROFILE a cloud of clouds.yaml, an AWS profile"
+        " or a context of kubeconfig; an empty one is the process's own environment.",
+    )
     allow_local_types: bool = _setting(
         False,
         "Let a server run Local::File, Local::Command, and the playbooks and scripts of TOSCA operations. Whoever can"
@@ -202,6 +234,7 @@ class Settings:
     metrics: Metrics = Metrics()
     limits: Limits = Limits()
     cloudformation: Cloud = Cloud()
+    trustee: Trustee = Trustee()
     tosca: Tosca = Tosca()
     api: Api = Api()
     http_basic: HttpBasic = HttpBasic()

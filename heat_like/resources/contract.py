@@ -1,19 +1,26 @@
 """What a resource type is. A type knows its part of the world, and nothing of SQL, locks, sleeps or retries."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from typing import Any, ClassVar, cast
 
 from heat_like import plugins
+from heat_like.records import Login
 from heat_like.resources.facilities import Facilities, Signalled
 from heat_like.resources.schema import Attribute, Fault, Property, check_fields
 from heat_like.secrecy import Secrecy
 
 # No template can name these two: the engine itself makes the rows of nodes and the steps of their operations.
 TOSCA_NODE, TOSCA_OPERATION = "a TOSCA node", "a TOSCA operation"
-_ENGINE_TYPES = {TOSCA_NODE: ("node", "Node"), TOSCA_OPERATION: ("operation", "Operation")}
+# Nor this, by which a worker withdraws a login that no stack uses any more.
+SPENT_LOGIN = "a spent login"
+_ENGINE_TYPES = {
+    TOSCA_NODE: ("tosca.node", "Node"),
+    TOSCA_OPERATION: ("tosca.operation", "Operation"),
+    SPENT_LOGIN: ("spent_login", "SpentLogin"),
+}
 
 
 class StepFailed(Exception):
@@ -22,6 +29,18 @@ class StepFailed(Exception):
     def __init__(self, message: str, *, left_nothing: bool = False) -> None:
         super().__init__(message)
         self.left_nothing = left_nothing
+
+
+class TryAgain(StepFailed):
+    """The cloud cannot answer now. The same method is called again with back-off, and not within `after` seconds.
+
+    If the call `may_have_acted`, as after a timeout, a create is first looked for with `find`. The step fails with
+    this message after a dozen such answers in a row.
+    """
+
+    def __init__(self, message: str, *, after: float = 0, may_have_acted: bool = False) -> None:
+        super().__init__(message)
+        self.after, self.may_have_acted = after, may_have_acted
 
 
 @dataclass
@@ -47,13 +66,35 @@ Progress = Done
 
 
 @dataclass
+class Observation:
+    """An object as the cloud has it.
+
+    `properties` holds those that can be read back. One that agrees with the step's must be given as the step has it: a
+    name for an id, or null for the cloud's own choice. An object with a `fault` is beyond repair by an update.
+    """
+
+    properties: dict[str, Any] = field(default_factory=dict)
+    fault: str | None = None
+
+
+@dataclass(frozen=True)
+class Sibling:
+    """Stands for `get_resource` of this resource, in the properties that `offers` and `awaits` are given."""
+
+    name: str
+
+
+@dataclass
 class Step:
     """What one call of a type is told.
 
     `token` is the same for every attempt at a step: mark what you create with it, so that `find` can tell it.
-    `previous` holds the properties before an update, and is None if the last step failed. `directory` is the folder
-    that the request was made in, and `spool` a private folder that outlives the process. `engine` is there only
-    for types without effects.
+    `previous` holds the properties before an update, with what `observe` has found laid over them. It is None if the
+    last step failed and the type cannot observe. `directory` is the folder that the request was made in, and `spool` a
+    private folder that outlives the process. `memo` is shared by the attributes that one request reads.
+
+    The rest is for the built-in types. `engine` is there only for those without effects, and in `prepare`, `metadata`
+    and `adopt`. `prepared` is what `prepare` gave, and `displaced` the id of the object that this one `displaces`.
     """
 
     name: str
@@ -67,7 +108,13 @@ class Step:
     attempt: int = 1
     directory: str = ""
     spool: str = ""
+    memo: dict[str, Any] = field(default_factory=dict)
     engine: Facilities = cast(Facilities, None)  # noqa: RUF009
+    login: Login = field(default_factory=dict, repr=False)
+    stack_id: str = ""
+    started_at: float = 0
+    prepared: dict[str, Any] = field(default_factory=dict, repr=False)
+    displaced: str | None = None
 
 
 class ResourceType:
@@ -96,6 +143,12 @@ class ResourceType:
     update_policy: ClassVar[Mapping[str, Property]] = {}
     # The attribute that get_resource gives, if not the physical id.
     reference_attribute: ClassVar[str | None] = None
+    # For the built-in types: the connector that gives its steps their login, and explains its client's errors.
+    connector: ClassVar[str | None] = None
+
+    @property
+    def can_observe(self) -> bool:
+        return type(self).observe is not ResourceType.observe
 
     def check_properties(self, values: dict[str, Any], faults: list[Fault]) -> dict[str, Any]:
         return check_fields(self.properties, values, (), faults)
@@ -113,10 +166,34 @@ class ResourceType:
         """Whether an update replaces the resource for a reason that the schema does not give."""
         return False
 
+    def must_delete_first(self, old: dict[str, Any], new: dict[str, Any]) -> bool:
+        """Whether a replacement cannot exist beside the old object, because both would have one name, say."""
+        return False
+
+    def displaces(self, old: dict[str, Any], new: dict[str, Any]) -> bool:
+        """Whether a replacement takes something from the old object, such as a port. A rollback takes it back."""
+        return False
+
+    def offers(self, properties: dict[str, Any]) -> Iterable[Hashable]:
+        """Keys that other resources of the stack may await. See `awaits`."""
+        return ()
+
+    def awaits(self, properties: dict[str, Any]) -> Iterable[Hashable]:
+        """Resources that offer one of these keys are created before this one, unless that would close a circle.
+
+        The properties have not been checked, and are as written: a `Sibling` stands for each reference to a resource,
+        and null for what only a running one can tell. Former names are already translated.
+        """
+        return ()
+
+    def prepare(self, step: Step) -> dict[str, Any]:
+        """Called in the engine before a create or an update goes to a worker. It must call no cloud."""
+        return {}
+
     def cloud_name(self, properties: dict[str, Any]) -> str | None:
         """Steps that give the same name share `max_steps_per_cloud`; None is no cloud. By default: the package's."""
         package = type(self).__module__.partition(".")[0]
-        return None if self.is_local or package == "heat_like" else package
+        return self.connector or (None if self.is_local or package == "heat_like" else package)
 
     def create(self, step: Step) -> Progress:
         return Done(step.physical_name)
@@ -155,6 +232,10 @@ class ResourceType:
     def poll_check(self, step: Step) -> Progress:
         return Done()
 
+    def observe(self, step: Step) -> Observation | None:
+        """Read the object back, for drift and after a failure. None if it is gone."""
+        return Observation()
+
     def adopt(self, step: Step, metadata: dict[str, Any]) -> Done:
         """Take over an object from an export, with no visit to it. The step has the exported id and data."""
         return Done()
@@ -185,7 +266,7 @@ class ResourceType:
 def load_type(name: str) -> ResourceType:
     if name in _ENGINE_TYPES:
         module, class_name = _ENGINE_TYPES[name]
-        return getattr(import_module(f"heat_like.resources.tosca.{module}"), class_name)()  # type: ignore[no-any-return]
+        return getattr(import_module(f"heat_like.resources.{module}"), class_name)()  # type: ignore[no-any-return]
     if name not in plugins.RESOURCE_TYPES.names:
         raise plugins.PluginError(f'no installed plug-in has the resource type "{name}"', "EntityNotFound")
     return plugins.RESOURCE_TYPES.load(name, ResourceType)()  # type: ignore[no-any-return]

@@ -1,13 +1,14 @@
 """The schemas of properties and attributes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from heat_like.template.constraints import check_offline
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
 from heat_like.template.parameters import to_number
-from heat_like.template.problems import type_name
+from heat_like.template.problems import UNSUPPORTED, type_name
 from heat_like.template.source import Path
 
 
@@ -30,13 +31,18 @@ class Attribute:
 
 @dataclass
 class Property:
-    """A property that takes any value. Changing one that is not `updatable` replaces the resource."""
+    """A property that takes any value. Changing one that is not `updatable` replaces the resource.
+
+    `constraint` names a custom constraint. `formerly` has deprecated names under which the value is taken too.
+    """
 
     description: str
     required: bool = False
     default: Any = None
     updatable: bool = False
     choices: Sequence[Any] = ()
+    constraint: str = ""
+    formerly: Sequence[str] = ()
 
     def check(self, value: Any, path: Path, faults: list[Fault]) -> Any:
         """The value in the form that the type receives; unknown, after a fault."""
@@ -46,6 +52,8 @@ class Property:
             value = self.convert(value, path, faults)
             if self.choices and value not in self.choices:
                 raise BadValue("{} is not one of {}", value, list(self.choices), near=map(str, self.choices))
+            if self.constraint and value != "":
+                check_offline(self.constraint, value)
         except BadValue as error:
             faults.append(Fault(path, error))
             return UNKNOWN
@@ -59,6 +67,18 @@ class Property:
         if self.required and type(self) is not Property:
             raise BadValue("it cannot be null")
         return self.default
+
+
+@dataclass
+class Unsupported(Property):
+    """A property that the type's origin has, and that we do not carry out: it validates, and no stack takes it."""
+
+    description: str = "Not supported."
+
+    def check(self, value: Any, path: Path, faults: list[Fault]) -> Any:
+        if value is not None:
+            faults.append(Fault(path, BadValue("it is not supported", kind=UNSUPPORTED), on_key=True))
+        return None
 
 
 @dataclass
@@ -132,21 +152,55 @@ def check_fields(
 ) -> dict[str, Any]:
     """A value for every field, with defaults filled in."""
     for name in values:
-        if name not in fields:
+        if name not in fields and not any(name in field.formerly for field in fields.values()):
             faults.append(
                 Fault((*path, name), BadValue("there is no property named {}", name, near=fields), on_key=True)
             )
     checked = {}
     for name, field in fields.items():
-        checked[name] = field.default
+        checked[name], written = field.default, name
         try:
-            if values.get(name) is not None:
-                checked[name] = field.check(values[name], (*path, name), faults)
-            elif name in values:
+            if field.formerly:
+                written = _written_name(name, field, values)
+            if values.get(written) is not None:
+                checked[name] = field.check(values[written], (*path, written), faults)
+            elif written in values:
                 checked[name] = field.when_null()
             elif field.required:
                 raise BadValue("it is required")
         except BadValue as error:
-            faults.append(Fault((*path, name), error, on_key=True))
+            faults.append(Fault((*path, written), error, on_key=True))
             checked[name] = UNKNOWN
     return checked
+
+
+def _written_name(name: str, field: Property, values: dict[str, Any]) -> str:
+    given = [key for key in (name, *field.formerly) if values.get(key) not in (None, "")]
+    if len([key for key in given if values[key] is not UNKNOWN]) > 1:
+        raise BadValue(f"it is also given as {given[-1]}, its former name")
+    return given[0] if given else name
+
+
+def constrained(field: Property, value: Any, path: Path) -> Iterator[tuple[Path, str, Any]]:
+    """Each known value in a checked one that has a custom constraint, with its path and the constraint."""
+    if value is None or value is UNKNOWN or value == "":
+        return
+    if field.constraint:
+        yield path, field.constraint, value
+    if isinstance(field, List) and field.item and isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from constrained(field.item, item, (*path, index))
+    elif isinstance(field, Map) and field.fields and isinstance(value, dict):
+        for name, inner in field.fields.items():
+            yield from constrained(inner, value.get(name), (*path, name))
+
+
+def renamed(field: Property | None, value: Any) -> Any:
+    """A value that has not been checked, with today's names for former ones."""
+    if isinstance(field, List) and isinstance(value, list):
+        return [renamed(field.item, item) for item in value]
+    if not (isinstance(field, Map) and field.fields and isinstance(value, dict)):
+        return value
+    names = {former: name for name, inner in field.fields.items() for former in inner.formerly}
+    given = {names.get(key, key): item for key, item in value.items() if item not in (None, "")}
+    return {name: renamed(inner, given.get(name)) for name, inner in field.fields.items()}

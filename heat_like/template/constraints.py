@@ -1,9 +1,11 @@
 """The constraints that a parameter can declare. Each `check` raises BadValue for a value that breaks it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from heat_like import plugins
+from heat_like.records import Login
 from heat_like.template.function import BadValue
 from heat_like.template.patterns import BadPattern, Pattern
 from heat_like.template.source import Where
@@ -126,14 +128,35 @@ class Custom(Constraint):
         return self.name in plugins.CONSTRAINTS.names
 
     def check(self, value: Any) -> None:
-        if not self.is_installed:
-            return
-        try:
-            plugins.CONSTRAINTS.load(self.name)(value)
-        except plugins.PluginError as error:
-            raise BadValue(error.message) from None
-        except Exception as error:  # a plug-in may raise anything at a value of a type that it did not expect
-            raise BadValue(f"{{}} is not a valid {self.name}: {{}}", value, error) from None
+        if self.is_installed:
+            check_offline(self.name, value)
 
     def summary(self) -> dict[str, Any]:
         return {"CustomConstraint": self.name}
+
+
+class CloudConstraint:
+    """A custom constraint that asks a cloud. It is checked for a request that has a login there, and never offline."""
+
+    connector: str
+
+    def __call__(self, login: Login, value: Any) -> object:
+        """Raise BadValue if the cloud has no such thing."""
+        raise NotImplementedError
+
+
+def cloud_constraint(name: str) -> CloudConstraint | None:
+    with suppress(plugins.PluginError):  # `check_offline` reports it
+        if name in plugins.CONSTRAINTS.names and isinstance(found := plugins.CONSTRAINTS.load(name), CloudConstraint):
+            return found
+    return None
+
+
+def check_offline(name: str, value: Any) -> None:
+    try:
+        if not isinstance(constraint := plugins.CONSTRAINTS.load(name), CloudConstraint):
+            constraint(value)
+    except plugins.PluginError as error:
+        raise BadValue(error.message) from None
+    except Exception as error:  # a plug-in may raise anything at a value of a type that it did not expect
+        raise BadValue(f"{{}} is not a valid {name}: {{}}", value, error) from None

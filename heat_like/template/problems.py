@@ -12,6 +12,7 @@ MALFORMED = "HTTPBadRequest"
 BAD_SCHEMA = "InvalidSchemaError"
 BAD_REFERENCE = "InvalidTemplateReference"
 OVER_LIMIT = "RequestLimitExceeded"
+UNSUPPORTED = "NotSupported"
 
 _MOST_SHOWN, _MOST_KEPT = 100, 1000
 _LONGEST_TEXT = 4000

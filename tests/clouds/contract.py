@@ -1,0 +1,38 @@
+"""What each cloud's folder gives to the one suite that all types must pass."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+
+class Cloud(Protocol):
+    """A test cloud, read and changed with its own client. The fixture `cloud` of each folder gives one.
+
+    That fixture also points this process's environment at it, in a part that no other test session uses.
+    """
+
+    provider: str
+
+    def listing(self) -> set[tuple[str, str]]:
+        """The kind and id of everything in that part, what links two objects included."""
+
+
+@dataclass
+class Case:
+    """One type, as the resource `it` of a HOT template that has the resources `around` too.
+
+    `changes` are properties that an update changes in place. `tamper(cloud, physical_id)` then changes the object
+    behind the stack's back, so that the property `drifted` differs; if that is None, it deletes the object.
+    `verify(cloud, physical_id, properties)` asserts that the cloud has what the properties say, after each step.
+    `{unique}` in any text stands for a word of this run.
+    """
+
+    type_name: str
+    properties: dict[str, Any]
+    changes: dict[str, Any]
+    tamper: Callable[[Any, str], object]
+    drifted: str | None
+    around: dict[str, Any] = field(default_factory=dict)
+    verify: Callable[[Any, str, dict[str, Any]], None] | None = None
+    # For a type that has nothing to update: `changes` replace it.
+    is_replaced: bool = False

@@ -1,4 +1,4 @@
-"""What each cloud's folder gives to the one suite that all types must pass."""
+"""What each cloud's folder gives to the one suite that all types must pass: `CASES`, in files named *_cases.py."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,12 +6,15 @@ from typing import Any, Protocol
 
 
 class Cloud(Protocol):
-    """A test cloud, read and changed with its own client. The fixture `cloud` of each folder gives one.
+    """A part of a test cloud that no other test session uses, read and changed with the cloud's own client.
 
-    That fixture also points this process's environment at it, in a part that no other test session uses.
+    The context manager `opened()` of each folder's `cloud.py` gives one. The fixtures `openstack_cloud`, `amazon_cloud`
+    and `kubernetes_cloud` give it to a test, and set `environment` for it.
     """
 
     provider: str
+    environment: dict[str, str]
+    unique: str
 
     def listing(self) -> set[tuple[str, str]]:
         """The kind and id of everything in that part, what links two objects included."""
@@ -24,7 +27,7 @@ class Case:
     `changes` are properties that an update changes in place. `tamper(cloud, physical_id)` then changes the object
     behind the stack's back, so that the property `drifted` differs; if that is None, it deletes the object.
     `verify(cloud, physical_id, properties)` asserts that the cloud has what the properties say, after each step.
-    `{unique}` in any text stands for a word of this run.
+    `{unique}` in any text stands for the cloud's `unique`, a word of this run.
     """
 
     type_name: str

@@ -1,0 +1,1 @@
+"""Heat's AWS types, as mappings onto those of OpenStack."""

@@ -10,6 +10,8 @@ from heat_like.errors import HeatLikeError
 from heat_like.settings import Limits, Settings
 
 _PROJECT = "heat-like"
+_TOKEN_SECTION = "keystone_authtoken"
+_USER_OPTIONS = ("auth_url", "username", "user_id", "password", "user_domain_id", "user_domain_name")
 _OPTION_CLASSES = {bool: "BoolOpt", int: "IntOpt", float: "FloatOpt", str: "StrOpt", tuple: "ListOpt"}
 
 
@@ -31,7 +33,10 @@ def read_settings(files: Sequence[str] = (), **overrides: Any) -> Settings:
     for group, options in list_options():
         conf.register_opts(options, group=None if group == "DEFAULT" else group)
     try:
-        return Settings(**{part.name: _read_section(conf, part, overrides) for part in dataclasses.fields(Settings)})
+        settings = Settings(
+            **{part.name: _read_section(conf, part, overrides) for part in dataclasses.fields(Settings)}
+        )
+        return settings if settings.trustee.auth_url else _with_service_user(conf, settings)
     except cfg.Error as error:
         raise _unreadable(error) from None
 
@@ -85,6 +90,21 @@ def _read_section(conf: Any, section: dataclasses.Field[Any], overrides: dict[st
         except cfg.NoSuchOptError:  # its text has what follows the $, which may be part of a password
             raise _unreadable(ValueError(f"a $ in [{_group(section)}] {name} names no setting: write $$")) from None
     return _section(section, values, overrides)
+
+
+def _with_service_user(conf: Any, settings: Settings) -> Settings:
+    """The user that checks tokens is the trustee too."""
+    from oslo_config import cfg
+
+    conf.register_opts([cfg.StrOpt("auth_section"), cfg.StrOpt("cafile")], group=_TOKEN_SECTION)
+    own = conf[_TOKEN_SECTION]
+    conf.register_opts([cfg.StrOpt(name) for name in _USER_OPTIONS], group=own.auth_section or _TOKEN_SECTION)
+    try:
+        user: dict[str, Any] = {name: conf[own.auth_section or _TOKEN_SECTION][name] or "" for name in _USER_OPTIONS}
+    except cfg.NoSuchOptError:
+        raise _unreadable(ValueError(f"a $ in [{_TOKEN_SECTION}] names no setting: write $$")) from None
+    trustee = dataclasses.replace(settings.trustee, cafile=settings.trustee.cafile or own.cafile or "", **user)
+    return dataclasses.replace(settings, trustee=trustee)
 
 
 def _section(section: dataclasses.Field[Any], source: Mapping[str, Any], overrides: dict[str, Any]) -> Any:

@@ -27,7 +27,7 @@ class Definition:
     """All that a stack's outputs are evaluated from. `template` and `inputs` are digests of stored contents.
 
     Only a root stack has `inputs`: the files and environment of its tree, and the `type_rules` of whoever sent
-    them, and the `origin` of the API that they came through. A group's stack has no template.
+    them, the `origin` of the API that they came through, and its `provider`. A group's stack has no template.
     """
 
     template: str | None = None
@@ -40,6 +40,14 @@ class Definition:
     pins: dict[str, Any] = field(default_factory=dict)
     type_rules: dict[str, bool] = field(default_factory=dict)
     origin: str = ""
+    provider: str = ""
+
+
+@dataclass
+class Keyring:
+    """A root stack's login to each cloud that it uses. No rollback or snapshot brings back an older one."""
+
+    logins: dict[str, Login]
 
 
 @dataclass
@@ -63,10 +71,14 @@ class Stack:
     tags: list[str] = field(default_factory=list)
     definition: Definition = field(default_factory=Definition)
     creator: str = ""
+    keyring: Keyring | None = None
 
     @property
     def state(self) -> str:
         return f"{self.action}_{self.status}"
+
+    def login(self, connector: str | None) -> Login | None:
+        return self.keyring.logins.get(connector) if self.keyring and connector else None
 
 
 @dataclass
@@ -75,7 +87,8 @@ class Terms:
 
     `targets` are the groups to resize, the nested stack to prune or to act on, or the copies that a delete leaves in
     place. `adoption` is the digest of the exported resources, and `left` lists what a delete leaves. `program` is the
-    digest of what a run is to do. With `keeps_nodes`, an update replaces no TOSCA node for having changed.
+    digest of what a run is to do. With `keeps_nodes`, an update replaces no TOSCA node for having changed. One that
+    `converges` reads each resource back first.
     """
 
     targets: list[str] = field(default_factory=list)
@@ -84,6 +97,7 @@ class Terms:
     left: str = ""
     program: str | None = None
     keeps_nodes: bool = False
+    converges: bool = False
 
 
 @dataclass
@@ -154,6 +168,8 @@ class Details:
     `undo` is `[the last goal that completed, the data then]`, for a rollback. `once_required` holds the copies that it
     needed before, if its needs have changed since the last cleanup. `failed_action` is the failure that a failed check
     has covered. `is_marked` says that a user called it unhealthy, and `is_stale` that a signal has resized its group.
+    `before_failure` has the properties, and their secrecy, from before an update that failed. `is_displaced` says that
+    a replacement has taken something from its object.
     """
 
     properties: dict[str, Any] = field(default_factory=dict)
@@ -174,6 +190,8 @@ class Details:
     is_marked: bool = False
     is_suspended: bool = False
     is_stale: bool = False
+    is_displaced: bool = False
+    before_failure: list[Any] | None = None
     node: NodeRecord | None = None
 
 
@@ -217,7 +235,10 @@ class Copy:
 
 @dataclass
 class Order:
-    """All that a worker needs for one step. `resting` is the copy's action, status and reason before it."""
+    """All that a worker needs for one step. `resting` is the copy's action, status and reason before it.
+
+    `observed` takes the place of `previous` for the type, if the object was read back.
+    """
 
     implementation: str
     name: str
@@ -233,13 +254,19 @@ class Order:
     stack_id: str = ""
     is_local: bool = False
     request_id: str = ""
+    login: Login | None = None
+    prepared: dict[str, Any] = field(default_factory=dict)
+    observed: dict[str, Any] | None = None
+    displaced: str | None = None
+    started_at: float = 0
 
 
 @dataclass
 class Outcome:
     """How far a step has got. `spares` are further objects that carry its token.
 
-    `is_doubted` says that a create call went unanswered, so that yet another may turn up.
+    `is_doubted` says that a create call went unanswered, so that yet another may turn up. `refusals` counts the
+    answers in a row that said to try again.
     """
 
     physical_id: str | None = None
@@ -250,6 +277,8 @@ class Outcome:
     attributes: dict[str, Any] = field(default_factory=dict)
     spares: list[str] = field(default_factory=list)
     is_doubted: bool = False
+    refusals: int = 0
+    observation: dict[str, Any] | None = None
 
 
 @dataclass

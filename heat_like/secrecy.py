@@ -15,6 +15,13 @@ def within(secrecy: Secrecy, key: str) -> Secrecy:
     return secrecy.get(key, False) if isinstance(secrecy, dict) else secrecy
 
 
+def joined(first: Secrecy, second: Secrecy) -> Secrecy:
+    """All that either hides."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return {key: joined(within(first, key), within(second, key)) for key in first | second}
+    return first is True or second is True or first or second
+
+
 def masked(value: Any, secrecy: Secrecy) -> Any:
     if not secrecy:
         return value

@@ -43,7 +43,7 @@ class Limits:
 
 
 @dataclass(frozen=True)
-class Cloud:
+class CloudFormation:
     """The [cloudformation] section."""
 
     region: str = _setting("ap-southeast-1", "The value of AWS::Region with the provider openstack.")
@@ -233,7 +233,7 @@ class Settings:
     database: Database = Database()
     metrics: Metrics = Metrics()
     limits: Limits = Limits()
-    cloudformation: Cloud = Cloud()
+    cloudformation: CloudFormation = CloudFormation()
     trustee: Trustee = Trustee()
     tosca: Tosca = Tosca()
     api: Api = Api()

@@ -8,12 +8,15 @@ import pytest
 
 from heat_like import plugins
 from heat_like.cli.main import main
+from heat_like.engine.logins import StoredLogins
 from heat_like.errors import _Allowance
 from heat_like.plan.check import check_tree
 from heat_like.plan.inputs import read_inputs
 from heat_like.plan.stacks import Rules
-from heat_like.settings import Cloud, Limits
+from heat_like.records import Stack
+from heat_like.settings import Limits, Settings
 from heat_like.template.blueprint import fold_output
+from heat_like.template.cloud import Cloud
 from heat_like.template.evaluation import resolve as resolve_tree
 from heat_like.template.problems import Report
 from heat_like.template.scope import Identity, Surroundings
@@ -33,12 +36,13 @@ def interruptible_children():
 
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
-    """No test reads the user's configuration or state."""
+    """No test reads the user's configuration, state or credentials."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HEAT_LIKE_STATE_DIR", str(tmp_path / "state"))
     monkeypatch.setenv("HOME", str(tmp_path))
-    for name in [name for name in os.environ if name.startswith("OS_")]:
+    for name in [name for name in os.environ if name.startswith(("OS_", "AWS_", "KUBE"))]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +58,8 @@ def check():
     def run(template, limits=None, offline=False, **source):
         report, limits = Report(offline=offline, values_optional=offline), limits or Limits()
         if inputs := read_inputs({"template": template, **source}, limits, report):
-            surroundings = Surroundings(inputs.files, limits, None if offline else Cloud())
+            cloud = Cloud() if offline else StoredLogins(Stack("id", "stack", "demo", "id", 0), "openstack", Settings())
+            surroundings = Surroundings(inputs.files, limits, cloud)
             identity = Identity() if offline else Identity("stack", "id", "demo")
             report.plan = check_tree(inputs, identity, surroundings, Rules(), report)
         return report

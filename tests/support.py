@@ -60,6 +60,8 @@ def wait_for(condition, seconds=30):
 class Engine:
     """A node on a state folder. Its methods wait for the operation, and give the stack's status."""
 
+    patience = 30
+
     def __init__(self, state_dir, settings=None, is_server=False, connection="", roles=(ENGINE, WORKER), **service):
         service = Service(**{"state_dir": str(state_dir), "allow_local_types": True, **service})
         self.settings = replace(settings or Settings(), service=service, database=Database(connection))
@@ -117,7 +119,7 @@ class Engine:
             markers.extend(event["id"] for event in progress["events"][-1:])
             return not progress["is_busy"]
 
-        wait_for(is_idle)
+        wait_for(is_idle, self.patience)
         return self.show()["stack_status"]
 
     def show(self):

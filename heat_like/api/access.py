@@ -9,6 +9,7 @@ from falcon import Request
 from heat_like.api.auth.caller import Caller, Login
 from heat_like.config import open_config
 from heat_like.errors import HeatLikeError
+from heat_like.resources import connector
 from heat_like.rpc.client import Client
 from heat_like.rpc.transport import Transport
 from heat_like.settings import Settings
@@ -45,7 +46,10 @@ class Access:
             raise HeatLikeError("the login is not for the project in the URL", "Forbidden")
         if not policy.allows(caller, rule):
             raise HeatLikeError(f"the policy rule {rule} does not allow this", "Forbidden")
-        return client(caller.user_name, reaches_all=is_admin, type_rules=policy.type_rules(caller))
+        known: connector.Caller = {"user_id": caller.user_id, "project_id": caller.project_id}
+        if caller.token:
+            known["token"] = caller.token
+        return client(caller.user_name, reaches_all=is_admin, type_rules=policy.type_rules(caller), caller=known)
 
     def authorize(self, request: Request, project: str, rule: str) -> None:
         """As `client`, for a request that needs none or must pass a second rule."""

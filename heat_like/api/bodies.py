@@ -88,6 +88,8 @@ def stack_source(body: Body, settings: Settings) -> StackSource:
         source["template"] = template
     if name := field(body, "template_name", str):
         source["template_name"] = name
+    if provider := field(body, "provider", str):
+        source["provider"] = provider
     parameters = field(body, "parameters", dict) or {}
     if names := texts(body, "environment_files"):
         # As in Heat: clients send the same environment merged, too, and the files win over the parameters.
@@ -106,9 +108,8 @@ def adopt_data(body: Body, settings: Settings) -> dict[str, Any] | None:
 
 
 def stack_options(body: Body) -> messages.StackOptions:
-    if truth("converge", field(body, "converge", bool, str) or False):
-        raise HeatLikeError('"converge" is not supported: mark what has drifted as unhealthy', "NotSupported")
     options: messages.StackOptions = {"clear_parameters": texts(body, "clear_parameters")}
+    options["converge"] = truth("converge", field(body, "converge", bool, str) or False)
     if (timeout := field(body, "timeout_mins", int, str)) is not None:
         options["timeout_mins"] = whole_number("timeout_mins", timeout)
     if (disabled := field(body, "disable_rollback", bool, str)) is not None:

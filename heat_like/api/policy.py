@@ -62,6 +62,7 @@ _RULES = {
     "stacks:delete": (_MEMBER, "Remove a stack and its resources."),
     "stacks:delete_snapshot": (_MEMBER, "Remove a snapshot."),
     "stacks:detail": (_READER, "See the project's stacks, with their details."),
+    "stacks:drift": (_READER, "See where the clouds differ from a stack."),
     "stacks:environment": (_READER, "Read a stack's environment."),
     "stacks:export": (_MEMBER, "Read all that it takes to adopt a stack, hidden values included."),
     "stacks:files": (_READER, "Read the files that came with a stack."),
@@ -119,6 +120,7 @@ class Policy:
     def allows(self, caller: Caller, rule: str) -> bool:
         """Whether the caller passes the rule in their own project."""
         target, credentials = {"project_id": caller.project_id}, dataclasses.asdict(caller)
+        del credentials["token"]  # oslo.policy logs them, and may send them to a URL
         with self._lock:
             try:
                 return bool(self._enforcer.enforce(rule, target, credentials))

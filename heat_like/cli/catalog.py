@@ -9,6 +9,7 @@ from heat_like.cli.main import FAILURE
 from heat_like.cli.session import connect, is_remote
 from heat_like.cli.terminal import report_error, tell
 from heat_like.engine import catalog
+from heat_like.plan.stacks import Rules
 from heat_like.template.template import version_class
 
 
@@ -47,7 +48,7 @@ def list_types(arguments: Namespace) -> None:
         with connect(arguments) as session:
             types = session.client.list_resource_types(filters.get("name"))
     else:
-        types = catalog.list_resource_types(filters.get("name"), allows_local=True)
+        types = catalog.list_resource_types(filters.get("name"), Rules())
     types.sort(key=lambda each: each.get("resource_type", ""))
     formats.print_fields(["Resource Type", *(["Description"] if arguments.long else [])], types, arguments)
 
@@ -55,7 +56,10 @@ def list_types(arguments: Namespace) -> None:
 def show_type(arguments: Namespace) -> None:
     name, language = arguments.type, arguments.template_type
     shown: dict[str, Any]
+    rules = Rules(provider=arguments.provider) if arguments.provider else Rules()
     if _asks_a_server(arguments):
+        if arguments.provider:
+            arguments.misuse("a server shows the types of its default provider")
         with connect(arguments) as session:
             shown = (
                 session.client.generate_template(name, language)
@@ -63,9 +67,9 @@ def show_type(arguments: Namespace) -> None:
                 else session.client.show_resource_type(name)
             )
     elif language:
-        shown = catalog.generate_template(name, language, allows_local=True)
+        shown = catalog.generate_template(name, language, rules)
     else:
-        shown = catalog.show_resource_type(name, allows_local=True)
+        shown = catalog.show_resource_type(name, rules)
     if not (language or arguments.long):
         shown.pop("description", None)
     formats.print_one(shown, arguments)

@@ -33,10 +33,12 @@ def create(arguments: Namespace) -> int:
 
 
 def update(arguments: Namespace) -> int:
+    arguments.existing |= arguments.converge and arguments.template is None
     if arguments.template is None and not arguments.existing:
         arguments.misuse("give a template with -t, or keep the present one with --existing")
     options = _options(arguments)
     options["existing"], options["clear_parameters"] = arguments.existing, arguments.clear_parameter
+    options["converge"] = arguments.converge
     if arguments.rollback != "keep":
         options["disable_rollback"] = arguments.rollback == "disabled"
     with connect(arguments) as session:
@@ -98,6 +100,8 @@ def read_source(session: Session, template: str | None, arguments: Namespace) ->
     report = Report()
     source = gather(template, arguments, session.settings.limits, report)
     report.raise_errors()
+    if arguments.provider:
+        source["provider"] = arguments.provider
     return source
 
 

@@ -8,9 +8,11 @@ from heat_like.cli.terminal import report_error, tell
 from heat_like.config import read_limits
 from heat_like.errors import HeatLikeError
 from heat_like.plan.check import check_tree
-from heat_like.plan.inputs import read_inputs
+from heat_like.plan.inputs import Inputs, read_inputs
 from heat_like.plan.stacks import Rules, StackPlan
+from heat_like.resources.connector import load_connector
 from heat_like.settings import Limits
+from heat_like.template.cloud import AMAZON, OPENSTACK, Cloud
 from heat_like.template.problems import Report, TemplateError, render_all
 from heat_like.template.scope import Identity, Surroundings
 
@@ -40,7 +42,9 @@ def _check(path: str, arguments: Namespace, limits: Limits) -> StackPlan | None:
     report, plan = Report(offline=True, values_optional=True), None
     try:
         if inputs := read_inputs(gather(path, arguments, limits, report), limits, report):
-            plan = check_tree(inputs, Identity(), Surroundings(inputs.files, limits), Rules(), report)
+            plan, found = _check_for_provider(inputs, arguments.provider, limits, report)
+            report.warn(*found.warnings)
+            report.error(*found.errors)
     except TemplateError as error:
         report.error(*error.problems)
     except HeatLikeError as error:
@@ -52,3 +56,19 @@ def _check(path: str, arguments: Namespace, limits: Limits) -> StackPlan | None:
     if report.errors:
         tell(render_all(report.errors))
     return None if report.errors else plan
+
+
+def _check_for_provider(inputs: Inputs, provider: str | None, limits: Limits, like: Report) -> tuple[StackPlan, Report]:
+    """With no provider named, AWS's types may follow the schemas of either, and functions give Heat's answers."""
+    known = load_connector(AMAZON).pseudo_parameters(None) if provider == AMAZON else {}
+
+    def check(types_of: str) -> tuple[StackPlan, Report]:
+        surroundings, report = Surroundings(inputs.files, limits, Cloud(provider or OPENSTACK, known)), like.fresh()
+        rules = Rules(provider=types_of, is_guess=provider is None)
+        return check_tree(inputs, Identity(), surroundings, rules, report), report
+
+    guesses = (AMAZON, OPENSTACK) if inputs.template.has_short_tags else (OPENSTACK, AMAZON)
+    plan, report = first = check(provider or guesses[0])
+    if provider or not (report.errors and plan.site.has_lookalikes):
+        return first
+    return min(first, check(guesses[1]), key=lambda result: len(result[1].errors))

@@ -19,6 +19,7 @@ from heat_like.records import (
     Findings,
     Goal,
     Intent,
+    Keyring,
     Order,
     Outcome,
     Pause,
@@ -32,7 +33,7 @@ Record = TypeVar("Record", Stack, Goal, Copy, Intent, Doubt, Pause, Snapshot, Co
 Item = TypeVar("Item")
 
 _SEALED: dict[type, dict[str, type]] = {
-    Stack: {"definition": Definition},
+    Stack: {"definition": Definition, "keyring": Keyring},
     Goal: {"last_good": Definition, "terms": Terms},
     Copy: {"details": Details},
     Intent: {"order": Order, "outcome": Outcome},

@@ -56,7 +56,7 @@ _key = sa.bindparam("key", type_=NAME)
 # Statements on hot paths are built once: building one costs more than running it.
 _STACK_BY_ID = sa.select(stacks).where(stacks.c.id == _key)
 _STACK_BY_NAME = sa.select(stacks).where(stacks.c.project == sa.bindparam("project"), stacks.c.live_name == _key)
-_STACK_SUMMARIES = sa.select(*(column for column in stacks.c if column.name != "definition"))
+_STACK_SUMMARIES = sa.select(*(column for column in stacks.c if column.name not in ("definition", "keyring")))
 _SUMMARY_BY_ID = _STACK_SUMMARIES.where(stacks.c.id == _key)
 _TREE_STACKS = sa.select(stacks).where(stacks.c.root_id == _key, stacks.c.deleted_at.is_(None))
 _TREE_COPIES = sa.select(copies).where(copies.c.root_id == _key)

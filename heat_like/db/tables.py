@@ -86,6 +86,7 @@ stacks = sa.Table(
     sa.Column("tags", TEXT, nullable=False),
     sa.Column("definition", SEALED, nullable=False),
     sa.Column("creator", TEXT, nullable=False),
+    sa.Column("keyring", SEALED),
     sa.Index("stacks_by_live_name", "project", "live_name", unique=True),
     sa.Index("stacks_by_depth", "project", "depth", "deleted_at"),
     sa.Index("stacks_by_root", "root_id"),

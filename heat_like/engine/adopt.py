@@ -5,12 +5,12 @@ from typing import Any
 
 from heat_like.engine.converge import Converger
 from heat_like.engine.ledger import Ledger
-from heat_like.engine.operation import OpenStack, Operation, describe
+from heat_like.engine.operation import OpenStack, Operation
 from heat_like.engine.walk import Task
 from heat_like.plan.desired import Desired
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import ADOPT, COMPLETE, CREATE, DELETE, FAILED, IN_PROGRESS, INIT, SUSPEND, Copy, Stack
-from heat_like.resources.contract import StepFailed
+from heat_like.resources.contract import StepFailed, describe
 from heat_like.resources.nested import GroupType, NestedType, Rollout
 from heat_like.secrecy import scrubbed
 from heat_like.template.blueprint import ResourceBlueprint

@@ -8,8 +8,9 @@ from typing import Any
 from heat_like import plugins
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.plan.catalog import list_template_functions, list_template_versions
+from heat_like.plan.stacks import Rules
 from heat_like.resources import schema
-from heat_like.resources.contract import ResourceType, load_type
+from heat_like.resources.contract import ResourceType, implementation_of, load_type, type_names
 from heat_like.template.patterns import BadPattern, Pattern
 from heat_like.template.problems import MALFORMED
 
@@ -34,15 +35,15 @@ _KINDS = {
 _HOT_TYPES = {"string": "string", "integer": "number", "number": "number", "boolean": "boolean"}
 
 
-def list_resource_types(pattern: str | None, allows_local: bool) -> list[dict[str, str]]:
+def list_resource_types(pattern: str | None, rules: Rules) -> list[dict[str, str]]:
     """As in Heat, the pattern must match at the start of a name, and one that is malformed matches nothing."""
-    types = _usable_types(allows_local)
+    types = _usable_types(rules)
     names = _matching(pattern, list(types)) if pattern else types
     return [{"resource_type": name, "description": _description(types[name])} for name in names]
 
 
-def show_resource_type(name: str, allows_local: bool) -> dict[str, Any]:
-    resource_type = _find(name, allows_local)
+def show_resource_type(name: str, rules: Rules) -> dict[str, Any]:
+    resource_type = _find(name, rules)
     return {
         "resource_type": name,
         "description": _description(resource_type),
@@ -52,10 +53,10 @@ def show_resource_type(name: str, allows_local: bool) -> dict[str, Any]:
     }
 
 
-def generate_template(name: str, language: str, allows_local: bool) -> dict[str, Any]:
+def generate_template(name: str, language: str, rules: Rules) -> dict[str, Any]:
     if language not in ("cfn", "hot"):
         raise HeatLikeError(f'Invalid template type "{language}", valid types are: cfn, hot.', MALFORMED)
-    return (_hot_template if language == "hot" else _cfn_template)(name, _find(name, allows_local))
+    return (_hot_template if language == "hot" else _cfn_template)(name, _find(name, rules))
 
 
 def _matching(pattern: str, names: list[str]) -> list[str]:
@@ -66,18 +67,20 @@ def _matching(pattern: str, names: list[str]) -> list[str]:
     return [name for name in names if (match := compiled.search(name)) and match.start() == 0]
 
 
-def _usable_types(allows_local: bool) -> dict[str, ResourceType]:
+def _usable_types(rules: Rules) -> dict[str, ResourceType]:
     types = {}
-    for name in sorted(plugins.RESOURCE_TYPES.names):
+    for name in sorted(type_names()):
         with suppress(plugins.PluginError):  # `_find` says what is wrong with it
-            types[name] = load_type(name)
-    return {name: each for name, each in types.items() if allows_local or not each.is_local}
+            types[name] = load_type(implementation_of(name, rules.provider))
+    return {name: each for name, each in types.items() if rules.allows_local or not each.is_local}
 
 
-def _find(name: str, allows_local: bool) -> ResourceType:
-    if name in plugins.RESOURCE_TYPES.names and (allows_local or not load_type(name).is_local):
-        return load_type(name)
-    near = suggest(name, _usable_types(allows_local))
+def _find(name: str, rules: Rules) -> ResourceType:
+    if name in type_names():
+        found = load_type(implementation_of(name, rules.provider))
+        if rules.allows_local or not found.is_local:
+            return found
+    near = suggest(name, _usable_types(rules))
     raise HeatLikeError(f"The Resource Type ({name}) could not be found. {near}".strip(), "EntityNotFound")
 
 
@@ -89,8 +92,12 @@ def _kind(field: schema.Property) -> str:
     return next(kind for base, kind in _KINDS.items() if isinstance(field, base))
 
 
+def _supported(fields: Mapping[str, schema.Property]) -> dict[str, schema.Property]:
+    return {name: field for name, field in fields.items() if not isinstance(field, schema.Unsupported)}
+
+
 def _field_schemas(fields: Mapping[str, schema.Property]) -> dict[str, Any]:
-    return {name: _schema(field) for name, field in fields.items()}
+    return {name: _schema(field) for name, field in _supported(fields).items()}
 
 
 def _schema(field: schema.Property) -> dict[str, Any]:
@@ -109,6 +116,8 @@ def _declaration(field: schema.Property, kind: str) -> dict[str, Any]:
         constraints.append({"range": bounds})
     if isinstance(field, schema.String) and field.shortest:
         constraints.append({"length": {"min": field.shortest}})
+    if field.constraint:
+        constraints.append({"custom_constraint": field.constraint})
     if field.choices:
         constraints.append({"allowed_values": list(field.choices)})
     return _given(type=kind, description=field.description, default=field.default, constraints=constraints or None)
@@ -133,7 +142,7 @@ def _cfn_parameter(field: schema.Property) -> dict[str, Any]:
 
 
 def _hot_template(name: str, resource_type: ResourceType) -> dict[str, Any]:
-    resource, properties = name.rpartition("::")[2], resource_type.properties
+    resource, properties = name.rpartition("::")[2], _supported(resource_type.properties)
     outputs = {
         key: {"value": {"get_attr": [resource, key]}, "description": attribute.description}
         for key, attribute in resource_type.attributes.items()
@@ -148,7 +157,7 @@ def _hot_template(name: str, resource_type: ResourceType) -> dict[str, Any]:
 
 
 def _cfn_template(name: str, resource_type: ResourceType) -> dict[str, Any]:
-    resource, properties = name.rpartition("::")[2], resource_type.properties
+    resource, properties = name.rpartition("::")[2], _supported(resource_type.properties)
     outputs = {
         key: {"Value": {"Fn::GetAtt": [resource, key]}, "Description": attribute.description}
         for key, attribute in resource_type.attributes.items()

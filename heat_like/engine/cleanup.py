@@ -71,7 +71,7 @@ class Cleaner:
         kept = {key for key, copy in copies.items() if self._is_kept(copy)}
 
         def start(key: str) -> Task:
-            return self._clean_below(copies[key]) if key in kept else self._delete(copies[key], retain)
+            return self._clean_below(copies[key]) if key in kept else self.delete(copies[key], retain)
 
         return Graph(users_of(copies), start, keeps_going=True)
 
@@ -93,7 +93,7 @@ class Cleaner:
             self._ledger.set_nested(copy, action, FAILED, failure.reason)
             raise
 
-    def _delete(self, copy: Copy, retain: bool) -> Task:
+    def delete(self, copy: Copy, retain: bool) -> Task:
         ledger, effects = self._ledger, self._effects
         retain = retain or copy.id in self._abandoned
         hooks = copy.details.delete_hooks = [] if retain else self._hooks(copy)
@@ -103,6 +103,9 @@ class Cleaner:
                 effects.abort(copy.id, "Cancelled: the resource is no longer wanted")
             yield from effects.wait(copy)
         if copy.id not in ledger.by_id:
+            return
+        if self._shares_object(copy):
+            ledger.remove(copy)
             return
         if "pre-delete" in hooks and copy.exists:
             yield from self._operation.pauses.hook(copy, "pre-delete")
@@ -120,6 +123,18 @@ class Cleaner:
             # The rows of TOSCA nodes go last: an operation may read a node that its own does not require.
             if retain or not copy.details.node:
                 ledger.remove(copy)
+
+    def _shares_object(self, copy: Copy) -> bool:
+        """Where an id is a name, a replacement can have the id of what it replaced."""
+        kept = self._ledger.current(self._ledger.stacks[copy.stack_id], copy.name)
+        return (
+            kept is not None
+            and kept is not copy
+            and self._is_kept(kept)
+            and copy.physical_id is not None
+            and not copy.details.node
+            and (kept.implementation, kept.physical_id) == (copy.implementation, copy.physical_id)
+        )
 
     def _hooks(self, copy: Copy) -> list[str]:
         opened = self._operation.opened.get(copy.stack_id)

@@ -4,13 +4,15 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
+from heat_like.engine import replacement
 from heat_like.engine.actions import ACTIONS
-from heat_like.engine.operation import OpenStack, Operation, describe, is_transient
+from heat_like.engine.operation import OpenStack, Operation, is_transient
 from heat_like.engine.rollout import roll
 from heat_like.engine.stored_inputs import define, identity_of, imported_names
 from heat_like.engine.walk import Graph, StepFailure, Task
-from heat_like.plan.changes import Change, choose, same
+from heat_like.plan.changes import Change, Choice, choose, same, to_observe
 from heat_like.plan.desired import Desired, evaluate_resource
+from heat_like.plan.implicit import add_implicit_edges
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import (
     CHECK,
@@ -26,7 +28,7 @@ from heat_like.records import (
     Definition,
     Stack,
 )
-from heat_like.resources.contract import ResourceType, StepFailed
+from heat_like.resources.contract import ResourceType, StepFailed, describe
 from heat_like.resources.nested import GroupType, NestedType, Rollout
 from heat_like.template.blueprint import ResourceBlueprint, check_outputs
 from heat_like.template.problems import Problem, Report, TemplateError
@@ -58,6 +60,7 @@ class Converger:
         resources = plan.blueprint.resources
         self._resource_count += len(resources)
         plan.check_size(self._resource_count, None)
+        add_implicit_edges(plan)
         opened = self._operation.opened[stack.id] = OpenStack(
             stack, plan, self._operation.runtime.view(stack, plan.scope), resources
         )
@@ -121,7 +124,9 @@ class Converger:
         if resource.external_id is not None:
             self._borrow(opened, resource, copies, desired)
             return
-        choice = choose(copies, desired)
+        converges = self._goal.terms.converges
+        seen = yield from replacement.observe(self._operation, to_observe(copies, desired, converges))
+        choice = choose(copies, desired, seen, converges)
         if choice.change in (Change.UPDATE, Change.REPLACE):
             word = choice.change.name.lower()
             if word in opened.plan.registry.restricted_actions(resource.definition.name):
@@ -133,7 +138,9 @@ class Converger:
         if isinstance(desired.binding.type, NestedType):
             yield from self._nest(opened, resource, copy, desired, is_resumed=False)
         elif choice.change is not Change.NOTHING:
-            self._act(opened, copy, desired, UPDATE if choice.change is Change.UPDATE else CREATE)
+            if choice.copy is None and len(all_copies := list(self._copies(opened, resource))) > 1:
+                yield from replacement.make_way(self._operation, copy, all_copies, desired, seen)
+            self._act(opened, copy, desired, choice)
             yield from self._outcome(copy, resource)
 
     def _idle_copies(self, opened: OpenStack, resource: ResourceBlueprint) -> list[Copy]:
@@ -157,15 +164,21 @@ class Converger:
         for copy in copies:
             yield from self._effects.wait(copy)
 
-    def _act(self, opened: OpenStack, copy: Copy, desired: Desired, action: str) -> None:
+    def _act(self, opened: OpenStack, copy: Copy, desired: Desired, choice: Choice) -> None:
         details, kind, copy.goal = copy.details, desired.binding.type, self._goal.number
-        if action == UPDATE and copy.status == COMPLETE and same(details.properties, desired.properties):
+        action = UPDATE if choice.change is Change.UPDATE else CREATE
+        is_as_stored = action == UPDATE and copy.status == COMPLETE and choice.observed is None
+        if is_as_stored and not details.is_displaced and same(details.properties, desired.properties):
             # Only the metadata changed, which is stored already.
             self._ledger.set_copy(copy, UPDATE, IN_PROGRESS)
             self._ledger.set_copy(copy, UPDATE, COMPLETE)
         elif kind.has_effects:
             wanted = sorted(opened.wanted.get(copy.name, ()))
-            self._effects.start(copy, action, desired.properties, desired.secrecy, wanted)
+            displaced = replacement.displace(
+                self._operation, copy, self._ledger.names(opened.stack)[copy.name], desired
+            )
+            order = self._effects.start(copy, action, desired.properties, desired.secrecy, wanted)
+            order.observed, order.displaced = choice.observed, displaced
         else:
             previous = details.properties if action == UPDATE and copy.status == COMPLETE else None
             details.properties, details.secrecy = desired.properties, desired.secrecy

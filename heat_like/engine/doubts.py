@@ -5,9 +5,15 @@ redone, and even after the stack is gone.
 """
 
 import time
+import uuid
+from collections.abc import Iterable
 
 from heat_like.db.writer import Writer
-from heat_like.records import CREATE, Doubt, Findings, Intent
+from heat_like.records import CREATE, Doubt, Findings, Intent, Order, Stack
+from heat_like.resources.connector import load_connector
+
+# In place of a type: the doubt stands for a login that the stack no longer uses.
+SPENT_LOGIN = "a spent login"
 
 
 def may_leave_strays(intent: Intent) -> bool:
@@ -30,6 +36,14 @@ def record_late(rows: Writer, intent: Intent) -> None:
     doubt = _doubt_of(rows, intent)
     doubt.findings.late |= {key: outcome.data for key in (outcome.physical_id, *outcome.spares) if key}
     rows.update([doubt])
+
+
+def retire_logins(rows: Writer, root: Stack, connectors: Iterable[str]) -> None:
+    """Have workers withdraw what was delegated for these logins of the stack, once no step or doubt can use it."""
+    for connector in connectors:
+        if (login := root.login(connector)) and load_connector(connector).is_delegated(login):
+            order, now = Order(SPENT_LOGIN, connector, "", "", {}, False, None, False, [], [], login=login), time.time()
+            rows.insert([Doubt(str(uuid.uuid4()), root.id, root.id, now, now, order, Findings(settled=[]))])
 
 
 def _doubt_of(rows: Writer, intent: Intent) -> Doubt:

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from typing import Any
 
 from heat_like import tracing
@@ -11,6 +11,7 @@ from heat_like.db.writer import Writer
 from heat_like.engine import doubts
 from heat_like.engine.admission import Admission
 from heat_like.engine.ledger import Ledger, unique_name
+from heat_like.engine.runtime import Runtime
 from heat_like.engine.topology.progress import take_result
 from heat_like.records import (
     CREATE,
@@ -18,6 +19,7 @@ from heat_like.records import (
     FAILED,
     HELD,
     IN_PROGRESS,
+    OBSERVE,
     QUEUED,
     UPDATE,
     Call,
@@ -27,17 +29,15 @@ from heat_like.records import (
     Order,
     Outcome,
 )
-from heat_like.resources.contract import TOSCA_OPERATION, load_type
-from heat_like.secrecy import Secrecy
+from heat_like.resources.contract import TOSCA_OPERATION, ResourceType, load_type
+from heat_like.secrecy import Secrecy, joined
 
 _LONGEST_CLOUD_NAME = 255
 
 
 class Effects:
-    def __init__(
-        self, ledger: Ledger, directory: Callable[[], str], stored: list[Intent], admission: Admission
-    ) -> None:
-        self._ledger, self._directory, self._admission = ledger, directory, admission
+    def __init__(self, ledger: Ledger, runtime: Runtime, stored: list[Intent], admission: Admission) -> None:
+        self._ledger, self._runtime, self._admission = ledger, runtime, admission
         self.in_flight = {intent.copy_id: intent for intent in stored}
         # Once set, every step is aborted as it starts.
         self.stop_reason: str | None = None
@@ -49,6 +49,7 @@ class Effects:
         self._aborts: dict[str, Intent] = {}
         self._doubted: list[Intent] = []
         self._hastens_doubts = False
+        self._observed: dict[str, Outcome] = {}
 
     @property
     def has_changes(self) -> bool:
@@ -61,11 +62,22 @@ class Effects:
         properties: dict[str, Any],
         secrecy: Secrecy,
         wanted: list[str],
-    ) -> None:
-        """Hand a step to the workers."""
-        self._queue(copy, copy.implementation, action, properties, secrecy, wanted)
-        copy.details.properties, copy.details.secrecy = properties, secrecy
+    ) -> Order:
+        """Hand a step to the workers. Its order can still be added to."""
+        prepared = self._prepare(copy, properties, secrecy) if action in (CREATE, UPDATE) else {}
+        order = self._queue(copy, copy.implementation, action, properties, secrecy, wanted).order
+        order.prepared, details = prepared, copy.details
+        if details.before_failure:
+            order.previous_secrecy = joined(order.previous_secrecy, details.before_failure[1])
+        details.properties, details.secrecy = properties, secrecy
         self._ledger.set_copy(copy, action, IN_PROGRESS)
+        return order
+
+    def observe(self, copy: Copy) -> Generator[str, Any, Outcome]:
+        """Have a worker read the copy's object back. The copy stays as it is."""
+        self._queue(copy, copy.implementation, OBSERVE, copy.details.properties, copy.details.secrecy, [])
+        yield copy.id
+        return self._observed.pop(copy.id)
 
     def start_call(self, copy: Copy, action: str, properties: dict[str, Any], secrecy: Secrecy, call: Call) -> None:
         """Hand one of a TOSCA node's operations to the workers. The copy stays as it is."""
@@ -117,6 +129,9 @@ class Effects:
         details = copy.details
         if outcome.is_doubted and doubts.may_leave_strays(intent):
             self._doubted.append(intent)
+        if intent.action == OBSERVE:
+            self._observed[copy.id] = outcome
+            return
         if order.call:
             take_result(ledger, copy, order, outcome)
             return
@@ -128,6 +143,10 @@ class Effects:
             ledger.save(copy)
             return
         details.data, details.attributes, copy.physical_id = outcome.data, outcome.attributes, outcome.physical_id
+        if intent.action == UPDATE and outcome.error is None:
+            details.before_failure, details.is_displaced = None, False
+        elif intent.action == UPDATE:
+            details.before_failure = [order.observed or order.previous, order.previous_secrecy]
         for physical_id in outcome.spares:
             self._add_spare(copy, physical_id)
         ledger.end_step(copy, intent.action, outcome.error)
@@ -154,12 +173,20 @@ class Effects:
         self._new, self._changed, self._absorbed, self._aborts, self._doubted = [], {}, [], {}, []
         return list(to_ring.values())
 
+    def _prepare(self, copy: Copy, properties: dict[str, Any], secrecy: Secrecy) -> dict[str, Any]:
+        if type(kind := load_type(copy.implementation)).prepare is ResourceType.prepare:
+            return {}
+        step = self._runtime.step_of(copy)
+        step.properties, step.secrecy = properties, secrecy
+        return kind.prepare(step)
+
     def _queue(
         self, copy: Copy, type_name: str, action: str, properties: dict[str, Any], secrecy: Secrecy, wanted: list[str]
     ) -> Intent:
         cloud = (kind := load_type(type_name)).cloud_name(properties)
         intent = self._add(copy, action, properties, secrecy, wanted)
         intent.order.implementation, intent.order.is_local = type_name, kind.is_local
+        intent.order.login = self._ledger.root.login(kind.connector)
         intent.state, intent.cloud = QUEUED, cloud and cloud[:_LONGEST_CLOUD_NAME]
         self._admission.add(intent)
         return intent
@@ -170,7 +197,7 @@ class Effects:
             copy.implementation,
             copy.name,
             unique_name(self._ledger.stacks[copy.stack_id], copy.name, copy.id),
-            self._directory(),
+            self._runtime.directory,
             properties,
             secrecy,
             details.properties if action == UPDATE else None,
@@ -179,15 +206,13 @@ class Effects:
             [copy.action, copy.status, copy.reason],
             stack_id=copy.stack_id,
             request_id=tracing.current().request_id,
+            started_at=time.time(),
         )
         intent = Intent(
             str(uuid.uuid4()), copy.root_id, copy.id, action, order, Outcome(copy.physical_id, details.data)
         )
-        intent.abort_reason, intent.started_at, intent.project = (
-            self.stop_reason,
-            time.time(),
-            self._ledger.root.project,
-        )
+        intent.abort_reason, intent.started_at = self.stop_reason, order.started_at
+        intent.project = self._ledger.root.project
         self.in_flight[copy.id] = intent
         self._new.append(intent)
         return intent

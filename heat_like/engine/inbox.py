@@ -3,10 +3,10 @@
 from typing import Any
 
 from heat_like.db.writer import Writer
-from heat_like.engine.operation import Operation, describe, is_transient
+from heat_like.engine.operation import Operation, is_transient
 from heat_like.engine.runtime import type_of
 from heat_like.records import COMPLETE, DELETE, FAILED, SIGNAL, Copy, Signal
-from heat_like.resources.contract import StepFailed
+from heat_like.resources.contract import StepFailed, describe
 from heat_like.resources.facilities import Signalled
 from heat_like.secrecy import scrubbed
 

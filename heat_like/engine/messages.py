@@ -2,6 +2,8 @@
 
 from typing import Any, NotRequired, TypedDict
 
+from heat_like.resources.connector import Caller
+
 # A `Progress` with so many events may have left more behind.
 EVENTS_PER_LOOK = 5000
 # As Heat's API describes an output that has none.
@@ -19,6 +21,7 @@ class Context(TypedDict):
     reaches_all: bool
     type_rules: dict[str, bool]
     origin: NotRequired[str]
+    caller: NotRequired[Caller]
     request_id: NotRequired[str]
     call_id: NotRequired[str]
     expires_at: NotRequired[float]
@@ -35,6 +38,8 @@ class StackOptions(TypedDict, total=False):
     clear_parameters: list[str]
     # Updates only: replace no TOSCA node for having changed, and let unfinished ones go on where they stopped.
     keeps_nodes: bool
+    # Updates only: read each resource back from its cloud first, and repair what has drifted.
+    converge: bool
     # Answer with the warnings that `validate` would give.
     with_warnings: bool
 
@@ -228,6 +233,32 @@ class Preview(TypedDict):
 
     stack: StackDetail
     changes: list[PlannedChange]
+
+
+class Difference(TypedDict):
+    """`property` is a path such as `metadata.role`. Hidden values are masked."""
+
+    property: str
+    expected: Any
+    actual: Any
+
+
+class ResourceDrift(TypedDict):
+    """`drift_status` is IN_SYNC, MODIFIED, DELETED, BROKEN, NOT_CHECKED or UNKNOWN; `reason` explains some."""
+
+    path: list[str]
+    resource_type: str
+    physical_resource_id: str
+    drift_status: str
+    reason: str
+    differences: list[Difference]
+
+
+class Drift(TypedDict):
+    """If `marker` is set, a call with it gives more resources."""
+
+    resources: list[ResourceDrift]
+    marker: str | None
 
 
 class Snapshot(TypedDict):

@@ -13,12 +13,10 @@ from heat_like.engine.ledger import Ledger
 from heat_like.engine.pauses import Pauses
 from heat_like.engine.runtime import Runtime, StackView, type_of
 from heat_like.engine.walk import Gate, StepFailure
-from heat_like.errors import HeatLikeError
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import IN_PROGRESS, Copy, Goal, Stack
-from heat_like.resources.contract import NotYet, StepFailed
+from heat_like.resources.contract import NotYet, describe
 from heat_like.secrecy import scrubbed
-from heat_like.template.problems import TemplateError
 from heat_like.template.source import Where
 
 
@@ -96,13 +94,6 @@ class Operation:
             self.effects.release(copy.id)
         self.ledger.end_step(copy, copy.action, error)
         return error
-
-
-def describe(error: Exception) -> str:
-    """An error as one cause in a status reason."""
-    if isinstance(error, TemplateError):
-        return "; ".join(problem.brief() for problem in error.problems[:5])
-    return str(error) if isinstance(error, StepFailed | HeatLikeError) else f"{type(error).__name__}: {error}"
 
 
 def is_transient(error: Exception) -> bool:

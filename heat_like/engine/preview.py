@@ -5,11 +5,14 @@ from typing import Any
 
 from heat_like.engine.runtime import Runtime, StackView
 from heat_like.engine.stored_inputs import identity_of
-from heat_like.plan.changes import Change, choose, same
+from heat_like.errors import HeatLikeError
+from heat_like.plan.changes import Change, choose, same, to_observe
 from heat_like.plan.desired import Desired, evaluate_resource
+from heat_like.plan.implicit import add_implicit_edges
 from heat_like.plan.nodes import NodeChange, plan_nodes
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import Copy, Stack
+from heat_like.resources.contract import Observation, StepFailed
 from heat_like.resources.nested import Answer, GroupType, NestedType
 from heat_like.template.blueprint import ResourceBlueprint
 from heat_like.template.evaluation import UNKNOWN, holds_unknown
@@ -56,8 +59,11 @@ class _Forecast:
         return UNKNOWN, False
 
 
-def preview(runtime: Runtime, stack: Stack | None, plan: StackPlan, path: list[str]) -> list[Planned]:
-    """`stack` is None where one would be made."""
+def preview(
+    runtime: Runtime, stack: Stack | None, plan: StackPlan, path: list[str], converges: bool | None = None
+) -> list[Planned]:
+    """`stack` is None where one would be made. No cloud is asked if `converges` is None."""
+    add_implicit_edges(plan)
     resources = plan.blueprint.resources
     stored = runtime.tree.names(stack) if stack else {}
     forecast = _Forecast(runtime.view(stack) if stack else None)
@@ -76,13 +82,17 @@ def preview(runtime: Runtime, stack: Stack | None, plan: StackPlan, path: list[s
             raise TemplateError(*problems)
         if desired.properties is UNKNOWN:
             desired.properties = dict.fromkeys(desired.binding.type.properties, UNKNOWN)
-        choice = choose(stored.get(name, []), desired)
+        copies = stored.get(name, [])
+        doubted = [] if converges is None or resource.external_id else to_observe(copies, desired, converges)
+        choice = choose(copies, desired, {copy.id: _observed(runtime, copy) for copy in doubted}, bool(converges))
         change, inner = choice.change, list[Planned]()
         if resource.external_id is not None and change is not Change.CREATE:
             change = Change.NOTHING
         if isinstance(desired.binding.type, NestedType) and resource.is_certain:
             forecast.nested.add(name)
-            inner, is_redefined = _preview_child(runtime, plan, resource, desired, choice.copy, [*path, name])
+            inner, is_redefined = _preview_child(
+                runtime, plan, resource, desired, choice.copy, [*path, name], converges
+            )
             if change is Change.NOTHING and (is_redefined or any(item.change != "unchanged" for item in inner)):
                 change = Change.UPDATE
         forecast.changes[name] = change
@@ -96,8 +106,21 @@ def preview(runtime: Runtime, stack: Stack | None, plan: StackPlan, path: list[s
     return planned
 
 
+def _observed(runtime: Runtime, copy: Copy) -> Observation | None:
+    try:
+        return runtime.observe(copy)
+    except StepFailed as error:
+        raise HeatLikeError(f"cannot read {copy.name} back: {error}") from None
+
+
 def _preview_child(
-    runtime: Runtime, plan: StackPlan, resource: ResourceBlueprint, desired: Desired, copy: Copy | None, path: list[str]
+    runtime: Runtime,
+    plan: StackPlan,
+    resource: ResourceBlueprint,
+    desired: Desired,
+    copy: Copy | None,
+    path: list[str],
+    converges: bool | None,
 ) -> tuple[list[Planned], bool]:
     """The changes inside a nested stack, and whether its template or parameters differ."""
     kind, properties = desired.binding.type, desired.properties
@@ -110,7 +133,7 @@ def _preview_child(
         view = _Forecast(None) if child is None else runtime.view(child)
         names = kind.next_data(properties, copy.details.data if copy else {}, view)["names"]
         child_plan = plan.open_group(resource, kind.members(properties, desired.secrecy, names))
-        return preview(runtime, child, child_plan, path), False
+        return preview(runtime, child, child_plan, path, converges), False
     if plan.template_of(resource, kind, properties, desired.secrecy) is None:
         return [], True
     report, identity = Report(), identity_of(child) if child else Identity()
@@ -124,7 +147,7 @@ def _preview_child(
         and old.template == runtime.store.vault.digest(scope.template.text)
         and same(old.parameters, scope.bindings.parameters)
     )
-    return preview(runtime, child, child_plan, path), not is_same
+    return preview(runtime, child, child_plan, path, converges), not is_same
 
 
 def _deletions(runtime: Runtime, copy: Copy, path: list[str]) -> list[Planned]:

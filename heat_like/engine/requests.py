@@ -5,6 +5,7 @@ import json
 import re
 import time
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 from heat_like.db.codec import revived
@@ -13,8 +14,9 @@ from heat_like.db.store import whole_reads
 from heat_like.db.writer import Writer
 from heat_like.engine import messages, stored_inputs
 from heat_like.engine.conclusion import deadline_for
-from heat_like.engine.goals import Goals, find_root
+from heat_like.engine.goals import Answer, Goals, find_root
 from heat_like.engine.ledger import write_state
+from heat_like.engine.logins import Application, Validation
 from heat_like.engine.messages import Accepted, Context, StackOptions
 from heat_like.engine.preview import preview
 from heat_like.engine.runtime import Runtime
@@ -29,6 +31,7 @@ from heat_like.plan.inputs import Inputs, StackSource, read_inputs
 from heat_like.plan.stacks import StackPlan
 from heat_like.plan.summary import summarise
 from heat_like.records import ADOPT, CREATE, IN_PROGRESS, RESTORE, SUSPEND, UPDATE, Definition, Goal, Stack, Terms
+from heat_like.settings import PROVIDERS
 from heat_like.template.problems import INVALID, MALFORMED, Problem, Report
 
 _STACK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,254}")
@@ -44,7 +47,8 @@ class Requests:
         self._goals, self._store, self._settings = goals, goals.store, goals.settings
 
     def validate(self, context: Context, source: StackSource, show_nested: bool) -> dict[str, Any]:
-        inputs, plan = self.check(context, _new_stack(context, "validation"), source, {}, Report(values_optional=True))
+        stack, report = _new_stack(context, "validation"), Report(values_optional=True)
+        inputs, plan = self.check(context, stack, source, {}, report, self._apply(context, stack, source, Validation))
         return summarise(inputs, plan, show_nested)
 
     def preview(
@@ -57,8 +61,9 @@ class Requests:
                 root.id = root.root_id = "None"
             tree = Tree(root)
             tree.load(rows)
-        inputs, plan = self.check(context, root, source, options, Report())
-        planned = preview(Runtime(tree, self._store, self._settings), None if is_new else root, plan, [])
+        inputs, plan = self.check(context, root, source, options, Report(), self._apply(context, root, source))
+        runtime = Runtime(tree, self._store, self._settings)
+        planned = preview(runtime, None if is_new else root, plan, [], options.get("converge", False))
         _apply_options(root, options)
         root.description = inputs.template.description
         return {"stack": stack_detail(root, plan.scope), "changes": planned_changes(root, planned)}
@@ -66,13 +71,12 @@ class Requests:
     def create(self, context: Context, name: str, source: StackSource, options: StackOptions) -> Accepted:
         stack, report = _new_stack(context, name), Report()
         _apply_options(stack, options)
-        texts = self._redefine(context, stack, *self.check(context, stack, source, options, report))
+        logins = self._apply(context, stack, source)
+        texts = self._redefine(context, stack, *self.check(context, stack, source, options, report, logins))
         goal = Goal(
             stack.id, CREATE, deadline_for(stack, CREATE, self._settings), rolls_back=not stack.disable_rollback
         )
-        return self._goals.commit(
-            context, lambda rows: _with_warnings(self._insert(rows, stack, goal, texts), report, options)
-        )
+        return _with_warnings(self._insert(context, stack, goal, texts, logins), report, options)
 
     def adopt(
         self, context: Context, name: str, data: dict[str, Any], source: StackSource, options: StackOptions
@@ -87,13 +91,12 @@ class Requests:
         base = read_inputs(exported, self._settings.limits, report)
         report.raise_errors()
         laid_over: Any = {key: value for key, value in source.items() if key != "template"}
-        texts = self._redefine(context, stack, *self.check(context, stack, laid_over, options, report, base))
+        logins = self._apply(context, stack, exported | source)
+        texts = self._redefine(context, stack, *self.check(context, stack, laid_over, options, report, logins, base))
         goal = Goal(stack.id, ADOPT, deadline_for(stack, ADOPT, self._settings))
         goal.terms.adoption = self._store.vault.digest(resources := json.dumps(data["resources"]))
         texts[goal.terms.adoption] = resources
-        return self._goals.commit(
-            context, lambda rows: _with_warnings(self._insert(rows, stack, goal, texts), report, options)
-        )
+        return _with_warnings(self._insert(context, stack, goal, texts, logins), report, options)
 
     def update(self, context: Context, name_or_id: str, source: StackSource, options: StackOptions) -> Accepted:
         while True:
@@ -103,19 +106,44 @@ class Requests:
     def _try_update(self, context: Context, name_or_id: str, source: StackSource, options: StackOptions) -> Accepted:
         with self._store.read() as rows:
             stack = find_root(rows, context["project"], name_or_id)
-        checked_against, report = stack.definition, Report()
-        texts = self._redefine(context, stack, *self.check(context, stack, source, options, report))
+        checked_against, report = (stack.definition, stack.keyring), Report()
+        logins = self._apply(context, stack, source)
+        texts = self._redefine(context, stack, *self.check(context, stack, source, options, report, logins))
+        logins.renew()
 
         def change(rows: Writer) -> Accepted:
             latest = find_root(rows, stack.project, stack.id)
-            if latest.definition != checked_against:
+            if (latest.definition, latest.keyring) != checked_against:
                 raise _Overtaken
             _apply_options(latest, options)
-            terms = Terms(keeps_nodes=options.get("keeps_nodes", False))
+            store_logins(rows, latest)
+            terms = Terms(keeps_nodes=options.get("keeps_nodes", False), converges=options.get("converge", False))
             goal, marker = self._change(rows, latest, UPDATE, stack.definition, stack.description, texts, terms)
             return _with_warnings(self._goals.accepted(rows, latest, goal, marker), report, options)
 
-        return self._goals.commit(context, change)
+        with logins.delegation() as store_logins:
+            return self._goals.commit(context, change)
+
+    def as_caller(self, context: Context, name_or_id: str, change: Callable[[Writer], Answer]) -> Answer:
+        """Commit a change that sets a root stack's goal, and let its work use the caller's logins where it can.
+
+        Those that the stack has may be of a user who has left.
+        """
+        with self._store.read() as rows:
+            stack = rows.stack(context["project"], name_or_id)
+        if stack is None or stack.keyring is None:
+            return self._goals.commit(context, change)
+        logins = self._apply(context, stack, {})
+        logins.renew()
+
+        def with_logins(rows: Writer) -> Answer:
+            if (root := rows.stack(stack.project, stack.id)) and not root.deleted_at:
+                store_logins(rows, root)
+                rows.update([root])
+            return change(rows)
+
+        with logins.delegation(is_optional=True) as store_logins:
+            return self._goals.commit(context, with_logins)
 
     def restore(self, rows: Writer, project: str, name_or_id: str, snapshot_id: str) -> Accepted:
         stack = find_root(rows, project, name_or_id)
@@ -132,6 +160,7 @@ class Requests:
         source: StackSource,
         options: StackOptions,
         report: Report,
+        logins: Application | None = None,
         existing: Inputs | None = None,
     ) -> tuple[Inputs, StackPlan]:
         """Raise unless the stack can become what the request says."""
@@ -143,22 +172,39 @@ class Requests:
         if (inputs := read_inputs(source, limits, report, existing)) is None:
             report.raise_errors()
         assert inputs is not None
-        surroundings = stored_inputs.surroundings_of(stack, inputs.files, store, self._settings)
-        rules = stored_inputs.rules_of(context["type_rules"], self._settings)
+        logins = logins or self._apply(context, stack, source)
+        surroundings = stored_inputs.surroundings_of(stack, inputs.files, logins, store, limits)
+        rules = stored_inputs.rules_of(context["type_rules"], logins.provider, self._settings)
         plan = check_tree(inputs, stored_inputs.identity_of(stack), surroundings, rules, report)
         report.raise_errors()
         if not is_new:
             self._check_immutable(stack, plan, report)
+        logins.require(plan.site.connectors)
         return inputs, plan
 
-    def _insert(self, rows: Writer, stack: Stack, goal: Goal, texts: dict[str, str]) -> Accepted:
-        _require_free(rows, stack)
-        self._goals.lease(rows, goal)
-        self._store_definition(rows, stack, texts)
-        write_state(rows, stack, goal.action, IN_PROGRESS)
-        rows.insert([stack])
-        rows.insert([goal])
-        return self._goals.accepted(rows, stack, goal, None)
+    def _apply(
+        self, context: Context, stack: Stack, source: StackSource, kind: type[Application] = Application
+    ) -> Application:
+        provider = source.get("provider") or stack.definition.provider or self._settings.service.default_provider
+        if provider not in PROVIDERS:
+            raise HeatLikeError(f"the provider must be one of: {', '.join(PROVIDERS)}", MALFORMED)
+        return kind(stack, provider, self._settings, context.get("caller"))
+
+    def _insert(
+        self, context: Context, stack: Stack, goal: Goal, texts: dict[str, str], logins: Application
+    ) -> Accepted:
+        def change(rows: Writer) -> Accepted:
+            _require_free(rows, stack)
+            self._goals.lease(rows, goal)
+            self._store_definition(rows, stack, texts)
+            store_logins(rows, stack)
+            write_state(rows, stack, goal.action, IN_PROGRESS)
+            rows.insert([stack])
+            rows.insert([goal])
+            return self._goals.accepted(rows, stack, goal, None)
+
+        with logins.delegation() as store_logins:
+            return self._goals.commit(context, change)
 
     def _change(
         self,
@@ -181,6 +227,7 @@ class Requests:
         stack.definition, texts = stored_inputs.pack(inputs, plan.scope, self._store)
         # They are stored because a type can come from a value that only the running stack knows.
         stack.definition.type_rules = dict(plan.site.rules.types)
+        stack.definition.provider = plan.site.rules.provider
         stack.definition.origin, stack.description = context.get("origin", origin), inputs.template.description
         return texts
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from heat_like import metrics
 from heat_like.db.store import Store
 from heat_like.db.writer import Writer
+from heat_like.engine import doubts
 from heat_like.engine.actions import ACTIONS, Actor
 from heat_like.engine.admission import Admission
 from heat_like.engine.adopt import Adopter
@@ -21,7 +22,7 @@ from heat_like.engine.effects import Effects
 from heat_like.engine.exports import evaluate_exports
 from heat_like.engine.inbox import Inbox
 from heat_like.engine.ledger import Ledger
-from heat_like.engine.operation import Operation, describe, is_transient
+from heat_like.engine.operation import Operation, is_transient
 from heat_like.engine.pauses import Pauses
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.scale import Scaler
@@ -45,6 +46,7 @@ from heat_like.records import (
     Goal,
     Intent,
 )
+from heat_like.resources.contract import describe
 from heat_like.settings import Settings
 from heat_like.template.problems import Report
 
@@ -74,7 +76,7 @@ class Run:
         self._runtime = Runtime(self._ledger, store, settings)
         self.project = self._ledger.root.project
         self._admission = Admission(self._ledger.root, settings.service, intents, is_alone=is_alone)
-        self._effects = Effects(self._ledger, lambda: self._runtime.directory, intents, self._admission)
+        self._effects = Effects(self._ledger, self._runtime, intents, self._admission)
         self._pauses = Pauses(self._ledger, self.goal.number, pauses)
         self._operation = Operation(self.goal, self._ledger, self._effects, self._runtime, self._pauses)
         self._inbox, self._conclusion = Inbox(self._operation), Conclusion(self._operation)
@@ -245,3 +247,5 @@ class Run:
         rows.record_imports(self.goal.root_id, imported, only=True)
         if self.goal.action == DELETE:
             rows.delete_snapshots(self.goal.root_id)
+            if keyring := self._ledger.root.keyring:
+                doubts.retire_logins(rows, self._ledger.root, keyring.logins)

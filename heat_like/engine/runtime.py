@@ -9,6 +9,7 @@ from typing import Any
 from heat_like.db.store import Store
 from heat_like.engine.facilities import CopyFacilities
 from heat_like.engine.ledger import unique_name
+from heat_like.engine.logins import StoredLogins, completed
 from heat_like.engine.software import Software
 from heat_like.engine.stored_inputs import (
     bindings_of,
@@ -25,7 +26,8 @@ from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import Inputs
 from heat_like.plan.stacks import Site
 from heat_like.records import FAILED, Copy, Stack
-from heat_like.resources.contract import ResourceType, Step, load_type
+from heat_like.resources.connector import patiently
+from heat_like.resources.contract import Observation, ResourceType, Step, StepFailed, describe, load_type
 from heat_like.resources.facilities import Signalled
 from heat_like.resources.nested import TEMPLATE, Answer, NestedType, TemplateResource
 from heat_like.resources.schema import Attribute
@@ -62,6 +64,7 @@ class Runtime:
         self.nested_answers: dict[tuple[Any, ...], Answer] = {}
         self._views: dict[str, StackView] = {}
         self._fetched: dict[tuple[str, str], Any] = {}
+        self._memos: dict[str, dict[str, Any]] = {}
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -73,11 +76,14 @@ class Runtime:
 
     @cached_property
     def surroundings(self) -> Surroundings:
-        return surroundings_of(self.tree.root, self.inputs.files, self.store, self.settings)
+        root = self.tree.root
+        cloud = StoredLogins(root, root.definition.provider, self.settings)
+        return surroundings_of(root, self.inputs.files, cloud, self.store, self.settings.limits)
 
     @cached_property
     def site(self) -> Site:
-        rules = rules_of(self.tree.root.definition.type_rules, self.settings)
+        definition = self.tree.root.definition
+        rules = rules_of(definition.type_rules, definition.provider, self.settings)
         return Site(self.surroundings, self.inputs.environment.parameter_defaults, rules)
 
     def view(self, stack: Stack, scope: Scope | None = None) -> StackView:
@@ -90,10 +96,22 @@ class Runtime:
 
     def step_of(self, copy: Copy) -> Step:
         details, name = copy.details, unique_name(self.tree.stacks[copy.stack_id], copy.name, copy.id)
-        engine = CopyFacilities(self, copy)
-        return Step(
-            copy.name, name, details.properties, details.secrecy, None, copy.physical_id, details.data, engine=engine
-        )
+        step = Step(copy.name, name, details.properties, details.secrecy, None, copy.physical_id, details.data)
+        step.engine, step.stack_id = CopyFacilities(self, copy), copy.stack_id
+        if connector := type_of(copy).connector:
+            step.login = completed(connector, self.tree.root.login(connector), self.settings)
+        return step
+
+    def observe(self, copy: Copy) -> Observation | None:
+        """For a request. Raises StepFailed, with no hidden value in it."""
+        kind, details = type_of(copy), copy.details
+        try:
+            seen = patiently(kind.connector, lambda: kind.observe(self.step_of(copy)))
+        except Exception as error:
+            raise StepFailed(scrubbed(describe(error), details.properties, details.secrecy)) from None
+        if seen and seen.fault:
+            seen.fault = scrubbed(seen.fault, details.properties, details.secrecy)
+        return seen
 
     def attribute(self, copy: Copy, kind: ResourceType, name: str) -> Answer:
         details = copy.details
@@ -106,14 +124,18 @@ class Runtime:
             return details.attributes[name], hidden
         if (copy.id, name) not in self._fetched:
             try:
-                self._fetched[copy.id, name] = kind.attribute(self.step_of(copy), name)
+                step = self.step_of(copy)
+                step.memo = self._memos.setdefault(copy.id, {})
+                self._fetched[copy.id, name] = patiently(kind.connector, lambda: kind.attribute(step, name))
             except Exception as error:  # a plug-in's failure spoils only what asked
-                cause = Exception(scrubbed(str(error), details.properties, details.secrecy))
+                words = error.describe(False) if isinstance(error, BadValue) else str(error)
+                cause = Exception(scrubbed(words, details.properties, details.secrecy))
                 raise BadValue("cannot fetch {} of {}: {}", name, copy.name, cause) from None
         return self._fetched[copy.id, name], hidden
 
     def forget_fetched(self) -> None:
         self._fetched.clear()
+        self._memos.clear()
         self.nested_answers.clear()
 
 

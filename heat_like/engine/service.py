@@ -11,6 +11,7 @@ from heat_like.db.store import Store, whole_reads
 from heat_like.db.writer import Writer
 from heat_like.engine import catalog, events, messages, queries, resource_queries, snapshots
 from heat_like.engine.control import Control
+from heat_like.engine.drift import find_drift
 from heat_like.engine.goals import Answer, Goals
 from heat_like.engine.lookup import bearer_id, find_bearer, find_copy, find_stack, tree_around
 from heat_like.engine.messages import Accepted, Context, StackOptions
@@ -19,6 +20,7 @@ from heat_like.engine.requests import Requests
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.signals import Signals
 from heat_like.engine.software_requests import SoftwareRequests
+from heat_like.engine.stored_inputs import rules_of
 from heat_like.engine.topology.requests import TopologyRequests
 from heat_like.engine.transfer import Exporter
 from heat_like.engine.views import service_entry, stack_summary
@@ -40,6 +42,7 @@ class Service:
         self._goals = goals = Goals(store, settings, owner)
         self._requests, self._control = Requests(goals), Control(goals)
         self._signals, self._software = Signals(goals), SoftwareRequests(goals)
+        self._rules = rules_of({}, settings.service.default_provider, settings)
         self._topologies = TopologyRequests(goals, self._requests)
 
     def create_stack(self, context: Context, name: str, source: StackSource, options: StackOptions) -> Accepted:
@@ -64,7 +67,10 @@ class Service:
         return self._requests.validate(context, source, show_nested)
 
     def delete_stack(self, context: Context, stack: str, abandon: list[str]) -> messages.Deletion:
-        return self._change(self._for_stack(context, stack), self._control.delete, stack, abandon)
+        context = self._for_stack(context, stack)
+        return self._requests.as_caller(
+            context, stack, lambda rows: self._control.delete(rows, context["project"], stack, abandon)
+        )
 
     def abandon_stack(self, context: Context, stack: str) -> messages.Abandonment:
         return self._change(self._for_stack(context, stack), self._control.abandon, stack)
@@ -103,6 +109,11 @@ class Service:
     def watch_stack(self, context: Context, stack: str, marker: str | None) -> messages.Progress:
         with self._reading(context, stack) as (rows, found):
             return queries.watch(rows, found, marker, self._owner.presence)
+
+    def show_drift(self, context: Context, stack: str, marker: str | None) -> messages.Drift:
+        with self._reading(context, stack) as (rows, found):
+            (runtime := self._runtime(rows, found)).tree.copies()
+        return find_drift(runtime, found, marker)
 
     def list_outputs(self, context: Context, stack: str, with_values: bool) -> list[messages.Output]:
         with self._reading(context, stack) as (rows, found):
@@ -145,7 +156,10 @@ class Service:
         self._change(self._for_stack(context, stack), snapshots.delete_snapshot, stack, snapshot_id)
 
     def restore_snapshot(self, context: Context, stack: str, snapshot_id: str) -> Accepted:
-        return self._change(self._for_stack(context, stack), self._requests.restore, stack, snapshot_id)
+        context = self._for_stack(context, stack)
+        return self._requests.as_caller(
+            context, stack, lambda rows: self._requests.restore(rows, context["project"], stack, snapshot_id)
+        )
 
     def list_resources(self, context: Context, stack: str, query: messages.ResourceQuery) -> list[messages.Resource]:
         with self._reading(context, stack) as (rows, found):
@@ -219,13 +233,13 @@ class Service:
 
     def list_resource_types(self, context: Context, pattern: str | None) -> list[dict[str, str]]:
         with Budget(self._settings.limits):
-            return catalog.list_resource_types(pattern, self._settings.service.allow_local_types)
+            return catalog.list_resource_types(pattern, self._rules)
 
     def show_resource_type(self, context: Context, name: str) -> dict[str, Any]:
-        return catalog.show_resource_type(name, self._settings.service.allow_local_types)
+        return catalog.show_resource_type(name, self._rules)
 
     def generate_template(self, context: Context, name: str, language: str) -> dict[str, Any]:
-        return catalog.generate_template(name, language, self._settings.service.allow_local_types)
+        return catalog.generate_template(name, language, self._rules)
 
     def list_template_versions(self, context: Context) -> list[dict[str, Any]]:
         return catalog.list_template_versions()

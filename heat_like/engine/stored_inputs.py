@@ -10,6 +10,7 @@ from heat_like.plan.stacks import Rules
 from heat_like.records import Definition, Stack
 from heat_like.settings import Limits, Settings
 from heat_like.template.cfn.aws_functions import IMPORT_PIN
+from heat_like.template.cloud import Cloud
 from heat_like.template.environment import Environment
 from heat_like.template.files import Files
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
@@ -91,15 +92,15 @@ def imported_names(definition: Definition) -> list[str]:
     return [key.removeprefix(IMPORT_PIN) for key in definition.pins if key.startswith(IMPORT_PIN)]
 
 
-def rules_of(type_rules: dict[str, bool], settings: Settings) -> Rules:
-    return Rules(settings.service.allow_local_types, settings.service.region_name, type_rules)
+def rules_of(type_rules: dict[str, bool], provider: str, settings: Settings) -> Rules:
+    return Rules(settings.service.allow_local_types, settings.service.region_name, type_rules, provider)
 
 
-def surroundings_of(root: Stack, files: Files, store: Store, settings: Settings) -> Surroundings:
+def surroundings_of(root: Stack, files: Files, cloud: Cloud, store: Store, limits: Limits) -> Surroundings:
     def exported(name: str) -> tuple[object, bool] | None:
         with store.read() as rows:
             export = rows.export(root.project, name)
         # A stack that imported from itself could never be created again.
         return (export.value, export.is_hidden) if export and export.root_id != root.id else None
 
-    return Surroundings(files, settings.limits, settings.cloudformation, exported)
+    return Surroundings(files, limits, cloud, exported)

@@ -8,10 +8,13 @@ from heat_like import metrics, tracing
 from heat_like.db.errors import StoreError
 from heat_like.db.store import Store
 from heat_like.engine.agenda import Agenda
+from heat_like.engine.doubts import SPENT_LOGIN
+from heat_like.engine.logins import completed
 from heat_like.engine.visit import cause_of, step_of, visit
 from heat_like.records import COMPLETE, CREATE, DELETE, FAILED, FINISHED, Doubt, Event, Intent, Outcome
+from heat_like.resources.connector import explained, load_connector
 from heat_like.resources.contract import load_type
-from heat_like.settings import Service
+from heat_like.settings import Settings
 
 LOG = logging.getLogger(__name__)
 
@@ -24,7 +27,7 @@ _POLL_SECONDS = 0.5
 class StraySweeper:
     """Any worker may look into any doubt. Two that delete the same stray do no harm."""
 
-    def __init__(self, store: Store, settings: Service, agendas: type[Agenda], root_ids: set[str] | None) -> None:
+    def __init__(self, store: Store, settings: Settings, agendas: type[Agenda], root_ids: set[str] | None) -> None:
         """A command looks only after `root_ids`, which grows."""
         self._store, self._settings, self._root_ids = store, settings, root_ids
         self._agenda = agendas("strays", self._work, _THREADS)
@@ -78,8 +81,13 @@ class StraySweeper:
 
     def _look(self, doubt: Doubt) -> None:
         order, findings = doubt.order, doubt.findings
+        if order.implementation == SPENT_LOGIN:
+            self._withdraw(doubt)
+            return
         try:
-            found = load_type(order.implementation).find(step_of(self._intent(doubt, doubt.id, CREATE, Outcome()), ""))
+            kind = load_type(order.implementation)
+            with explained(kind.connector):
+                found = kind.find(step_of(self._intent(doubt, doubt.id, CREATE, Outcome()), kind, self._settings))
         except Exception as error:
             LOG.warning("cannot look for strays of %s: %s", order.name, cause_of(error, order))
             return
@@ -94,21 +102,39 @@ class StraySweeper:
             outcomes = [Outcome(key, findings.late.get(key, {})) for key in sorted(strays)]
             self._deletions[doubt.id] = doubt, [self._intent(doubt, str(uuid.uuid4()), DELETE, one) for one in outcomes]
             self._delete(doubt)
-        elif found is None or time.time() >= doubt.created_at + self._settings.stray_watch_time:
+        elif found is None or time.time() >= doubt.created_at + self._settings.service.stray_watch_time:
             with self._store.write() as rows:
                 if (latest := rows.doubt(doubt.id)) == doubt:
                     latest.due_at = None  # it stays for a report that comes later still
                     rows.update([latest])
 
+    def _withdraw(self, spent: Doubt) -> None:
+        connector = spent.order.name
+        with self._store.read() as rows:
+            others = filter(None, map(rows.doubt, rows.due_doubts(None, [spent.root_id])))
+            users = [doubt.order for doubt in others if doubt.order.implementation != SPENT_LOGIN]
+            users += [intent.order for intent in rows.intents(spent.root_id)]
+        if any(order.login == spent.order.login for order in users):
+            return
+        try:
+            with explained(connector):
+                load_connector(connector).withdraw(completed(connector, spent.order.login, self._settings))
+        except Exception as error:
+            LOG.warning("cannot withdraw the stack's login to %s: %s", connector, cause_of(error, spent.order))
+            if time.time() < spent.created_at + 2 * self._settings.service.stray_watch_time:
+                return
+        with self._store.write() as rows:
+            rows.delete(Doubt, [spent.id])
+
     def _delete(self, doubt: Doubt) -> None:
-        deletions = self._deletions[doubt.id][1]
+        deletions, wait = self._deletions[doubt.id][1], _POLL_SECONDS
         for intent in list(deletions):
-            visit(intent, "", allows_local=False)
+            wait = max(wait, visit(intent, self._settings) or 0)
             if intent.state == FINISHED:
                 deletions.remove(intent)
                 self._record(doubt, str(intent.outcome.physical_id), intent.outcome.error)
         if deletions:
-            self._agenda.schedule(doubt.id, _POLL_SECONDS)
+            self._agenda.schedule(doubt.id, wait)
         else:
             del self._deletions[doubt.id]
 

@@ -21,6 +21,7 @@ _STACK_FIELDS = {
     "tags": (list,),
     "template_name": (str,),
     "directory": (str,),
+    "provider": (str,),
 }
 _ENTRY_FIELDS = {
     "resource_id": (str,),
@@ -52,6 +53,7 @@ class Exporter:
             "files": dict(inputs.files),
             "template_name": stack.definition.template_name,
             "directory": inputs.directory,
+            "provider": self._tree.root.definition.provider,
         }
         return self._stack(stack) | own
 
@@ -112,7 +114,8 @@ def read_export(data: dict[str, Any]) -> StackSource:
     files = {
         name: text if isinstance(text, str) else json.dumps(text) for name, text in (data.get("files") or {}).items()
     }
-    source = {key: data[key] for key in ("template", "template_name", "environment", "directory") if data.get(key)}
+    keys = ("template", "template_name", "environment", "directory", "provider")
+    source = {key: data[key] for key in keys if data.get(key)}
     return cast(StackSource, source | {"files": files})
 
 

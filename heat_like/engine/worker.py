@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import os
 import threading
 import time
 from collections import Counter
@@ -19,7 +18,7 @@ from heat_like.engine.spools import Spools
 from heat_like.engine.visit import visit
 from heat_like.errors import HeatLikeError
 from heat_like.records import COMPLETE, FAILED, FINISHED, Intent
-from heat_like.settings import Service
+from heat_like.settings import Settings
 
 LOG = logging.getLogger(__name__)
 
@@ -45,14 +44,14 @@ class Worker:
     def __init__(
         self,
         store: Store,
-        settings: Service,
+        settings: Settings,
         presence: Presence,
         wake: Callable[[list[str]], None],
         agendas: type[Agenda],
     ) -> None:
         self._store, self._settings, self._presence, self._wake = store, settings, presence, wake
-        self._spools = Spools(presence, settings)
-        self._visits = agendas("worker", self._visit, settings.worker_threads)
+        self._spools = Spools(presence, settings.service)
+        self._visits = agendas("worker", self._visit, settings.service.worker_threads)
         self._exchanges = agendas("worker-store", self._exchange, 1)
         self._lock = threading.Lock()
         self._jobs: dict[str, _Job] = {}
@@ -62,7 +61,7 @@ class Worker:
         # Claimed, and not yet heard from, each with its project. A crash leaves their results unknown, so a project
         # has no more of them than there are threads.
         self._starting: dict[str, str] = {}
-        self._check_seconds = min(1.0, settings.lease_time / 5)
+        self._check_seconds = min(1.0, settings.service.lease_time / 5)
         self._check_claims_at = self._trusted_until = 0.0
         # After a failure, a claim may count that this worker does not know of.
         self._has_failed = self._is_draining = False
@@ -80,7 +79,7 @@ class Worker:
         """Let calls that are under way end, commit what they report, and hand all steps back."""
         self._is_draining = True
         self._visits.stop(patience)
-        self._exchanges.stop(self._settings.lease_time)
+        self._exchanges.stop(self._settings.service.lease_time)
         self._exchange_once()
         # An attempt that never began must not count: the next worker would take its result for unknown.
         idle = {key: job.intent.attempts - (not job.is_visited) for key, job in self._jobs.items() if job.is_due}
@@ -102,14 +101,14 @@ class Worker:
         self._exchanges.schedule(_EXCHANGE)
 
     def _advance(self, job: _Job) -> None:
-        intent, settings, job.is_visited = job.intent, self._settings, True
+        intent, job.is_visited = job.intent, True
         before = repr((intent.outcome, intent.waiting_for))
         with tracing.following(tracing.Trace(intent.order.request_id, intent.project, stack_id=intent.root_id)):
             if self._spools.is_foreign(intent):
                 intent.state, intent.outcome.error = FINISHED, "the machine that ran it is gone: its result is unknown"
                 wait = None
             else:
-                wait = visit(intent, os.path.join(settings.state_dir, "spool"), settings.allow_local_types)
+                wait = visit(intent, self._settings)
             if intent.state == FINISHED:
                 status = COMPLETE if intent.outcome.error is None else FAILED
                 LOG.log(
@@ -162,7 +161,9 @@ class Worker:
     def _next_to_claim(self) -> list[str]:
         chosen, starting = [], Counter(self._starting.values())
         for project, rung in list(self._rung.items()):
-            for intent_id in list(itertools.islice(rung, max(0, self._settings.worker_threads - starting[project]))):
+            for intent_id in list(
+                itertools.islice(rung, max(0, self._settings.service.worker_threads - starting[project]))
+            ):
                 del rung[intent_id]
                 if intent_id not in self._jobs:
                     chosen.append(intent_id)

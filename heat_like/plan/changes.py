@@ -1,10 +1,16 @@
 """Chooses, from the rows of a resource, between leaving it, updating it and replacing it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 from heat_like.plan.desired import Desired
-from heat_like.records import COMPLETE, Copy
+from heat_like.records import COMPLETE, CREATE, Copy
+from heat_like.resources.contract import Observation
+
+# By copy; None is an object that is gone.
+Observations = Mapping[str, Observation | None]
 
 
 class Change(IntEnum):
@@ -18,15 +24,29 @@ class Change(IntEnum):
 
 @dataclass
 class Choice:
-    """`copy` is the one to keep or update."""
+    """`copy` is the one to keep or update, and `observed` its properties if they were read from the cloud."""
 
     change: Change
     copy: Copy | None = None
+    observed: dict[str, Any] | None = None
 
 
-def choose(copies: list[Copy], desired: Desired) -> Choice:
+def to_observe(copies: list[Copy], desired: Desired, converges: bool) -> list[Copy]:
+    """Those whose rows cannot be trusted. A failed update need not have harmed an object that holds data."""
+
+    def is_in_doubt(copy: Copy) -> bool:
+        if copy.status == COMPLETE:
+            return converges or copy.details.is_displaced
+        return not copy.details.is_marked and (copy.details.failed_action or copy.action) != CREATE
+
+    if not desired.binding.type.can_observe:
+        return []
+    return [c for c in copies if c.exists and c.implementation == desired.binding.implementation and is_in_doubt(c)]
+
+
+def choose(copies: list[Copy], desired: Desired, seen: Observations | None = None, converges: bool = False) -> Choice:
     """The cheapest way to have what is desired. A rollback thus returns to the copy that an update had replaced."""
-    choices = [_choice(copy, desired) for copy in copies if copy.exists]
+    choices = [_choice(copy, desired, seen or {}, converges) for copy in copies if copy.exists]
     return min(choices, key=lambda choice: choice.change, default=Choice(Change.CREATE))
 
 
@@ -41,19 +61,40 @@ def same(old: object, new: object) -> bool:
     return True
 
 
-def _choice(copy: Copy, desired: Desired) -> Choice:
-    kind, details = desired.binding.type, copy.details
+def _choice(copy: Copy, desired: Desired, seen: Observations, converges: bool) -> Choice:
+    kind, details, observed = desired.binding.type, copy.details, None
     if copy.implementation != desired.binding.implementation:
-        return Choice(Change.REPLACE)
-    if kind.must_replace(details.data, details.properties, desired.properties):
         return Choice(Change.REPLACE)
     if details.is_marked and copy.child_id:  # an update would repair only what is known to have failed inside
         return Choice(Change.REPLACE)
-    is_healthy = copy.status == COMPLETE
-    if not is_healthy and not kind.repairs_in_place:
+    is_healthy = copy.status == COMPLETE and not details.is_displaced
+    if copy.id in seen:
+        if (observation := seen[copy.id]) is None or observation.fault:
+            return Choice(Change.REPLACE)
+        observed = _as_observed(copy, desired, observation, converges)
+    elif not is_healthy and not kind.repairs_in_place:
         return Choice(Change.REPLACE)
-    if is_healthy and same(details.properties, desired.properties):
+    old = details.properties if observed is None else observed
+    if kind.must_replace(details.data, old, desired.properties):
+        return Choice(Change.REPLACE)
+    if is_healthy and same(old, desired.properties) and (observed is None or same(old, details.properties)):
         return Choice(Change.NOTHING if same(details.metadata, desired.metadata) else Change.UPDATE, copy)
-    if kind.replacing_properties(details.properties, desired.properties):
+    if kind.replacing_properties(old, desired.properties):
         return Choice(Change.REPLACE)
-    return Choice(Change.UPDATE, copy)
+    return Choice(Change.UPDATE, copy, observed)
+
+
+def _as_observed(copy: Copy, desired: Desired, observation: Observation, converges: bool) -> dict[str, Any]:
+    """Unless asked to converge, drift replaces nothing."""
+    details, fields = copy.details, desired.binding.type.properties
+    # A failed update may have set any of its properties or none, so each counts as the value that is not wanted.
+    before = details.before_failure[0] if details.before_failure else {}
+    unsure = {name: value for name, value in before.items() if value != desired.properties.get(name)}
+    actual = {
+        name: value
+        for name, value in observation.properties.items()
+        if converges or (name in fields and fields[name].updatable)
+    }
+    # What was read back says nothing of a key that the failed update was to remove.
+    confirmed = {name: value for name, value in actual.items() if value != desired.properties.get(name)}
+    return details.properties | actual | unsure | confirmed

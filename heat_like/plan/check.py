@@ -7,13 +7,14 @@ from heat_like.errors import suggest
 from heat_like.plan.census import Census
 from heat_like.plan.desired import Desired, evaluate_resource
 from heat_like.plan.inputs import Inputs
+from heat_like.plan.lookups import Lookups
 from heat_like.plan.stacks import Binding, Rules, Site, StackPlan, UnknownType, as_nested, bind_root
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import GroupType, NestedType, TemplateResource
 from heat_like.template.blueprint import ResourceBlueprint, check_outputs
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.nodes import NULL
-from heat_like.template.problems import Problem, Report, TemplateError
+from heat_like.template.problems import UNSUPPORTED, Problem, Report, TemplateError
 from heat_like.template.references import GetAttribute
 from heat_like.template.scope import Identity, Surroundings
 
@@ -35,18 +36,22 @@ def check_tree(
 ) -> StackPlan:
     """Report every fault that shows before anything runs. Gives the root's plan."""
     site = Site(surroundings, inputs.environment.parameter_defaults, rules)
-    plan = StackPlan.root(inputs, bind_root(inputs, surroundings.budget, report), identity, site, report)
+    plan = StackPlan.root(inputs, bind_root(inputs, surroundings, report), identity, site, report)
+    lookups = Lookups(surroundings.cloud)
     try:
         check_outputs(plan.blueprint, report)
-        _Checker().check_stack(plan, 1, report)
+        lookups.add_parameters(plan)
+        _Checker(lookups).check_stack(plan, 1, report)
+        if not report.errors:
+            lookups.ask(report)
     except TemplateError as error:
         report.error(*error.problems)
     return plan
 
 
 class _Checker:
-    def __init__(self) -> None:
-        self._resources = 0
+    def __init__(self, lookups: Lookups) -> None:
+        self._lookups, self._resources = lookups, 0
         self._enclosing: list[ResourceType] = []
         self._census = Census()
 
@@ -87,8 +92,12 @@ class _Checker:
         for problem in problems:
             if holder and isinstance(binding.type, TemplateResource) and problem.on_key:  # a stray or missing property
                 report.overlooked(problem, even_offline=isinstance(holder, GroupType) and holder.is_validated_leniently)
+            elif problem.kind == UNSUPPORTED:
+                (report.refused_at_create if resource.is_certain else report.warn)(problem)
             else:
                 report.error(problem)
+        if binding.type.has_effects and not isinstance(binding.type, NestedType):
+            self._lookups.add_properties(plan, resource, desired)
         _check_policies(plan, resource, binding.type, report)
         checked = _Checked(binding.type)
         # A template may include itself under a condition that only the running stack can decide.
@@ -136,6 +145,8 @@ class _Checker:
             resource, desired.binding, properties, desired.secrecy, desired.facade, _NESTED_IDENTITY, report
         )
         check_outputs(child.blueprint, report)
+        if resource.is_certain:
+            self._lookups.add_parameters(child)
         if not child.scope.definitions.incomplete:
             checked.outputs = child.scope.definitions.outputs
         self.check_stack(child, copies, report)

@@ -52,7 +52,9 @@ def evaluate_resource(
     if binding.type.update_policy and policy is not UNKNOWN:
         policy_faults: list[Fault] = []
         desired.update_policy = check_fields(binding.type.update_policy, policy, (), policy_faults)
-        problems += [_problem(fault, resource, plan.keys.update_policy, policy_secrecy) for fault in policy_faults]
+        problems += [
+            property_problem(fault, resource, plan.keys.update_policy, policy_secrecy) for fault in policy_faults
+        ]
     if values is UNKNOWN:
         return desired
     faults: list[Fault] = []
@@ -67,7 +69,7 @@ def evaluate_resource(
             binding.type.validate(desired.properties)
         except BadValue as error:
             faults.append(Fault((), error, on_key=True))
-    problems += [_problem(fault, resource, plan.keys.properties, desired.secrecy) for fault in faults]
+    problems += [property_problem(fault, resource, plan.keys.properties, desired.secrecy) for fault in faults]
     return desired
 
 
@@ -119,7 +121,7 @@ def _with_hidden_parameters(
     return {**(secrecy or {}), key: inner} if inner and secrecy is not True else secrecy
 
 
-def _problem(fault: Fault, resource: ResourceBlueprint, key: str, secrecy: Secrecy) -> Problem:
+def property_problem(fault: Fault, resource: ResourceBlueprint, key: str, secrecy: Secrecy) -> Problem:
     named = fault.path[:-1] if fault.on_key and fault.error.values else fault.path
     # A misspelt key is a secret only if the whole map around it is one.
     for step in named:

@@ -27,7 +27,8 @@ class StackSource(TypedDict, total=False):
 
     Later sources of a value win: `environment`, `environment_files`, `parameter_files`, `parameters`.
     `environment_files` are keys of `files`, and so are `parameter_files`, each a plain map of values. Relative names in
-    a file are taken from the folder of its key, and those of local resources from `directory`.
+    a file are taken from the folder of its key, and those of local resources from `directory`. `provider` says where
+    AWS's types go: openstack or amazon. A stack keeps its own, unless an update gives another.
     """
 
     template: str | dict[str, Any]
@@ -38,6 +39,7 @@ class StackSource(TypedDict, total=False):
     parameter_files: list[str]
     parameters: dict[str, Any]
     directory: str
+    provider: str
 
 
 @dataclass

@@ -9,12 +9,12 @@ from typing import Any
 
 from heat_like import plugins
 from heat_like.plan.inputs import Inputs
-from heat_like.resources.contract import ResourceType, load_type
+from heat_like.resources.contract import ResourceType, implementation_of, load_type, type_names
 from heat_like.resources.nested import TEMPLATE, IncludingType, Member, TemplateResource
 from heat_like.secrecy import Secrecy, within
 from heat_like.template import files
 from heat_like.template.blueprint import Blueprint, ResourceBlueprint, build_blueprint
-from heat_like.template.budget import Budget
+from heat_like.template.cloud import AMAZON, OPENSTACK
 from heat_like.template.definitions import ResourceDefinition, ResourceKeys
 from heat_like.template.evaluation import UNKNOWN, as_node, holds_unknown
 from heat_like.template.function import BadValue
@@ -32,11 +32,16 @@ class UnknownType(TemplateError):
 
 @dataclass(frozen=True)
 class Rules:
-    """What a tree may hold. `types` says of types, or of patterns of them, whether they may be used."""
+    """What a tree may hold. `types` says of types, or of patterns of them, whether they may be used.
+
+    `provider` says where AWS's types go. If that is only a guess, the other provider's own types pass too.
+    """
 
     allows_local: bool = True
     region: str | None = None
     types: Mapping[str, bool] = field(default_factory=dict)
+    provider: str = OPENSTACK
+    is_guess: bool = False
 
     def allow(self, type_name: str) -> bool:
         if type_name in self.types:
@@ -52,6 +57,9 @@ class Site:
     defaults: Mapping[str, Given]
     rules: Rules
     templates: dict[tuple[str, str | None], TemplateResource] = field(default_factory=dict)
+    # Of the types bound so far: their connectors, and whether the other provider has one of them too.
+    connectors: set[str] = field(default_factory=set)
+    has_lookalikes: bool = False
 
     def template_type(self, name: str, text: str | None = None) -> TemplateResource:
         """Without `text`, the template is the file of that name."""
@@ -109,8 +117,8 @@ class StackPlan:
         definition = resource.definition
         try:
             target, alias = self.registry.resolve(definition.type_name, definition.name)
-            if target in plugins.RESOURCE_TYPES.names:
-                binding = Binding(target, load_type(target), alias)
+            if target in plugins.RESOURCE_TYPES.names and "@" not in target:
+                binding = self._plug_in(resource, target, alias)
                 if binding.type.is_local and not self.site.rules.allows_local:
                     raise BadValue(f"this server does not run {target} ([DEFAULT] allow_local_types)")
                 if self.site.rules.types and not self.site.rules.allow(target):
@@ -130,7 +138,7 @@ class StackPlan:
         through = f' (for "{definition.type_name}")' if alias else ""
         if target.endswith(files.TEMPLATE_SUFFIXES) or "://" in target:
             raise TemplateError(Problem(f'the template "{target}"{through} was not found', self._type_at(resource)))
-        known = [*plugins.RESOURCE_TYPES.names, *self.registry.types]
+        known = [*type_names(), *self.registry.types]
         message = f'no installed plug-in has the resource type "{target}"{through}'
         raise UnknownType(unknown_name(message, target, known, self._type_at(resource)))
 
@@ -159,7 +167,7 @@ class StackPlan:
         report.warn(*template.document.warnings)
         report.error(*template.header_problems)
         given = {name: Given(value, where.at(name), bool(within(secrecy, name))) for name, value in properties.items()}
-        values, hidden = bind(declared, given, self.site.defaults, self.scope.budget, report)
+        values, hidden = bind(declared, given, self.site.defaults, self.site.surroundings, report)
         bindings = Bindings(values, hidden, facade.values, facade.is_hidden, pins or {})
         blueprint = build_blueprint(Scope(template, bindings, identity, self.site.surroundings), report)
         registry = self.registry.below(resource.definition.name, binding.alias)
@@ -239,6 +247,17 @@ class StackPlan:
         self.check_size(count, resource.definition.where)
         self.scope.budget.keep(passed_on, resource.definition.where, count)
 
+    def _plug_in(self, resource: ResourceBlueprint, target: str, alias: str) -> Binding:
+        site, rules = self.site, self.site.rules
+        kind = load_type(implementation := implementation_of(target, rules.provider))
+        if kind.connector:
+            if kind.connector == AMAZON != rules.provider and not rules.is_guess:
+                message = f"{target} needs the provider {AMAZON}, and this stack's is {rules.provider}"
+                raise UnknownType(Problem(message, self._type_at(resource), hint=f"Give --provider {AMAZON}."))
+            site.connectors.add(kind.connector)
+            site.has_lookalikes |= implementation_of(target, OPENSTACK) != target
+        return Binding(implementation, kind, alias)
+
     def _check_depth(self, resource: ResourceBlueprint) -> None:
         if self.depth >= (most := self.site.surroundings.limits.max_stack_depth):
             message = f"stacks are nested more than {most} deep ([limits] max_stack_depth)"
@@ -248,12 +267,12 @@ class StackPlan:
         return resource.definition.where.at(self.keys.type)
 
 
-def bind_root(inputs: Inputs, budget: Budget, report: Report) -> Bindings:
+def bind_root(inputs: Inputs, surroundings: Surroundings, report: Report) -> Bindings:
     template, environment = inputs.template, inputs.environment
     report.warn(*template.document.warnings)
     report.error(*template.header_problems)
-    declared = template.parameters_with(inputs.files, budget)
-    return Bindings(*bind(declared, environment.parameters, environment.parameter_defaults, budget, report))
+    declared = template.parameters_with(inputs.files, surroundings.budget)
+    return Bindings(*bind(declared, environment.parameters, environment.parameter_defaults, surroundings, report))
 
 
 def as_nested(problems: list[Problem]) -> list[Problem]:

@@ -21,6 +21,8 @@ _TEMPLATE_SECTIONS = ("resources", "outputs", "Resources", "Outputs")
 def options_body(options: messages.StackOptions | None) -> dict[str, Any]:
     given: dict[str, Any] = dict(options or {})
     body = {name: given[name] for name in _PLAIN_OPTIONS if given.get(name) not in (None, [])}
+    if given.get("converge"):
+        body["converge"] = True
     return body | ({"tags": ",".join(given["tags"])} if "tags" in given else {})
 
 
@@ -34,7 +36,9 @@ def source_body(source: StackSource, limits: Limits, resolves_names: bool) -> di
         if isinstance(values := data.get("parameters"), dict) and values.keys() & parameters.keys():
             kept = {key: value for key, value in values.items() if key not in parameters}
             files[name] = json.dumps(data | {"parameters": kept}, indent=2)
-    body = {key: value for key, value in source.items() if key in ("template", "template_name", "environment")}
+    body = {
+        key: value for key, value in source.items() if key in ("template", "template_name", "environment", "provider")
+    }
     body |= {"files": files, "environment_files": environments, "parameters": parameters}
     if not resolves_names:
         body = _Renamer(files, limits).rename(body)

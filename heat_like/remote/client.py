@@ -143,6 +143,15 @@ class RestClient:
             "events": events,
         }
 
+    def show_drift(self, stack: str, marker: str | None = None) -> messages.Drift:
+        if not self._is_ours:
+            raise HeatLikeError(
+                f"{self._http.url} is not known to be heat-like, and Heat shows no drift", "NotSupported"
+            )
+        answer = self._http.send("GET", self._path(stack, "drift"), None, {"marker": marker})
+        resources = [read(messages.ResourceDrift, item) for item in self._http.list_in(answer, "resources")]
+        return {"resources": resources, "marker": self._http.map_in(answer).get("marker")}
+
     def list_outputs(self, stack: str, with_values: bool = False) -> list[messages.Output]:
         outputs = [read(messages.Output, item) for item in self._http.get_list(self._path(stack, "outputs"), "outputs")]
         return [self.show_output(stack, output["output_key"]) for output in outputs] if with_values else outputs

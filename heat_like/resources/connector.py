@@ -12,9 +12,10 @@ from typing import ClassVar, NotRequired, TypedDict, TypeVar
 from heat_like.errors import HeatLikeError
 from heat_like.records import Login
 from heat_like.resources.contract import TryAgain
-from heat_like.settings import Settings
+from heat_like.settings import PROVIDERS, Settings
 
-OPENSTACK, AMAZON, KUBERNETES = "openstack", "amazon", "kubernetes"
+OPENSTACK, AMAZON = PROVIDERS
+KUBERNETES = "kubernetes"
 # Seconds for a connection and for an answer. No client may retry by itself: a create must be looked for first.
 CONNECT_TIMEOUT, READ_TIMEOUT = 10, 60
 _PAUSES = (0.2, 1.0, 2.0)

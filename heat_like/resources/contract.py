@@ -7,20 +7,17 @@ from importlib import import_module
 from typing import Any, ClassVar, cast
 
 from heat_like import plugins
+from heat_like.errors import HeatLikeError
 from heat_like.records import Login
 from heat_like.resources.facilities import Facilities, Signalled
 from heat_like.resources.schema import Attribute, Fault, Property, check_fields
 from heat_like.secrecy import Secrecy
+from heat_like.template.function import BadValue
+from heat_like.template.problems import TemplateError
 
 # No template can name these two: the engine itself makes the rows of nodes and the steps of their operations.
 TOSCA_NODE, TOSCA_OPERATION = "a TOSCA node", "a TOSCA operation"
-# Nor this, by which a worker withdraws a login that no stack uses any more.
-SPENT_LOGIN = "a spent login"
-_ENGINE_TYPES = {
-    TOSCA_NODE: ("tosca.node", "Node"),
-    TOSCA_OPERATION: ("tosca.operation", "Operation"),
-    SPENT_LOGIN: ("spent_login", "SpentLogin"),
-}
+_ENGINE_TYPES = {TOSCA_NODE: ("node", "Node"), TOSCA_OPERATION: ("operation", "Operation")}
 
 
 class StepFailed(Exception):
@@ -262,11 +259,30 @@ class ResourceType:
         return step.data.get(name)
 
 
+def describe(error: Exception) -> str:
+    """An error as one cause in a status reason."""
+    if isinstance(error, TemplateError):
+        return "; ".join(problem.brief() for problem in error.problems[:5])
+    if isinstance(error, BadValue):
+        return error.describe(False)
+    return str(error) if isinstance(error, StepFailed | HeatLikeError) else f"{type(error).__name__}: {error}"
+
+
+def type_names() -> list[str]:
+    """Those that a template can name."""
+    return [name for name in plugins.RESOURCE_TYPES.names if "@" not in name]
+
+
+def implementation_of(type_name: str, provider: str) -> str:
+    """The plug-in TYPE@PROVIDER, if there is one, takes the place of TYPE in that provider's stacks."""
+    return variant if (variant := f"{type_name}@{provider}") in plugins.RESOURCE_TYPES.names else type_name
+
+
 @cache
 def load_type(name: str) -> ResourceType:
     if name in _ENGINE_TYPES:
         module, class_name = _ENGINE_TYPES[name]
-        return getattr(import_module(f"heat_like.resources.{module}"), class_name)()  # type: ignore[no-any-return]
+        return getattr(import_module(f"heat_like.resources.tosca.{module}"), class_name)()  # type: ignore[no-any-return]
     if name not in plugins.RESOURCE_TYPES.names:
         raise plugins.PluginError(f'no installed plug-in has the resource type "{name}"', "EntityNotFound")
     return plugins.RESOURCE_TYPES.load(name, ResourceType)()  # type: ignore[no-any-return]

@@ -6,6 +6,7 @@ from heat_like.engine import messages
 from heat_like.engine.messages import Accepted, StackOptions
 from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import StackSource
+from heat_like.resources.connector import Caller
 from heat_like.rpc.transport import ENGINE_TOPIC, Transport
 from heat_like.template.tosca.specs import Task
 from heat_like.tracing import new_request_id
@@ -18,7 +19,8 @@ class Client:
 
     With `reaches_all`, an id also finds a stack of another project. `type_rules` says of resource types, or of patterns
     of them, whether the caller's templates may use them. `request_id` goes into the log, in place of a new one for each
-    call. `origin` is where guests reach the API.
+    call. `origin` is where guests reach the API. A `caller` has logged in to the API, and reaches clouds only with
+    their own token or through `cloud_profiles`; without one, stacks use the credentials of the engine's environment.
     """
 
     def __init__(
@@ -31,11 +33,19 @@ class Client:
         type_rules: dict[str, bool] | None = None,
         request_id: str = "",
         origin: str = "",
+        caller: Caller | None = None,
     ) -> None:
         self._transport, self._request_id = transport, request_id
-        self._context = {"project": project, "user": user, "reaches_all": reaches_all, "type_rules": type_rules or {}}
+        self._context: dict[str, Any] = {
+            "project": project,
+            "user": user,
+            "reaches_all": reaches_all,
+            "type_rules": type_rules or {},
+        }
         if origin:
             self._context["origin"] = origin
+        if caller:
+            self._context["caller"] = caller
 
     def create_stack(self, name: str, source: StackSource, options: StackOptions | None = None) -> Accepted:
         accepted: Accepted = self._call("1.0", "create_stack", name=name, source=source, options=options or {})
@@ -120,6 +130,11 @@ class Client:
         """The stack's status, and the events of its whole tree after `marker`."""
         progress: messages.Progress = self._call("1.0", "watch_stack", stack=stack, marker=marker)
         return progress
+
+    def show_drift(self, stack: str, marker: str | None = None) -> messages.Drift:
+        """Where the clouds differ from the stack and its nested stacks. A large one takes several calls."""
+        drift: messages.Drift = self._call("1.0", "show_drift", stack=stack, marker=marker)
+        return drift
 
     def list_outputs(self, stack: str, with_values: bool = False) -> list[messages.Output]:
         return list(self._call("1.0", "list_outputs", stack=stack, with_values=with_values))

@@ -56,8 +56,8 @@ class Node:
             raise
         doorbells = Doorbells(transport, service.allow_local_types)
         self._owner = Owner(self.store, settings, self.presence, doorbells, agendas, on_end)
-        self._worker = Worker(self.store, service, self.presence, doorbells.wake, agendas)
-        self._sweeper = StraySweeper(self.store, service, agendas, None if is_server else self._owner.own_trees)
+        self._worker = Worker(self.store, settings, self.presence, doorbells.wake, agendas)
+        self._sweeper = StraySweeper(self.store, settings, agendas, None if is_server else self._owner.own_trees)
         self._settings = settings
 
     def start(self) -> None:

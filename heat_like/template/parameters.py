@@ -4,11 +4,12 @@ import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from heat_like import plugins
 from heat_like.secrecy import MASK
-from heat_like.template.budget import Budget, current_budget
+from heat_like.template.budget import current_budget
+from heat_like.template.cloud import AMAZON, Cloud
 from heat_like.template.constraints import AllowedPattern, Constraint, Custom
 from heat_like.template.document import finite_number, json_value
 from heat_like.template.evaluation import UNKNOWN
@@ -16,6 +17,9 @@ from heat_like.template.function import BadValue
 from heat_like.template.problems import BAD_SCHEMA, LimitExceeded, Problem, Report, type_name, unknown_name
 from heat_like.template.source import Where
 from heat_like.template.text import split
+
+if TYPE_CHECKING:
+    from heat_like.template.scope import Surroundings
 
 _TRUTHS = dict.fromkeys(("1", "t", "true", "y", "yes", "on"), True) | dict.fromkeys(
     ("0", "f", "false", "n", "no", "off"), False
@@ -72,7 +76,7 @@ CONVERTERS: dict[str, Callable[[Any], Any]] = {
 
 @dataclass
 class Parameter:
-    """`kind` is a key of CONVERTERS. `unsupported` says why no value can be had here, if that is so.
+    """`kind` is a key of CONVERTERS. With `convert_stored`, what is given only names the value, in AWS Systems Manager.
 
     One that `is_text` takes `1.10` or `no` from a file as it is written. One that is not required can stay null.
     """
@@ -89,7 +93,8 @@ class Parameter:
     description: str = ""
     tags: list[Any] = field(default_factory=list)
     constraints: list[Constraint] = field(default_factory=list)
-    unsupported: str = ""
+    convert_stored: Callable[[Any], Any] | None = None
+    aws_constraint: str = ""
     is_required: bool = True
     is_text: bool = False
 
@@ -122,7 +127,7 @@ def display(kind: str, value: Any, hidden: bool) -> str:
         return MASK
     if kind == "json" or (kind == "any" and not isinstance(value, str)):
         return json.dumps(value)
-    return ",".join(value) if kind == "comma_delimited_list" else str(value)
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 class Given(NamedTuple):
@@ -143,7 +148,7 @@ def bind(
     parameters: Mapping[str, Parameter],
     given: Mapping[str, Given],
     defaults: Mapping[str, Given],
-    budget: Budget,
+    surroundings: "Surroundings",
     report: Report,
 ) -> tuple[dict[str, Any], frozenset[str]]:
     """The value of every parameter, and the names of the hidden ones. A value that is missing or wrong is unknown."""
@@ -152,7 +157,7 @@ def bind(
             message = f'the template has no parameter "{name}"'
             report.error(unknown_name(message, name, parameters, stray.where, kind="UnknownUserParameter", on_key=True))
     values, hidden = {}, set()
-    with budget:
+    with surroundings.budget as budget:
         for name, parameter in parameters.items():
             chosen = given.get(name)
             if chosen is None or chosen.value is None:
@@ -161,6 +166,8 @@ def bind(
                 hidden.add(name)
             try:
                 values[name] = _value(parameter, chosen, defaults.get(name), report)
+                if parameter.convert_stored:
+                    values[name] = _stored_value(parameter, values[name], name in hidden, surroundings.cloud, report)
                 budget.keep(values[name], None)
                 budget.tick()
             except LimitExceeded as error:
@@ -184,7 +191,20 @@ def _value(parameter: Parameter, chosen: Given | None, default: Given | None, re
         report.missing(Problem(message, parameter.where, "UserParameterMissing", on_key=True))
     if chosen is not None:
         value = _accept(parameter, chosen, report, is_default=False, is_used=True)
-    return UNKNOWN if parameter.unsupported else value
+    return value
+
+
+def _stored_value(parameter: Parameter, name: Any, hidden: bool, cloud: Cloud, report: Report) -> Any:
+    assert parameter.convert_stored
+    try:
+        if cloud.provider != AMAZON and not cloud.is_offline:
+            raise BadValue("its value is in AWS Systems Manager, so it needs the provider amazon")
+        with current_budget().paused:
+            value = name if name is UNKNOWN else cloud.stored_value(name)
+        return value if value is UNKNOWN else parameter.convert_stored(value)
+    except BadValue as error:
+        report.error(parameter.problem(error, parameter.where, hidden))
+        return UNKNOWN
 
 
 def _accept(parameter: Parameter, given: Given, report: Report, *, is_default: bool, is_used: bool) -> Any:
@@ -236,10 +256,6 @@ def _patterns_compile(parameter: Parameter, report: Report) -> bool:
 
 
 def _report_unsupported(parameter: Parameter, report: Report) -> None:
-    if parameter.unsupported:
-        report.unsupported(
-            Problem(f'parameter "{parameter.name}": {parameter.unsupported}', parameter.where, on_key=True)
-        )
     for constraint in parameter.constraints:
         if isinstance(constraint, Custom) and not constraint.is_installed:
             message = f'no installed plug-in has the custom constraint "{constraint.name}"'

@@ -147,6 +147,9 @@ class Report:
         """A fault that Heat's validation lets pass, though a create is refused for it."""
         (self.warn if self._values_optional and (even_offline or not self._offline) else self.error)(problem)
 
+    def refused_at_create(self, problem: Problem) -> None:
+        (self.warn if self._values_optional else self.error)(problem)
+
     def missing(self, problem: Problem) -> None:
         if not self._values_optional:
             self.error(problem)

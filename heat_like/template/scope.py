@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from heat_like.settings import Cloud, Limits
+from heat_like.settings import Limits
 from heat_like.template.budget import Budget
+from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import Definitions
 from heat_like.template.evaluation import UNKNOWN, resolve
 from heat_like.template.files import Files
@@ -40,14 +41,14 @@ class Identity:
 
 @dataclass(frozen=True)
 class Surroundings:
-    """What all stacks of one tree share. What depends on `cloud` or `exports` is unknown without them.
+    """What all stacks of one tree share. What depends on `exports` is unknown without them.
 
     `exports` gives an exported value and whether it is hidden, or None if nothing has that name.
     """
 
     files: Files = field(default_factory=dict)
     limits: Limits = field(default_factory=Limits)
-    cloud: Cloud | None = None
+    cloud: Cloud = field(default_factory=Cloud)
     exports: Callable[[str], tuple[Any, bool] | None] | None = None
 
     @lazy

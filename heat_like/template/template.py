@@ -14,8 +14,9 @@ import cachetools
 
 from heat_like import plugins
 from heat_like.errors import suggest
-from heat_like.settings import Cloud, Limits
+from heat_like.settings import Limits
 from heat_like.template.budget import Budget
+from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import Definitions, ResourceKeys
 from heat_like.template.document import Document, load_map
 from heat_like.template.files import Files
@@ -154,7 +155,7 @@ class Template(Mapping[str, Any]):
                 registry = registry.adding({name: function})
         return registry
 
-    def pseudo_parameters(self, identity: Identity, cloud: Cloud | None) -> dict[str, Any]:
+    def pseudo_parameters(self, identity: Identity, cloud: Cloud) -> dict[str, Any]:
         raise NotImplementedError
 
     def read_parameter(self, name: str, snippet: dict[str, Any], where: Where, report: Report) -> Parameter | None:

@@ -1,6 +1,7 @@
 """What each cloud's folder gives to the one suite that all types must pass: `CASES`, in files named *_cases.py."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -39,3 +40,5 @@ class Case:
     verify: Callable[[Any, str, dict[str, Any]], None] | None = None
     # For a type that has nothing to update: `changes` replace it.
     is_replaced: bool = False
+    # A context manager around the run, for what the test cloud lacks. It is given the cloud and pytest's monkeypatch.
+    setting: Callable[[Any, Any], AbstractContextManager] = lambda cloud, monkeypatch: nullcontext()

@@ -126,7 +126,7 @@ def test_a_loop_over_an_unknown_list_leaves_its_names_open(errors):
     assert errors(text, parameters={"Names": "Two"}) == ['Fn::GetAtt: there is no resource named "BoxOne"']
 
 
-def test_a_value_in_systems_manager_is_unknown_offline_and_refused_by_the_engine(check):
+def test_a_value_in_systems_manager_is_unknown_offline_and_refused_on_openstack(check):
     text = aws("Parameters: {Ami: {Type: 'AWS::SSM::Parameter::Value<AWS::EC2::Image::Id>', Default: /a}}")
     offline = check(text, offline=True)
-    assert (len(offline.errors), len(offline.warnings), len(check(text).errors)) == (0, 1, 1)
+    assert (len(offline.errors), len(offline.warnings), len(check(text).errors)) == (0, 0, 1)

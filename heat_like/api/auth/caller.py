@@ -1,6 +1,6 @@
 """What a login gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from falcon import Request
@@ -18,6 +18,7 @@ class Caller:
     project_name: str | None = None
     user_domain_id: str | None = None
     project_domain_id: str | None = None
+    token: str | None = field(default=None, repr=False)
 
 
 class Login(Protocol):

@@ -62,6 +62,7 @@ class KeystoneLogin:
             project_name=user.project_name,
             user_domain_id=user.user_domain_id,
             project_domain_id=user.project_domain_id,
+            token=shown["HTTP_X_AUTH_TOKEN"].strip(),
         )
 
 

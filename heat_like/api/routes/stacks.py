@@ -43,6 +43,10 @@ def files(call: Call) -> Any:
     return call.client.show_files(call.stack)
 
 
+def drift(call: Call) -> Any:
+    return call.client.show_drift(call.stack, call.text("marker"))
+
+
 def export(call: Call) -> Any:
     return call.client.export_stack(call.stack)
 

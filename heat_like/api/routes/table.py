@@ -79,6 +79,7 @@ ROUTES = (
     Route("GET", f"{_STACK}/template", "stacks:template", stacks.template),
     Route("GET", f"{_STACK}/environment", "stacks:environment", stacks.environment),
     Route("GET", f"{_STACK}/files", "stacks:files", stacks.files),
+    Route("GET", f"{_STACK}/drift", "stacks:drift", stacks.drift),
     Route("GET", f"{_STACK}/export", "stacks:export", stacks.export),
     Route("GET", f"{_STACK}/outputs", "stacks:list_outputs", stacks.list_outputs),
     Route("GET", f"{_STACK}/outputs/{{key:path}}", "stacks:show_output", stacks.show_output),

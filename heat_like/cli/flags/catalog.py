@@ -3,6 +3,7 @@
 from typing import Any
 
 from heat_like.cli.flags.shared import YAML_FIRST, add_command, add_format, add_group, add_list_format, add_pairs
+from heat_like.settings import PROVIDERS
 
 
 def add_catalog(commands: Any) -> None:
@@ -45,6 +46,7 @@ def _add_types(types: Any) -> None:
 
     show = add_command(types, "show", "catalog:show_type", "show a type's properties and attributes")
     show.add_argument("type", metavar="TYPE")
+    show.add_argument("--provider", choices=PROVIDERS, help="whose form of an AWS type to show; default: openstack")
     form = show.add_mutually_exclusive_group()
     form.add_argument("--template-type", choices=("hot", "cfn"), help="print a template around one such resource")
     form.add_argument("--long", action="store_true", help="add the description")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from heat_like.cli.flags.values import count, pair, sort_key
+from heat_like.settings import PROVIDERS
 
 ONE_FORMATS = ("table", "json", "yaml", "value", "shell")
 LIST_FORMATS = ("table", "json", "yaml", "value", "csv")
@@ -82,6 +83,7 @@ def add_values(parser: ArgumentParser) -> None:
     )
     add_pairs(parser, "--parameter", "KEY=VALUE", "a parameter's value")
     add_pairs(parser, "--parameter-file", "KEY=FILE", "a parameter whose value is the text of a file")
+    parser.add_argument("--provider", choices=PROVIDERS, help="where AWS's types go; a stack keeps its own")
 
 
 def add_pairs(parser: ArgumentParser, flag: str, metavar: str, text: str) -> None:

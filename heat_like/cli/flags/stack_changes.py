@@ -32,7 +32,7 @@ def add_changes(stack: Any) -> None:
         "--clear-parameter", action="append", default=[], metavar="KEY", help="with --existing: use its default"
     )
     update.add_argument("--show-nested", action="store_true", help="with --dry-run: show nested stacks too")
-    update.add_argument("--converge", action=Unsupported, nargs=0, help="repairing drift is not supported")
+    update.add_argument("--converge", action="store_true", help="read the resources back, and repair what has drifted")
     _add_definition(update, "update")
 
     delete = _add_for_each(stack, "delete", "changes:delete", "delete stacks")

@@ -44,6 +44,11 @@ def add_queries(stack: Any) -> None:
     show.add_argument("--no-resolve-outputs", action="store_true", help="leave the outputs out")
     add_format(show)
 
+    drift = add_stack_command(stack, "drift", "drift:show", "show where the clouds differ from a stack")
+    drift.add_argument("--all", action="store_true", help="list the resources without drift too")
+    drift.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 if anything has drifted")
+    add_list_format(drift)
+
 
 def add_parts(stack: Any) -> None:
     add_group(stack, "output", "a stack's outputs", _add_outputs)

@@ -104,7 +104,8 @@ def _next_link(page: Object) -> str | None:
     for key, value in page.items():
         if key.endswith("_links"):
             return next((link["href"] for link in value if link["rel"] == "next"), None)
-    return page.get("next") or page.get("links", {}).get("next")  # Glance's, and Keystone's
+    link: str | None = page.get("next") or page.get("links", {}).get("next")  # Glance's, and Keystone's
+    return link
 
 
 NETWORKS = Collection(NETWORK, "/networks", "network")

@@ -248,9 +248,9 @@ class EachMemberIn(Function):
 
 
 class AccountLookup(Function):
-    """What an AWS account holds. Without one it is unknown, and so is the rule that asks."""
+    """What an AWS account holds. Offline it is unknown, and so is the rule that asks."""
 
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
-        if evaluation.scope.surroundings.cloud is not None:
-            raise BadValue("it needs an AWS account, and no installed plug-in reaches one")
+        if not evaluation.scope.surroundings.cloud.is_offline:
+            raise BadValue("it is not supported")
         return evaluation.unknown()

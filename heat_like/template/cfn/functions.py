@@ -1,13 +1,15 @@
-"""The CloudFormation functions that Heat has, with Heat's answers."""
+"""The CloudFormation functions that Heat has, with Heat's answers but on the provider amazon."""
 
+import base64
 import itertools
 import json
 import re
 from typing import Any
 
 from heat_like.template import conditions
+from heat_like.template.cloud import AMAZON
 from heat_like.template.document import json_value
-from heat_like.template.evaluation import Evaluation
+from heat_like.template.evaluation import UNKNOWN, Evaluation
 from heat_like.template.facade import ResourceFacade
 from heat_like.template.function import BadValue, Function
 from heat_like.template.nodes import OMITTED, Literal, Node, items_of
@@ -17,6 +19,7 @@ from heat_like.template.scope import Scope
 from heat_like.template.text import Join, as_index, scalar_replacements, split, substitute
 
 NO_VALUE = "AWS::NoValue"
+_ZONES_PIN = "zones:"
 _MEMBER = re.compile(r"\.member\.([0-9]{1,9})\.(.*)", re.DOTALL)
 
 
@@ -84,12 +87,26 @@ class GetAZs(Function):
     """The availability zones of the region."""
 
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
-        cloud = evaluation.scope.surroundings.cloud
-        return list(cloud.availability_zones) if cloud else evaluation.unknown()
+        scope, region = evaluation.scope, arguments if isinstance(arguments, str) else ""
+        if (key := _ZONES_PIN + region) not in scope.bindings.pins:
+            with scope.budget.paused:
+                if (zones := scope.surroundings.cloud.availability_zones(region)) is UNKNOWN:
+                    return evaluation.unknown()
+            scope.bindings.pins[key] = zones
+        return scope.bindings.pins[key]
 
 
 class Select(Function):
-    """`[index, list]` or `[key, map]`: one item. One that is not there gives empty text."""
+    """`[index, list]` or `[key, map]`: one item. One that is not there gives empty text, or on amazon fails."""
+
+    def call(self, arguments: Any, evaluation: Evaluation) -> Any:
+        item = super().call(arguments, evaluation)
+        if evaluation.scope.surroundings.cloud.provider == AMAZON:
+            index, collection = arguments
+            size = len(collection or ())
+            if not (size and isinstance(collection, str | dict)) and not 0 <= as_index(index) < size:
+                raise BadValue(f"there is no item {{}}: the list has {size}", index)
+        return item
 
     def apply(self, index: Any, collection: Any) -> Any:
         if collection is None or collection == "":
@@ -126,7 +143,12 @@ class Replace(Function):
 
 
 class Base64(Function):
-    """The text itself, as in Heat, whose resource types encode it."""
+    """The text in Base64 on amazon. Else the text itself, as in Heat, whose resource types encode it."""
+
+    def call(self, arguments: Any, evaluation: Evaluation) -> Any:
+        text = super().call(arguments, evaluation)
+        is_encoded = evaluation.scope.surroundings.cloud.provider == AMAZON
+        return base64.b64encode(text.encode()).decode() if is_encoded else text
 
     def apply(self, its_argument: str, /) -> str:
         return its_argument

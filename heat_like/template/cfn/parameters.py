@@ -28,19 +28,20 @@ _KEYS = (
     "Description",
     "ConstraintDescription",
 )
-_AWS_IDS = (
-    "AWS::EC2::AvailabilityZone::Name",
-    "AWS::EC2::Image::Id",
-    "AWS::EC2::Instance::Id",
-    "AWS::EC2::KeyPair::KeyName",
-    "AWS::EC2::SecurityGroup::GroupName",
-    "AWS::EC2::SecurityGroup::Id",
-    "AWS::EC2::Subnet::Id",
-    "AWS::EC2::Volume::Id",
-    "AWS::EC2::VPC::Id",
-    "AWS::Route53::HostedZone::Id",
-    "AWS::SSM::Parameter::Name",
-)
+# Each with the constraint that looks for its value on amazon.
+_AWS_IDS = {
+    "AWS::EC2::AvailabilityZone::Name": "aws.availability_zone",
+    "AWS::EC2::Image::Id": "aws.image",
+    "AWS::EC2::Instance::Id": "aws.instance",
+    "AWS::EC2::KeyPair::KeyName": "aws.key_pair",
+    "AWS::EC2::SecurityGroup::GroupName": "aws.security_group_name",
+    "AWS::EC2::SecurityGroup::Id": "aws.security_group",
+    "AWS::EC2::Subnet::Id": "aws.subnet",
+    "AWS::EC2::Volume::Id": "aws.volume",
+    "AWS::EC2::VPC::Id": "aws.vpc",
+    "AWS::Route53::HostedZone::Id": "aws.hosted_zone",
+    "AWS::SSM::Parameter::Name": "aws.ssm_parameter",
+}
 _SSM_VALUE = re.compile(r"AWS::SSM::Parameter::Value<(.+)>")
 
 
@@ -83,7 +84,9 @@ def read_parameter(name: str, snippet: dict[str, Any], where: Where, types: Type
     parameter = Parameter(name, kind, where, convert, snippet.get("Default"), "Default")
     parameter.description = str(snippet.get("Description") or "")
     if stored:
-        parameter.unsupported = "its value is in AWS Systems Manager, and no installed plug-in reaches that"
+        parameter.convert_stored = types[stored[1]][1]
+    else:
+        parameter.aws_constraint = _AWS_IDS.get(type_name.removeprefix("List<").removesuffix(">"), "")
     for key, value in snippet.items():
         try:
             if key == "NoEcho":

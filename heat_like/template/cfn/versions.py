@@ -4,11 +4,11 @@ from functools import cache, cached_property
 from typing import Any, ClassVar
 
 from heat_like.errors import suggest
-from heat_like.settings import Cloud
 from heat_like.template import conditions
 from heat_like.template.cfn import aws_functions as aws
 from heat_like.template.cfn import for_each, parameters
 from heat_like.template.cfn import functions as heat
+from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import Assertion, Definitions, ResourceKeys
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.nodes import Node
@@ -57,8 +57,8 @@ class Heat20121212(Template):
     parameter_types: ClassVar[parameters.Types] = parameters.HEAT_TYPES
     functions = FunctionRegistry({**heat.SHARED_WITH_HOT, "Fn::FindInMap": heat.FindInMap, "Fn::GetAtt": heat.GetAtt})
 
-    def pseudo_parameters(self, identity: Identity, cloud: Cloud | None) -> dict[str, Any]:
-        region = cloud.region if cloud else UNKNOWN
+    def pseudo_parameters(self, identity: Identity, cloud: Cloud) -> dict[str, Any]:
+        region = cloud.pseudo_parameters().get("AWS::Region", UNKNOWN)
         return {"AWS::StackId": identity.arn, "AWS::StackName": identity.name, "AWS::Region": region}
 
     def read_parameter(self, name: str, snippet: dict[str, Any], where: Where, report: Report) -> Parameter | None:
@@ -118,12 +118,11 @@ class Aws20100909(Heat20121212):
         }
     )
 
-    def pseudo_parameters(self, identity: Identity, cloud: Cloud | None) -> dict[str, Any]:
+    def pseudo_parameters(self, identity: Identity, cloud: Cloud) -> dict[str, Any]:
+        known = cloud.pseudo_parameters()
         return super().pseudo_parameters(identity, cloud) | {
-            "AWS::AccountId": identity.project,
-            "AWS::Partition": "aws" if cloud else UNKNOWN,
-            "AWS::URLSuffix": "amazonaws.com" if cloud else UNKNOWN,
-            "AWS::NotificationARNs": [] if cloud else UNKNOWN,
+            **{name: known.get(name, UNKNOWN) for name in ("AWS::AccountId", "AWS::Partition", "AWS::URLSuffix")},
+            "AWS::NotificationARNs": UNKNOWN if cloud.is_offline else [],
             heat.NO_VALUE: None,
         }
 

@@ -2,9 +2,9 @@
 
 from typing import Any, ClassVar
 
-from heat_like.settings import Cloud
 from heat_like.template import conditions, references, text
 from heat_like.template.cfn import functions as cfn
+from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import ResourceKeys
 from heat_like.template.facade import ResourceFacade
 from heat_like.template.hot import containers, lookups, parameters, strings
@@ -74,7 +74,7 @@ class Hot20130523(Template):
         }
     )
 
-    def pseudo_parameters(self, identity: Identity, cloud: Cloud | None) -> dict[str, Any]:
+    def pseudo_parameters(self, identity: Identity, cloud: Cloud) -> dict[str, Any]:
         return {"OS::stack_id": identity.id, "OS::project_id": identity.project, "OS::stack_name": identity.name}
 
     def read_parameter(self, name: str, snippet: dict[str, Any], where: Where, report: Report) -> Parameter | None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from heat_like.settings import Cloud
 from heat_like.template.budget import Budget
+from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import Definitions, ResourceKeys
 from heat_like.template.files import Files
 from heat_like.template.parameters import Parameter
@@ -73,7 +73,7 @@ class Tosca10(Template):
             topology = Topology(scope, self._library(scope.surroundings.files, budget), is_1_3=self.minor >= 3)
         return Definitions(outputs=topology.outputs, topology=topology)
 
-    def pseudo_parameters(self, identity: Identity, cloud: Cloud | None) -> dict[str, Any]:
+    def pseudo_parameters(self, identity: Identity, cloud: Cloud) -> dict[str, Any]:
         return {}
 
     def _with_nodes(self, nodes: dict[str, Any]) -> Template:

@@ -236,6 +236,7 @@ def upgrade() -> None:
         sa.Column("tags", TEXT, nullable=False),
         sa.Column("definition", SEALED, nullable=False),
         sa.Column("creator", TEXT, nullable=False),
+        sa.Column("keyring", SEALED, nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("stacks_by_depth", "stacks", ["project", "depth", "deleted_at"])

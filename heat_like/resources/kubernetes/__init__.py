@@ -1,0 +1,1 @@
+"""The type for the objects of Kubernetes, on its official client."""

@@ -22,6 +22,7 @@ from heat_like.rpc.node import Node
 from heat_like.settings import Database, Service, Settings
 
 REPOSITORY = Path(__file__).parent.parent
+SHARED = Path(os.environ.get("HEAT_LIKE_SHARED", REPOSITORY.parent / "shared")).absolute()
 COMMAND = [sys.executable, "-m", "heat_like"]
 
 

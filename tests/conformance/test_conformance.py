@@ -8,14 +8,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.servers import SERVER_URLS, Cluster
-from tests.support import COMMAND, REPOSITORY, require, serving
+from tests.support import COMMAND, SHARED, require, serving
 
-SHARED = Path(os.environ.get("HEAT_LIKE_SHARED", REPOSITORY.parent / "shared"))
 # TripleO's templates are fetched with pip, which needs the user's own settings.
 USERS_ENVIRONMENT = dict(os.environ)
 

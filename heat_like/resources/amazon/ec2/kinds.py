@@ -42,7 +42,8 @@ class Kind:
         operation = f"describe_{_spelled(plural, '_')}"
         if self is INSTANCES:
             return [one for group in aws.ec2.list(operation, "Reservations", **arguments) for one in group[plural]]
-        return aws.ec2.list(operation, plural, **arguments)
+        listed = aws.ec2.list(operation, plural, **arguments)
+        return [found | {"Tags": found.get("TagSet")} for found in listed] if self is INTERFACES else listed
 
 
 def _spelled(name: str, separator: str) -> str:

@@ -5,6 +5,7 @@ differs between releases, and in some logs every answer, Secrets included.
 """
 
 import json
+import re
 import threading
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ from heat_like.resources.kubernetes.addresses import Address, Object, field_at
 
 _CONNECTIONS = 64
 _LONGEST_PAGE = 300
+_NOT_PLAIN_IN_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 class Refusal(Exception):
@@ -70,8 +72,7 @@ class Api:
         response = self._pools.request(
             method,
             f"{self.server}{path}{'?' if query else ''}{urlencode(query)}",
-            # The server reads an apply as YAML, which takes no escaped surrogate pairs.
-            body=None if body is None else json.dumps(body, ensure_ascii=False).encode(),
+            body=None if body is None else _as_json(body),
             headers=headers,
             timeout=Timeout(connect=CONNECT_TIMEOUT, read=READ_TIMEOUT),
             redirect=False,
@@ -114,6 +115,13 @@ class Api:
 
 def _root(api_version: str) -> str:
     return f"/{'apis' if '/' in api_version else 'api'}/{api_version}"
+
+
+def _as_json(body: Any) -> bytes:
+    """The server reads an apply as YAML, which takes no escaped surrogate pairs, and no raw control characters."""
+    return _NOT_PLAIN_IN_YAML.sub(
+        lambda match: f"\\u{ord(match[0]):04x}", json.dumps(body, ensure_ascii=False)
+    ).encode()
 
 
 def _as_object(content: bytes) -> Object | None:

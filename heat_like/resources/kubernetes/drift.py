@@ -39,15 +39,15 @@ def observed_manifest(api: Api, path: str, manifest: Object, found: Object) -> O
 def _compare(manifest: Object, found: Object, expected: Object) -> Object:
     if not secret_data.is_secret(manifest):
         return dict(_observed(manifest, _settings(found), _settings(expected)))
-    sides = (_settings(secret_data.without_data(secret_data.concealed(side))) for side in (found, expected))
+    before, after = (_settings(secret_data.without_data(secret_data.concealed(side))) for side in (found, expected))
     actual, wanted = found.get("data") or {}, expected.get("data") or {}
     keys = sorted(key for key in actual.keys() | wanted.keys() if actual.get(key) != wanted.get(key))
-    return dict(_observed(manifest, *sides)) | ({DIFFERING_KEYS: keys} if keys else {})
+    return dict(_observed(manifest, before, after)) | ({DIFFERING_KEYS: keys} if keys else {})
 
 
 def _settings(found: Object) -> Object:
     metadata = {key: value for key, value in found["metadata"].items() if key in _COMPARED_METADATA}
-    return {key: value for key, value in found.items() if key != "status"} | {"metadata": metadata}
+    return {key: value for key, value in found.items() if key not in ("apiVersion", "status")} | {"metadata": metadata}
 
 
 def _observed(written: Any, actual: Any, expected: Any, in_metadata: bool = False) -> Any:
@@ -87,7 +87,7 @@ def _observed_items(written: list[Any], actual: list[Any], expected: list[Any]) 
 
 
 def _item_key(items: list[Any]) -> str | None:
-    if not all(isinstance(item, dict) for item in items):
+    if not items or not all(isinstance(item, dict) for item in items):
         return None
     telling = (key for key in _ITEM_KEYS if len({str(item[key]) for item in items if key in item}) == len(items))
     return next(telling, None)
@@ -110,6 +110,8 @@ def _estimate(wanted: Any, actual: Any, is_quantity: bool = False) -> Any:
         }
     if isinstance(wanted, list) and isinstance(actual, list):
         key = _item_key(wanted)
+        if key and all(_counterpart(item, 0, actual, key) for item in wanted):  # the other items are others'
+            return [_estimate(_counterpart(item, index, wanted, key), item) for index, item in enumerate(actual)]
         return [_estimate(item, _counterpart(item, index, actual, key)) for index, item in enumerate(wanted)]
     if is_quantity:
         from kubernetes.utils import parse_quantity

@@ -3,24 +3,16 @@
 import re
 import time
 from collections.abc import Hashable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from heat_like.resources.connector import KUBERNETES
 from heat_like.resources.contract import Done, NotYet, Observation, Progress, ResourceType, Step, StepFailed, TryAgain
-from heat_like.resources.kubernetes import applying, secret_data
-from heat_like.resources.kubernetes.addresses import (
-    DEFINITION,
-    NAMESPACE,
-    Address,
-    field_at,
-    group_and_kind,
-    name_to_create,
-)
+from heat_like.resources.kubernetes import applying, dependencies, secret_data
+from heat_like.resources.kubernetes.addresses import Address, field_at, group_and_kind, name_to_create
 from heat_like.resources.kubernetes.api import Api, Collection, Refusal
 from heat_like.resources.kubernetes.drift import observed_manifest
-from heat_like.resources.kubernetes.manifests import Manifest, parsed
+from heat_like.resources.kubernetes.manifests import Manifest
 from heat_like.resources.kubernetes.readiness import Unready, judge
 from heat_like.resources.kubernetes.sessions import connect
 from heat_like.resources.schema import Attribute, Boolean, List, Map, Number, String
@@ -28,7 +20,6 @@ from heat_like.template.function import BadValue
 
 # Seconds that an API server may take to serve a kind whose definition has just been established.
 DISCOVERY_LAG = 10
-_ANY_NAMESPACE = (KUBERNETES, "any namespace")
 _IN_METADATA = ("namespace", "uid")
 
 
@@ -101,25 +92,10 @@ class Object(ResourceType):
         return is_named and (_identity(before), _namespace(before)) == (_identity(after), _namespace(after))
 
     def offers(self, properties: dict[str, Any]) -> Iterator[Hashable]:
-        manifest = _as_written(properties)
-        if (kind := group_and_kind(manifest)) == NAMESPACE:
-            yield _ANY_NAMESPACE
-            yield KUBERNETES, NAMESPACE, _known(manifest, "metadata", "name")
-        elif kind == DEFINITION:
-            defined = _known(manifest, "spec", "group"), _known(manifest, "spec", "names", "kind")
-            yield KUBERNETES, DEFINITION, defined if all(defined) else None
+        return dependencies.offered(properties.get("manifest"))
 
     def awaits(self, properties: dict[str, Any]) -> Iterator[Hashable]:
-        """None stands for a name that is not known yet. An object without a namespace may be in any of the stack's."""
-        manifest = _as_written(properties)
-        if (kind := group_and_kind(manifest)) in (NAMESPACE, DEFINITION):
-            return
-        if namespace := _known(manifest, "metadata", "namespace"):
-            yield from ((KUBERNETES, NAMESPACE, name) for name in (namespace, None))
-        elif not _namespace(manifest):
-            yield _ANY_NAMESPACE
-        if "." in kind[0]:
-            yield from ((KUBERNETES, DEFINITION, defined) for defined in (kind, None))
+        return dependencies.awaited(properties.get("manifest"))
 
     def create(self, step: Step) -> Progress:
         api, manifest = connect(step.login), step.properties["manifest"]
@@ -304,13 +280,3 @@ def _identity(manifest: Any) -> tuple[Any, ...]:
 
 def _namespace(manifest: Any) -> Any:
     return field_at(manifest, "metadata", "namespace") or None
-
-
-def _as_written(properties: dict[str, Any]) -> Any:
-    with suppress(BadValue):
-        return parsed(properties.get("manifest"))
-    return None
-
-
-def _known(manifest: Any, *keys: str) -> str | None:
-    return text if isinstance(text := field_at(manifest, *keys), str) and text else None

@@ -10,8 +10,7 @@ from importlib.util import find_spec
 from typing import ClassVar, NotRequired, TypedDict, TypeVar
 
 from heat_like.errors import HeatLikeError
-from heat_like.records import Login
-from heat_like.resources.contract import TryAgain
+from heat_like.resources.contract import Login, TryAgain
 from heat_like.settings import PROVIDERS, Settings
 
 OPENSTACK, AMAZON = PROVIDERS

@@ -4,11 +4,10 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, TypeAlias, cast
 
 from heat_like import plugins
 from heat_like.errors import HeatLikeError
-from heat_like.records import Login
 from heat_like.resources.facilities import Facilities, Signalled
 from heat_like.resources.schema import Attribute, Fault, Property, check_fields
 from heat_like.secrecy import Secrecy
@@ -18,6 +17,9 @@ from heat_like.template.problems import TemplateError
 # No template can name these two: the engine itself makes the rows of nodes and the steps of their operations.
 TOSCA_NODE, TOSCA_OPERATION = "a TOSCA node", "a TOSCA operation"
 _ENGINE_TYPES = {TOSCA_NODE: ("node", "Node"), TOSCA_OPERATION: ("operation", "Operation")}
+
+# How a stack gets into one cloud. What it holds is its connector's business.
+Login: TypeAlias = dict[str, Any]
 
 
 class StepFailed(Exception):

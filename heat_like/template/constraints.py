@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from heat_like import plugins
-from heat_like.records import Login
 from heat_like.template.function import BadValue
 from heat_like.template.patterns import BadPattern, Pattern
 from heat_like.template.source import Where
@@ -140,7 +139,7 @@ class CloudConstraint:
 
     connector: str
 
-    def __call__(self, login: Login, value: Any) -> object:
+    def __call__(self, login: dict[str, Any], value: Any) -> object:
         """Raise BadValue if the cloud has no such thing."""
         raise NotImplementedError
 

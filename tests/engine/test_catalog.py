@@ -4,10 +4,12 @@ import pytest
 
 from heat_like.engine import catalog
 from heat_like.errors import HeatLikeError
+from heat_like.plan.stacks import Rules
+from heat_like.settings import PROVIDERS
 
 
 def names(pattern=None, allows_local=False):
-    return [row["resource_type"] for row in catalog.list_resource_types(pattern, allows_local)]
+    return [row["resource_type"] for row in catalog.list_resource_types(pattern, Rules(allows_local))]
 
 
 @pytest.mark.parametrize(
@@ -30,11 +32,11 @@ def test_a_costly_pattern_is_refused():
 def test_local_types_exist_only_where_they_may_run():
     assert (names("Local"), names("Local", allows_local=True)) == ([], ["Local::Command", "Local::File"])
     with pytest.raises(HeatLikeError, match=r"The Resource Type \(Local::File\) could not be found.$"):
-        catalog.show_resource_type("Local::File", allows_local=False)
+        catalog.show_resource_type("Local::File", Rules(allows_local=False))
 
 
 def test_a_schema_has_heats_form():
-    properties = catalog.show_resource_type("OS::Heat::RandomString", False)["properties"]
+    properties = catalog.show_resource_type("OS::Heat::RandomString", Rules())["properties"]
     del properties["length"]["description"]
     assert properties["length"] == {
         "type": "integer",
@@ -49,8 +51,11 @@ def test_a_schema_has_heats_form():
 
 @pytest.mark.parametrize("language", ["hot", "cfn"])
 @pytest.mark.parametrize("name", names(allows_local=True))
-def test_a_generated_template_is_valid(errors, name, language):
-    assert errors(json.dumps(catalog.generate_template(name, language, True)), offline=True) == []
+def test_a_generated_template_is_valid(cli, write, name, language):
+    for provider in PROVIDERS if name.startswith("AWS::EC2") else ["amazon"]:
+        template = write("t.json", json.dumps(catalog.generate_template(name, language, Rules(provider=provider))))
+        result = cli("validate", template, "--provider", provider)
+        assert result.status == 0, result.err
 
 
 def test_versions_list_their_aliases():

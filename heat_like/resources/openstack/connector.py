@@ -5,9 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from heat_like.records import Login
 from heat_like.resources.connector import Applicant, Connector, NoLogin
-from heat_like.resources.contract import StepFailed, TryAgain
+from heat_like.resources.contract import Login, StepFailed, TryAgain
 from heat_like.resources.openstack.api import COMPUTE, TRUSTS
 from heat_like.resources.openstack.sessions import connect, trustee_session
 from heat_like.settings import Settings

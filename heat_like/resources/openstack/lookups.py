@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from heat_like.records import Login
 from heat_like.resources.connector import OPENSTACK
+from heat_like.resources.contract import Login
 from heat_like.resources.openstack import api as apis
 from heat_like.resources.openstack.api import Api, Collection, Object
 from heat_like.resources.openstack.sessions import connect

@@ -7,8 +7,8 @@ from typing import Any
 
 from cachetools import TTLCache, cached
 
-from heat_like.records import Login
 from heat_like.resources.connector import READ_TIMEOUT, NoLogin
+from heat_like.resources.contract import Login
 from heat_like.resources.openstack.api import Api
 
 _CONNECTIONS_PER_HOST = 64

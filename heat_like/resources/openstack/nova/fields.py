@@ -4,8 +4,21 @@ import json
 from typing import Any
 
 from heat_like.resources.openstack.api import COMPUTE, SERVERS, Api, Object
+from heat_like.template.function import BadValue
 
 TASK = "OS-EXT-STS:task_state"
+MOST_TAGS, _LONGEST_TAG, _LONGEST_METADATA = 50, 60, 255
+
+
+def validate(properties: dict[str, Any]) -> None:
+    for key, value in metadata_as_text(properties["metadata"]).items():
+        if max(len(key), len(value)) > _LONGEST_METADATA:
+            raise BadValue(f"the metadata {{}} is longer than {_LONGEST_METADATA} characters", key)
+    if len(tags := properties["tags"] or ()) > MOST_TAGS:
+        raise BadValue(f"a server has at most {MOST_TAGS} tags")
+    for tag in tags:
+        if not 0 < len(tag) <= _LONGEST_TAG or set(tag) & set(",/"):
+            raise BadValue(f"the tag {{}} must have 1 to {_LONGEST_TAG} characters, and no comma or slash", tag)
 
 
 def is_busy(server: Object) -> bool:
@@ -30,7 +43,8 @@ def why_it_failed(api: Api, server_id: str, action: str) -> str:
     from openstack.exceptions import HttpException
 
     path = SERVERS.path_of(server_id, "os-instance-actions")
-    latest = next((one for one in api.call(COMPUTE, "GET", path)["instanceActions"] if one["action"] == action), {})
+    actions = api.call(COMPUTE, "GET", path)["instanceActions"]
+    latest: Object = next((one for one in actions if one["action"] == action), {})
     try:
         # Only from Victoria on does Nova tell an ordinary user more than "Error".
         answer = api.call(COMPUTE, "GET", f"{path}/{latest.get('request_id')}", microversion="2.84")

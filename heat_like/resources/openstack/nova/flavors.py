@@ -79,7 +79,7 @@ class Flavor(OpenStackObject):
 
     def read_back(self, api: Api, step: Step, found: Object) -> dict[str, Any]:
         """Nothing else of a flavor can change."""
-        wanted, actual = step.properties, {}
+        wanted, actual = step.properties, dict[str, Any]()
         if wanted["extra_specs"] is not None:
             sent = _specs(step)
             actual["extra_specs"] = {

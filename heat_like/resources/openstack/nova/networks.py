@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 from typing import Any
 
 from heat_like.resources.openstack.api import NETWORK, NETWORKS, PORTS, SUBNETS, Api, Object
 from heat_like.resources.openstack.base import agrees, with_ids
+from heat_like.resources.openstack.neutron.values import canonical
 from heat_like.resources.openstack.nova.server_schema import NIC
 from heat_like.template.function import BadValue
 from heat_like.template.problems import UNSUPPORTED
@@ -85,7 +85,7 @@ def exclusive_claims(properties: dict[str, Any]) -> set[str]:
     for entry in known_entries(properties):
         extras = entry[EXTRAS] if isinstance(entry.get(EXTRAS), dict) else {}
         claims += [entry.get("port"), entry.get("fixed_ip"), entry.get("floating_ip"), extras.get("mac_address")]
-    return {claim for claim in claims if claim and isinstance(claim, str)}
+    return {canonical(claim) for claim in claims if claim and isinstance(claim, str)}
 
 
 def nics_of(api: Api, entries: list[Object] | None) -> list[Nic]:
@@ -96,7 +96,7 @@ def nic_of(api: Api, entry: Object) -> Nic:
     fields = {name: value for name, value in with_ids(api, NIC, entry).items() if value}
     extras = _port_fields(fields.pop(EXTRAS, {}))
     nic = Nic(**fields, extras=extras)
-    nic.fixed_ip = nic.fixed_ip and str(ip_address(nic.fixed_ip))
+    nic.fixed_ip = canonical(nic.fixed_ip)
     if nic.port and (nic.network or nic.subnet):
         if (port := api.get(PORTS, nic.port)) and not Nic(nic.network or port["network_id"], nic.subnet).fits(port):
             raise BadValue("the port {} is not on the network and subnet that are given with it", entry["port"])
@@ -146,6 +146,17 @@ def paired(nics: Sequence[Nic], ports: Iterable[Object]) -> list[Object | None]:
     return [found.get(index) for index in range(len(nics))]
 
 
+def entry_for(port: Object | None) -> Object:
+    """For a port that no entry asks for, or for having none.
+
+    No template gives a port with a `fixed_ip`, so an update can tell this from a port that the user gave.
+    """
+    blank = dict.fromkeys(NIC.fields or ())
+    if port is None:
+        return blank | {"allocate_network": NONE}
+    return blank | {"port": port["id"], "fixed_ip": next((one["ip_address"] for one in port["fixed_ips"]), None)}
+
+
 def as_observed(entry: Object, nic: Nic, port: Object, floating_ips: list[Object]) -> Object:
     entry = dict(entry)
     if nic.floating_ip and not any(
@@ -166,8 +177,7 @@ def _port_fields(extras: Object) -> Object:
     fields = {name: value for name, value in extras.items() if value != ""}
     if "qos_policy" in fields:
         fields["qos_policy_id"] = fields.pop("qos_policy")
-    if "mac_address" in fields:
-        fields["mac_address"] = fields["mac_address"].lower().replace("-", ":")
+    fields |= {name: canonical(fields[name]) for name in ("mac_address", "allowed_address_pairs") if name in fields}
     if fields.pop("no_fixed_ips", False):
         fields["fixed_ips"] = []
     return (fields | specs) if (specs := fields.pop("value_specs", None)) else fields

@@ -4,12 +4,14 @@ A port that is made here keeps a mark in its description for life, and only a po
 The mark is the create's token until the server has an id, and that id from then on.
 """
 
+import json
 from collections.abc import Iterable, Sequence
 
 from heat_like.resources.contract import NotYet, Step
 from heat_like.resources.openstack.api import COMPUTE, FLOATING_IPS, PORTS, SERVERS, Api, Object
 from heat_like.resources.openstack.lookups import NEUTRON_SECURITY_GROUP
 from heat_like.resources.openstack.marks import mark_of
+from heat_like.resources.openstack.nova import networks
 from heat_like.resources.openstack.nova.networks import Nic
 
 _LONGEST_NAME = 255
@@ -19,9 +21,26 @@ def attached_to(api: Api, server_id: str) -> list[Object]:
     return list(api.list(PORTS, device_id=server_id))
 
 
+def is_made_for(port: Object, owner: str) -> bool:
+    return port.get("description") == mark_of(owner)
+
+
 def made_for(api: Api, owner: str) -> list[Object]:
     """`owner` is a token or a server's id."""
-    return [port for port in api.list(PORTS, description=mark_of(owner)) if port.get("description") == mark_of(owner)]
+    return [port for port in api.list(PORTS, description=mark_of(owner)) if is_made_for(port, owner)]
+
+
+def read_networks(api: Api, server_id: str, entries: list[Object]) -> list[Object]:
+    """An entry whose port is missing is left out, and a port that no entry asks for is added."""
+    nics, attached = networks.nics_of(api, entries), attached_to(api, server_id)
+    pairs = networks.paired(nics, attached)
+    floating_ips = floating_ips_on(api, attached) if any(nic.floating_ip for nic in nics) else []
+    actual = [
+        networks.as_observed(entry, nic, port, floating_ips)
+        for entry, nic, port in zip(entries, nics, pairs, strict=False)
+        if port
+    ]
+    return actual + [networks.entry_for(port) for port in attached if port not in pairs] or [networks.entry_for(None)]
 
 
 def provide(api: Api, step: Step, owner: str, index: int, nic: Nic, spare: Iterable[Object]) -> Object:
@@ -43,6 +62,17 @@ def hand_over(api: Api, token: str, server_id: str) -> None:
     for port in made_for(api, token):
         if port["device_id"] in ("", server_id):
             api.update(PORTS, port["id"], {"description": mark_of(server_id)})
+
+
+def claim_from_heat(api: Api, step: Step) -> None:
+    """Mark the ports that Heat made for an adopted server, which its export lists."""
+    try:
+        port_ids = [str(port["id"]) for port in json.loads(step.data["internal_ports"])]
+    except (LookupError, TypeError, ValueError):
+        return
+    for port_id in port_ids:
+        if (port := api.get(PORTS, port_id)) and port["device_id"] in ("", step.physical_id):
+            api.update(PORTS, port_id, {"description": mark_of(str(step.physical_id))})
 
 
 def delete_unused(api: Api, owner: str, keeping: Sequence[str | None] = ()) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from heat_like.resources.contract import Done, NotYet, Progress, Step, StepFailed
 from heat_like.resources.openstack.api import SERVERS, Api, Object
+from heat_like.resources.openstack.base import agrees
 from heat_like.resources.openstack.lookups import GLANCE_IMAGE, NOVA_FLAVOR
 from heat_like.resources.openstack.nova import networks, ports, user_data
 from heat_like.resources.openstack.nova.fields import act, metadata_as_text, put_part, why_it_failed
@@ -35,6 +36,7 @@ def begin(api: Api, step: Step, changed: Collection[str]) -> Progress:
     }
     plan["stages"] = [stage for stage in _STAGES if is_needed[stage]]
     if is_needed["networks"]:
+        ports.claim_from_heat(api, step)
         plan |= _plan_ports(api, step)
     return NotYet(data=step.data | {"update": plan}, after=0)
 
@@ -117,22 +119,31 @@ def _wanted_nics(api: Api, step: Step) -> list[Nic]:
 
 def _plan_ports(api: Api, step: Step) -> Plan:
     """The port that each entry keeps, and those that leave. One that no entry ever asked for is left alone."""
-    entries, attached = (step.previous or {}).get("networks"), ports.attached_to(api, str(step.physical_id))
-    before, after = networks.nics_still_there(api, entries), _wanted_nics(api, step)
+    server_id, entries = str(step.physical_id), (step.previous or {}).get("networks")
+    attached, after = ports.attached_to(api, server_id), _wanted_nics(api, step)
+    before = networks.nics_still_there(api, entries)
     if networks.allocation(entries) == networks.AUTO:
         before = [Nic(port["network_id"]) for port in attached]
-    held = [(nic, port) for nic, port in zip(before, networks.paired(before, attached), strict=True) if port]
+    reasons = {port["id"]: Nic() for port in attached if ports.is_made_for(port, server_id)}
+    reasons |= {port["id"]: nic for nic, port in zip(before, networks.paired(before, attached), strict=True) if port}
     kept: list[str | None] = [nic.port for nic in after]
-    # A port is kept only by an entry that would have made the same one.
-    for extras in [nic.extras for nic in after]:
+
+    def can_serve(port: Object, extras: Object) -> bool:
+        """Not a port that the user gave, which may be about to be deleted, nor one that was made otherwise."""
+        if port["id"] in kept or (old := reasons.get(port["id"])) is None:
+            return False
+        is_given = old.port and not old.fixed_ip and not ports.is_made_for(port, server_id)
+        return not is_given and (old.extras == extras if old.extras else agrees(extras, port))
+
+    for extras in sorted((nic.extras for nic in after), key=len, reverse=True):
         alike = [index for index, nic in enumerate(after) if not kept[index] and nic.extras == extras]
-        offered = [port for nic, port in held if not nic.port and nic.extras == extras and port["id"] not in kept]
+        offered = [port for port in attached if can_serve(port, extras)]
         for index, port in zip(alike, networks.paired([after[index] for index in alike], offered), strict=True):
-            kept[index] = port and port["id"]
+            kept[index] = port["id"] if port else None
     wanted_floating_ips = [nic.floating_ip for nic in after]
     return {
         "kept": kept,
-        "leaving": [port["id"] for _, port in held if port["id"] not in kept],
+        "leaving": [port_id for port_id in reasons if port_id not in kept],
         "dissociated": [nic.floating_ip for nic in before if nic.floating_ip not in (None, *wanted_floating_ips)],
     }
 

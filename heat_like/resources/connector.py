@@ -1,5 +1,6 @@
 """How stacks get into a cloud. Only the built-in types use this."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ KUBERNETES = "kubernetes"
 # Seconds for a connection and for an answer. No client may retry by itself: a create must be looked for first.
 CONNECT_TIMEOUT, READ_TIMEOUT = 10, 60
 _PAUSES = (0.2, 1.0, 2.0)
+# They log the bodies of requests, with hidden values in them, and warn of what the error then says again.
+_CLIENT_LOGGERS = ("boto3", "botocore", "keystoneauth", "kubernetes", "openstack")
 
 Answer = TypeVar("Answer")
 
@@ -101,6 +104,8 @@ class Connector:
 
 @cache
 def load_connector(name: str) -> Connector:
+    for client in _CLIENT_LOGGERS:
+        logging.getLogger(client).setLevel(logging.ERROR)
     connector: Connector = import_module(f"heat_like.resources.{name}.connector").CONNECTOR
     return connector
 

@@ -58,7 +58,7 @@ class Site(ExitStack):
             "password = password\nproject_name = service\nuser_domain_id = default\nproject_domain_id = default\n"
             f"www_authenticate_uri = {self.auth_url}"
         )
-        database, settings = self.enter_context(new_database("postgresql")), "auth_strategy = keystone\nlease_time = 5"
+        database, settings = self.enter_context(new_database("postgresql")), "auth_strategy = keystone\ndebug = true"
         self.cluster = self.enter_context(Cluster(self.folder, database, settings, service_user))
         synchronise = [sys.executable, "-m", "heat_like", "db", "sync", "--config-file", self.cluster.config]
         subprocess.run(synchronise, check=True, capture_output=True)
@@ -144,3 +144,4 @@ def test_a_create_outlives_its_processes_and_its_token(site):
     assert site.listed(apis.SERVERS) + site.listed(apis.NETWORKS) == []
     wait_for(lambda: not site.trustors(), 120)
     assert "gAAAA" not in site.cluster.log(), "that is how a token begins"
+    assert "10.9.0.0" not in site.cluster.log(), "any property may be hidden"

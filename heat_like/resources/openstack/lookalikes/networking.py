@@ -1,6 +1,7 @@
 """AWS::EC2::SecurityGroup, EIP and EIPAssociation, on Neutron."""
 
 from contextlib import suppress
+from itertools import combinations
 from typing import Any
 
 from heat_like.resources.contract import Observation, Step
@@ -30,9 +31,7 @@ def _native_rule(direction: str, rule: Object) -> Object:
     protocol, first, last = (None if rule[key] == "-1" else rule[key] for key in ("IpProtocol", "FromPort", "ToPort"))
     if not protocol or (first, last) == ("0", "65535"):  # Neutron has no port 0, and no ports without a protocol
         first = last = None
-    refuse_both(rule, "SourceSecurityGroupId", "SourceSecurityGroupName")
-    if group := rule["SourceSecurityGroupId"] or rule["SourceSecurityGroupName"]:
-        refuse_both({"CidrIp": rule["CidrIp"], "a source group": group}, "CidrIp", "a source group")
+    group = rule["SourceSecurityGroupId"] or rule["SourceSecurityGroupName"]
     return without_blanks(
         {
             "direction": direction,
@@ -40,7 +39,7 @@ def _native_rule(direction: str, rule: Object) -> Object:
             "protocol": protocol and protocol.lower(),
             "port_range_min": first,
             "port_range_max": last,
-            "remote_ip_prefix": rule["CidrIp"],
+            "remote_ip_prefix": None if group else rule["CidrIp"],
             "remote_mode": "remote_group_id" if group else None,
             "remote_group_id": group,
         }
@@ -56,8 +55,7 @@ def _own_rule(rule: Object) -> Object:
     numbers = {"IpProtocol": "protocol", "FromPort": "port_range_min", "ToPort": "port_range_max"}
     own = dict.fromkeys(_RULE) | {key: "-1" if rule[name] is None else str(rule[name]) for key, name in numbers.items()}
     # A rule of AWS tells its IP version only by its prefix.
-    is_open_to_ipv6 = rule["ethertype"] == "IPv6" and not rule["remote_group_id"]
-    prefix = rule["remote_ip_prefix"] or ("::/0" if is_open_to_ipv6 else None)
+    prefix = rule["remote_ip_prefix"] or ("::/0" if rule["ethertype"] == "IPv6" else None)
     return own | {"CidrIp": prefix, "SourceSecurityGroupId": rule["remote_group_id"]}
 
 
@@ -80,6 +78,12 @@ class SecurityGroup(LookAlike):
         "description": From("GroupDescription"),
         "rules": From(*_DIRECTIONS, forth=_native_rules, back=_own_rules),
     }
+
+    def validate(self, properties: dict[str, Any]) -> None:
+        for rule in (rule for name in _DIRECTIONS for rule in properties[name] or ()):
+            for one, other in combinations(("CidrIp", "SourceSecurityGroupId", "SourceSecurityGroupName"), 2):
+                refuse_both(rule, one, other)
+        super().validate(properties)
 
     def observe(self, step: Step) -> Observation | None:
         """A rule that is as it was keeps its spelling."""
@@ -185,7 +189,8 @@ class EIPAssociation(LookAlike):
         "InstanceId": String("The server.", updatable=True, constraint="nova.server"),
         "NetworkInterfaceId": String("The port. By default, the server's oldest.", updatable=True),
     }
-    attributes = SHOW
+    attributes = {"Id": Attribute("Its physical name, which `Ref` gives too."), **SHOW}
+    reference_attribute = "Id"
     mapped = {
         "address": From("EIP"),
         "floatingip_id": From("AllocationId"),
@@ -197,3 +202,6 @@ class EIPAssociation(LookAlike):
         require_one(properties, "EIP", "AllocationId")
         if not properties["InstanceId"] and not properties["NetworkInterfaceId"]:
             raise BadValue("either InstanceId or NetworkInterfaceId is required")
+
+    def attribute(self, step: Step, name: str) -> Any:
+        return step.physical_name if name == "Id" else super().attribute(step, name)

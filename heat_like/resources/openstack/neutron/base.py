@@ -23,7 +23,18 @@ DNS_DOMAIN = {"dns_domain": String("Its DNS domain, with the final dot.", updata
 
 _AGENTS = Collection(NETWORK, "/agents", "agent")
 _API_NAMES = {"network": "network_id", "qos_policy": "qos_policy_id", "tags": None, "value_specs": None}
-_LIVE = ("status", "subnets", "device_id", "device_owner")
+# Attributes that other resources, or the cloud itself, change.
+_LIVE = (
+    "status",
+    "subnets",
+    "device_id",
+    "device_owner",
+    "dns_assignment",
+    "external_gateway_info",
+    "router_id",
+    "port_id",
+    "fixed_ip_address",
+)
 # Neutron empties other optional references and addresses with null, and these with "".
 _NEVER_NULL = ("dns_name", "dns_domain")
 
@@ -72,8 +83,13 @@ class NeutronObject(OpenStackObject):
 
     def validate(self, properties: dict[str, Any]) -> None:
         for key in properties.get("value_specs") or ():
-            if key in self.properties and properties[key] is not None:
-                raise BadValue("value_specs cannot hold {}, which is a property", key)
+            if key in self.properties and properties[key] != self.properties[key].default:
+                raise BadValue("{} is given both as a property and in value_specs", key)
+
+    def replacing_properties(self, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+        """Empty is as good as not set."""
+        changed = super().replacing_properties(old, new)
+        return [name for name in changed if any(side.get(name) not in (None, "", [], {}) for side in (old, new))]
 
     def sent(self, api: Api, step: Step, name: str) -> Any:
         """A property's value as Neutron takes it; None if it is not set."""
@@ -117,9 +133,9 @@ class NeutronObject(OpenStackObject):
 
     def read_back(self, api: Api, step: Step, found: Object) -> dict[str, Any]:
         wanted = {name: value for name, value in step.properties.items() if value not in (None, "")}
-        actual = {}
+        actual, specs = {}, wanted.get("value_specs") or {}
         for name, key in self._keys(wanted).items():
-            if key in found and name not in self.write_only:
+            if key in found and key not in specs:
                 with suppress(BadValue):  # what it named has been renamed or deleted, which says nothing of this object
                     is_same = self.holds(api, name, self.sent(api, step, name), found[key])
                     actual[name] = wanted[name] if is_same else self.as_property(name, found[key])
@@ -127,8 +143,10 @@ class NeutronObject(OpenStackObject):
             actual["tags"] = _same_set(wanted["tags"], found.get("tags") or [])
         if self.agents and (name := self.agents.property) in wanted:
             actual[name] = _same_set(wanted[name], self._hosting_agents(api, step))
-        if specs := wanted.get("value_specs"):
-            differing = [key for key in specs if key in found and not self.holds(api, key, specs[key], found[key])]
+        if specs:
+            differing = [
+                key for key in specs if key in found and not agrees(canonical(specs[key]), canonical(found[key]))
+            ]
             actual["value_specs"] = specs | {key: found[key] for key in differing}
         return actual
 

@@ -67,7 +67,7 @@ class ProviderNet(_Network):
         "availability_zone_hints": List("The zones that it may be placed in.", updatable=True),
     }
     attributes = _ATTRIBUTES
-    api_names = {name: f"provider:{name}" for name in _SEGMENT} | {"router_external": "router:external"}
+    api_names = {"router_external": "router:external", **{name: f"provider:{name}" for name in _SEGMENT}}
 
     def validate(self, properties: dict[str, Any]) -> None:
         if properties["network_type"] == "flat" and properties["segmentation_id"]:

@@ -88,8 +88,8 @@ class Port(NeutronObject):
         return may_be_one(old["network"], new.get("network")) and is_kept("mac_address", old, new)
 
     def displaces(self, old: dict[str, Any], new: dict[str, Any]) -> bool:
-        """The old port may have an address by the cloud's choice that the new one asks for."""
-        return may_be_one(old["network"], new.get("network")) and bool(fixed_ips.chosen(new.get("fixed_ips")))
+        common = fixed_ips.chosen(old["fixed_ips"]) & fixed_ips.chosen(new.get("fixed_ips"))
+        return bool(common) and may_be_one(old["network"], new.get("network"))
 
     def awaits(self, properties: dict[str, Any]) -> Iterable[Hashable]:
         return subnets_of(properties.get("network"))

@@ -53,18 +53,29 @@ class SecurityGroup(NeutronObject):
                         f"a rule's {field} has no effect unless its remote_mode is {field}", kind=UNSUPPORTED
                     )
 
+    def poll_create(self, step: Step) -> Progress:
+        super().poll_create(step)
+        return Done(data={"rules": step.properties["rules"]})
+
+    def update(self, step: Step) -> Progress:
+        """The rules are noted, because what is read back after a failed update lacks those that it was to remove."""
+        super().update(step)
+        return Done(data={"rules": step.properties["rules"]})
+
     def apply(self, api: Api, step: Step, names: Names[str]) -> None:
         """Rules that stay are not touched, and the others go last, so that no traffic stops that is still allowed."""
         if "rules" not in names:
             return
         wanted = {traffic(rule): rule for rule in (_for_api(api, step, rule) for rule in step.properties["rules"])}
-        before = _resolvable(api, step, (step.previous or {}).get("rules") or [])
+        previous = (step.previous or {}).get("rules") or []
+        noted = [rule for rule in step.data.get("rules", ()) if rule not in previous]
+        before = [rule for _, rule in _resolvable(api, step, previous + noted)]
         present = {traffic(rule): rule for rule in self.require(api, step)["security_group_rules"]}
-        ours = {identity(rule) for _, rule in before}
+        ours = set(map(identity, before))
         stale = [rule for key, rule in present.items() if key not in wanted and identity(rule) in ours]
         if _has_egress(step.properties["rules"]):
             stale += [rule for key, rule in present.items() if key not in wanted and _is_default_egress(rule)]
-        elif _has_egress([rule for _, rule in before]):
+        elif _has_egress(before):
             wanted |= {traffic(rule): present.get(traffic(rule), rule) for rule in _ALL_EGRESS}
             stale = [rule for rule in stale if traffic(rule) not in wanted]
         for key, rule in wanted.items():

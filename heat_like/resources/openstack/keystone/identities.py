@@ -17,6 +17,8 @@ from heat_like.template.function import BadValue
 from heat_like.template.source import Path
 
 _LONGEST_NAME, _UNIQUE_END = 64, 13
+# A conflict that waiting does not resolve.
+_NAME_IS_TAKEN = "Conflict occurred attempting to store"
 _NAME = String("Its name, which is unique in its domain.", updatable=True)
 _COMMON = {
     "name": _NAME,
@@ -52,6 +54,14 @@ class _Identity(OpenStackObject):
     def must_delete_first(self, old: dict[str, Any], new: dict[str, Any]) -> bool:
         return bool(new.get("name")) and all(old.get(key) == new.get(key) for key in ("name", "domain"))
 
+    def create(self, step: Step) -> Progress:
+        with _refusals(step):
+            return super().create(step)
+
+    def send(self, api: Api, step: Step, fields: Object) -> None:
+        with _refusals(step):
+            super().send(api, step, fields)
+
     def creation(self, api: Api, step: Step) -> Object:
         fields = {key: value for key, value in super().creation(api, step).items() if value != ""}
         return fields | {"name": _name_of(step)}
@@ -76,6 +86,22 @@ class _Identity(OpenStackObject):
         if (name := step.properties["name"]) is not None and found["name"].strip() == _name_of(step).strip():
             actual["name"] = name
         return actual
+
+
+@contextmanager
+def _refusals(step: Step) -> Iterator[None]:
+    """Keystone may quote a request that it refuses, and the template need not have hidden a password."""
+    try:
+        with explained(OPENSTACK):
+            yield
+    except StepFailed as error:
+        password = step.properties.get("password") or ""
+        # The connector has joined the lines of Keystone's words.
+        words = scrubbed(str(error), [password, " ".join(password.split())], True)
+        if _NAME_IS_TAKEN in str(error):
+            raise StepFailed(words) from None
+        error.args = (words,)
+        raise
 
 
 def _name_of(step: Step) -> str:
@@ -161,29 +187,8 @@ class User(_Holder):
         "password_expires_at": Attribute("When the password expires."),
     }
 
-    def create(self, step: Step) -> Progress:
-        with _without_password(step):
-            return super().create(step)
-
-    def send(self, api: Api, step: Step, fields: Object) -> None:
-        with _without_password(step):
-            super().send(api, step, fields)
-
     def changes(self, api: Api, step: Step, changed: Names[str]) -> Object:
         return super().changes(api, step, [name for name in changed if name != "password" or step.properties[name]])
-
-
-@contextmanager
-def _without_password(step: Step) -> Iterator[None]:
-    """Keystone may quote a request that it refuses, and the template need not have hidden the password."""
-    try:
-        with explained(OPENSTACK):
-            yield
-    except StepFailed as error:
-        password = step.properties["password"] or ""
-        # The connector has joined the lines of Keystone's words.
-        error.args = (scrubbed(str(error), [password, " ".join(password.split())], True),)
-        raise
 
 
 class Group(_Holder):

@@ -3,6 +3,7 @@
 import re
 import threading
 from typing import Any
+from urllib.parse import urlsplit
 
 from heat_like.resources.connector import CONNECT_TIMEOUT, READ_TIMEOUT
 
@@ -45,6 +46,7 @@ class Service:
 
     def __init__(self, client: Any) -> None:
         self._client = client
+        self.host: str = urlsplit(client.meta.endpoint_url).hostname or ""
 
     def call(self, operation: str, /, **arguments: Any) -> Object:
         answer: Object = getattr(self._client, operation)(**given(arguments))

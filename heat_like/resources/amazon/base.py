@@ -116,9 +116,10 @@ class AmazonType(ResourceType):
         return Observation(self.read_back(step, found, names), self.fault(found))
 
     def attribute(self, step: Step, name: str) -> Any:
-        if step.memo.get("object") is None:
-            step.memo["object"] = self.require(step)
-        return self.read(connect(step.login), step, step.memo["object"], name)
+        if "object" not in step.memo:
+            # What a step reads is stored, so there a new object must not pass for one that is gone.
+            step.memo["object"] = self.require(step) if step.token else self.current(step)
+        return step.memo["object"] and self.read(connect(step.login), step, step.memo["object"], name)
 
     def must_delete_first(self, old: dict[str, Any], new: dict[str, Any]) -> bool:
         is_taken = bool(self.unique and old.get(self.unique[0]))

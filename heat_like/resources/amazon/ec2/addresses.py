@@ -22,7 +22,8 @@ _ORIGIN = {
 class EIP(Ec2Object, AfterGateways):
     """A public address. A reference gives the address."""
 
-    kind, after_create, write_only, unique = ADDRESSES, ("InstanceId",), ("Domain",), ("Address",)
+    kind, tagged_by, unique = ADDRESSES, "AllocationId", ("Address",)
+    after_create, write_only = ("InstanceId",), ("Domain",)
     properties = {
         "Domain": Text("Either gives an address for VPCs.", updatable=True, choices=("vpc", "standard")),
         "InstanceId": Text("The instance that it leads to.", updatable=True),

@@ -46,6 +46,8 @@ class AfterGateways(ResourceType):
 
 class Ec2Object(AmazonType):
     kind: ClassVar[Kind]
+    # The field by which it is tagged, if that is not its physical id.
+    tagged_by: ClassVar[str] = ""
 
     def creation(self, aws: Aws, step: Step) -> Object:
         """The arguments of the create call, less the tags."""
@@ -68,7 +70,7 @@ class Ec2Object(AmazonType):
         return self.kind.get(aws, physical_id)
 
     def retag(self, aws: Aws, found: Object, added: dict[str, str], removed: list[str]) -> None:
-        resources = [found.get("AllocationId") or found[self.kind.id_key]]
+        resources = [found[self.tagged_by or self.kind.id_key]]
         if removed:
             aws.ec2.call("delete_tags", Resources=resources, Tags=[{"Key": key} for key in removed])
         if added:

@@ -34,7 +34,8 @@ class Instance(Ec2Object, AfterGateways):
     """A virtual machine."""
 
     kind, properties, is_deleted_slowly = INSTANCES, launch.PROPERTIES, True
-    after_create = ("SourceDestCheck", "Volumes")
+    # Protected only at the end, so that one whose create fails can be deleted.
+    after_create = ("SourceDestCheck", "Volumes", "DisableApiTermination")
     write_only = ("BlockDeviceMappings", "PropagateTagsToVolumeOnCreation")
     attributes = {
         **described(
@@ -110,7 +111,7 @@ class Instance(Ec2Object, AfterGateways):
                 listed = aws.ec2.list("describe_instance_credit_specifications", key, InstanceIds=[instance_id])
                 return {"CPUCredits": listed[0]["CpuCredits"]} if listed else None
             case "IamInstanceProfile":
-                arn = dig(found, "IamInstanceProfile.Arn")
+                arn = dig(_profile_link(aws, instance_id), "IamInstanceProfile.Arn")
                 return arn if arn in (None, values[name]) else arn.rpartition("/")[2]
             case "Monitoring":
                 return dig(found, "Monitoring.State") in ("enabled", "pending")
@@ -129,7 +130,7 @@ class Instance(Ec2Object, AfterGateways):
 
     def is_same(self, name: str, wanted: Any, actual: Any) -> bool:
         if name == "UserData":
-            return launch.user_data(wanted) == base64.b64decode(actual or "")
+            return _encoded(wanted) == (actual or "")
         return super().is_same(name, wanted, actual)
 
     def apply(self, aws: Aws, step: Step, found: Object, names: Names) -> NotYet | None:
@@ -174,6 +175,11 @@ class Instance(Ec2Object, AfterGateways):
         return NotYet(waiting_for=f"the instance, which is {state}")
 
 
+def _encoded(user_data: str | None) -> str:
+    """Without the line breaks that it may have been written with."""
+    return base64.b64encode(launch.user_data(user_data)).decode()
+
+
 def _words(found: Object) -> str:
     return f"the instance is {found['State']['Name']}: {dig(found, 'StateReason.Message') or 'EC2 gives no reason'}"
 
@@ -209,7 +215,8 @@ def _change_stopped(aws: Aws, step: Step, names: set[str]) -> None:
     values = step.properties
     _set_attributes(aws, step, _WHILE_STOPPED, names)
     if "UserData" in names:
-        _modify(aws, step, UserData={"Value": launch.user_data(values["UserData"])})
+        text = _encoded(values["UserData"])
+        _modify(aws, step, **({"Attribute": "userData", "Value": text} if text else {"UserData": {"Value": b""}}))
     if names.intersection(_ON_HOSTS):
         aws.ec2.call("modify_instance_placement", InstanceId=step.physical_id, **picked(values, *_ON_HOSTS))
     if "PrivateDnsNameOptions" in names:
@@ -241,12 +248,16 @@ def _change_running(aws: Aws, step: Step, found: Object, names: Names) -> None:
         _set_profile(aws, found["InstanceId"], values["IamInstanceProfile"])
 
 
-def _set_profile(aws: Aws, instance_id: str, name: str | None) -> None:
+def _profile_link(aws: Aws, instance_id: str) -> Object | None:
     filters = [{"Name": "instance-id", "Values": [instance_id]}]
     links = aws.ec2.list(
         "describe_iam_instance_profile_associations", "IamInstanceProfileAssociations", Filters=filters
     )
-    link_id = next((link["AssociationId"] for link in links if link["State"].startswith("associat")), None)
+    return next((link for link in links if link["State"].startswith("associat")), None)
+
+
+def _set_profile(aws: Aws, instance_id: str, name: str | None) -> None:
+    link_id = dig(_profile_link(aws, instance_id), "AssociationId")
     if name and link_id:
         operation = "replace_iam_instance_profile_association"
         aws.ec2.call(operation, AssociationId=link_id, IamInstanceProfile=launch.profile(name))

@@ -15,7 +15,7 @@ _IS_LOST = "private_key_is_lost"
 class KeyPair(Ec2Object):
     """An SSH key. A private key that EC2 makes is in the SSM parameter /ec2/keypair/ID. A reference gives its name."""
 
-    kind, unique = KEY_PAIRS, ("KeyName",)
+    kind, unique, tagged_by = KEY_PAIRS, ("KeyName",), "KeyPairId"
     properties = {
         "KeyName": Text("Its name.", required=True),
         "KeyFormat": Text("The format of the private key that EC2 makes.", default="pem", choices=("pem", "ppk")),

@@ -67,7 +67,6 @@ _PLAIN = {
     "CpuOptions": Map(
         "Its processors.", fields={"CoreCount": Integer("Cores."), "ThreadsPerCore": Integer("Threads.")}
     ),
-    "DisableApiTermination": Boolean("Whether EC2 refuses to terminate it.", updatable=True),
     "EbsOptimized": Boolean("Whether EBS has its own bandwidth. A change restarts it.", updatable=True),
     "EnclaveOptions": Map("Nitro Enclaves.", fields={"Enabled": Boolean("Whether it can have them.")}),
     "HibernationOptions": Map("Hibernation.", fields={"Configured": Boolean("Whether it can hibernate.")}),
@@ -94,6 +93,7 @@ PROPERTIES = {
     "PlacementGroupName": Text("Its placement group."),
     "BlockDeviceMappings": records("Its disks. Only DeleteOnTermination changes in place.", _DEVICE, updatable=True),
     "CreditSpecification": Map("Bursting.", updatable=True, fields={"CPUCredits": Text("standard or unlimited.")}),
+    "DisableApiTermination": Boolean("Whether EC2 refuses to terminate it.", updatable=True),
     "IamInstanceProfile": Text("The name of its instance profile.", updatable=True),
     "Monitoring": Boolean("Whether CloudWatch measures it every minute.", updatable=True),
     "NetworkInterfaces": records("Its interfaces.", _INTERFACE),

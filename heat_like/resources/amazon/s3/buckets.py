@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from heat_like.resources.amazon.api import Aws, Object, code_of
@@ -10,6 +11,7 @@ from heat_like.resources.amazon.fields import TAGS, Document, Text, described, u
 from heat_like.resources.amazon.places import Link, generated_name
 from heat_like.resources.amazon.s3.schema import CONFIGURATIONS
 from heat_like.resources.amazon.s3.settings import SETTINGS, comparable
+from heat_like.resources.amazon.sessions import connect
 from heat_like.resources.amazon.values import agrees, as_text, mark_of, tag_list, tag_map
 from heat_like.resources.contract import Step, StepFailed
 from heat_like.resources.schema import Boolean
@@ -24,6 +26,11 @@ _RESERVED_STARTS = re.compile(r"^(xn-|sthree|amzn-s3-demo)-")
 def _owned(aws: Aws, bucket: str) -> Object:
     """Names are global, and one that is given up can go to another account."""
     return {"Bucket": bucket, "ExpectedBucketOwner": aws.account}
+
+
+def _is_imitation(aws: Aws) -> bool:
+    """Other stores with S3's API drop the tags of a create call, and may keep those of a deleted bucket."""
+    return not aws.s3.host.endswith(f".{aws.domain}")
 
 
 class Bucket(Link):
@@ -53,9 +60,12 @@ class Bucket(Link):
         generated = _RESERVED_STARTS.sub(r"\g<1>0", generated_name(step, 63, "a-zA-Z0-9-").lower()).lstrip("-")
         return step.properties["BucketName"] or generated
 
+    def offers(self, properties: dict[str, Any]) -> Iterable[Hashable]:
+        return [("bucket", name)] if (name := properties["BucketName"]) else []
+
     def is_ours(self, step: Step, found: Object) -> bool:
-        # Stores that imitate S3 drop the tags of the create call.
-        return mark_of(found) == step.token or (self.was_vacant(step) and not found["Tags"])
+        may_be_unmarked = _is_imitation(connect(step.login)) and self.was_vacant(step)
+        return mark_of(found) == step.token or (may_be_unmarked and not found["Tags"])
 
     def find(self, step: Step) -> list[str]:
         try:
@@ -81,6 +91,8 @@ class Bucket(Link):
             CreateBucketConfiguration={"LocationConstraint": region, "Tags": tag_list(marked_tags(step))},
             ObjectLockEnabledForBucket=step.properties["ObjectLockEnabled"] or None,
         )
+        if _is_imitation(aws):
+            self.retag(aws, {"Name": name, "Tags": []}, marked_tags(step), [])
         return name
 
     def fetch(self, aws: Aws, physical_id: str) -> Object | None:
@@ -156,6 +168,10 @@ class BucketPolicy(Link):
         "Bucket": Text("The bucket's name.", required=True),
         "PolicyDocument": Document("What it allows and denies.", required=True, updatable=True),
     }
+
+    def awaits(self, properties: dict[str, Any]) -> Iterable[Hashable]:
+        """Templates spell out the bucket's name where a reference would close a circle."""
+        return [("bucket", properties["Bucket"])]
 
     def place(self, aws: Aws, step: Step) -> str:
         return str(step.properties["Bucket"])

@@ -37,9 +37,17 @@ def masked_entries(entries: dict[str, Any], secrecy: Secrecy) -> dict[str, Any]:
 
 def scrubbed(text: str, value: Any, secrecy: Secrecy) -> str:
     """`text` without the hidden parts of `value`, for messages that we did not write ourselves."""
+    from urllib.parse import quote
+
     spellings = set()
     for secret in _hidden_texts(value, secrecy):
-        spellings |= {secret, repr(secret)[1:-1], json.dumps(secret)[1:-1]}
+        spellings |= {
+            secret,
+            repr(secret)[1:-1],
+            json.dumps(secret)[1:-1],
+            " ".join(secret.split()),
+            quote(secret, "", errors="replace"),
+        }
         spellings |= {line.strip() for line in secret.splitlines()}
     for spelling in sorted(spellings - {""}, key=len, reverse=True):
         text = text.replace(spelling, MASK)

@@ -69,8 +69,9 @@ def _choice(copy: Copy, desired: Desired, seen: Observations, converges: bool) -
         return Choice(Change.REPLACE)
     is_healthy = copy.status == COMPLETE and not details.is_displaced
     if copy.id in seen:
-        if (observation := seen[copy.id]) is None or observation.fault:
+        if (observation := seen[copy.id]) is None or (observation.fault and not kind.holds_data):
             return Choice(Change.REPLACE)
+        is_healthy = is_healthy and not observation.fault
         observed = _as_observed(copy, desired, observation, converges)
     elif not is_healthy and not kind.repairs_in_place:
         return Choice(Change.REPLACE)

@@ -130,6 +130,8 @@ class ResourceType:
     safe_to_repeat: ClassVar[bool] = False
     # Whether a resource that failed is updated next time, not replaced.
     repairs_in_place: ClassVar[bool] = False
+    # Whether one that `observe` finds broken is left to `update`, because a replacement would lose what it holds.
+    holds_data: ClassVar[bool] = False
     # Servers refuse a type that acts on their own machine, unless configured.
     is_local: ClassVar[bool] = False
     # Such a type takes any properties without evaluating them, and has every attribute.

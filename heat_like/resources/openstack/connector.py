@@ -12,7 +12,9 @@ from heat_like.resources.openstack.sessions import connect, trustee_session
 from heat_like.settings import Settings
 
 # Conflicts that waiting does not resolve.
-_LASTING = re.compile(r"quota exceeded|already exists|duplicate entry|already allocated", re.IGNORECASE)
+_LASTING = re.compile(
+    r"quota exceeded|already exists|duplicate entry|attempting to store|already allocated", re.IGNORECASE
+)
 
 
 class OpenStackConnector(Connector):

@@ -63,6 +63,12 @@ def test_a_member_changes_an_attached_volume_and_replaces_it(cloud, engine, monk
     assert engine.delete() == "DELETE_COMPLETE", engine.reason()
 
 
+def test_a_suspended_server_gives_up_its_volume(cloud, engine):
+    engine.create(template(server=SERVER, disk=volume(), link=attachment()))
+    assert engine.act("SUSPEND") == "SUSPEND_COMPLETE", engine.reason()
+    assert engine.delete() == "DELETE_COMPLETE", engine.reason()
+
+
 def test_no_failure_or_drift_replaces_a_volume(cloud, engine):
     elsewhere = volume_type(f"elsewhere-{cloud.unique}", metadata={"volume_backend_name": "none"})
 
@@ -89,6 +95,8 @@ def test_no_failure_or_drift_replaces_a_volume(cloud, engine):
     act(cloud, disk, "os-reset_status", status="available")
     assert (update(size=3), engine.ids()["disk"]) == ("UPDATE_COMPLETE", disk)
     act(cloud, disk, "os-reset_status", status="error")
+    assert drift_of(engine)["disk"]["drift_status"] == "BROKEN"
+    assert (engine.update(options=CONVERGE), engine.ids()["disk"]) == ("UPDATE_FAILED", disk)
     assert (engine.act("CHECK"), "the volume is in status error" in engine.reason()) == ("CHECK_FAILED", True)
 
 

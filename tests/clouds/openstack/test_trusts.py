@@ -58,7 +58,9 @@ class Site(ExitStack):
             "password = password\nproject_name = service\nuser_domain_id = default\nproject_domain_id = default\n"
             f"www_authenticate_uri = {self.auth_url}"
         )
-        database, settings = self.enter_context(new_database("postgresql")), "auth_strategy = keystone\ndebug = true"
+        # A trust is kept for as long as workers look for the strays of a create that was killed.
+        settings = "auth_strategy = keystone\ndebug = true\nstray_watch_time = 1"
+        database = self.enter_context(new_database("postgresql"))
         self.cluster = self.enter_context(Cluster(self.folder, database, settings, service_user))
         synchronise = [sys.executable, "-m", "heat_like", "db", "sync", "--config-file", self.cluster.config]
         subprocess.run(synchronise, check=True, capture_output=True)

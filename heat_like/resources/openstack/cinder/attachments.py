@@ -3,11 +3,12 @@
 from typing import Any
 
 from heat_like.resources.contract import Done, NotYet, Observation, Progress, Step, StepFailed
-from heat_like.resources.openstack.api import VOLUMES, Api
+from heat_like.resources.openstack.api import SERVERS, VOLUMES, Api, Object
 from heat_like.resources.openstack.base import SHOW, OpenStackType, api_of
 from heat_like.resources.openstack.cinder.attaching import Link, attach, detach, is_known_to_nova, links_of
 from heat_like.resources.openstack.cinder.status import require_volume, while_busy
 from heat_like.resources.openstack.lookups import CINDER_VOLUME, NOVA_SERVER
+from heat_like.resources.openstack.nova.fields import act, is_busy
 from heat_like.resources.schema import String
 
 
@@ -64,7 +65,11 @@ class VolumeAttachment(OpenStackType):
         # A volume may be busy with another server, or on its way out with this one.
         if (waiting := while_busy(volume)) and is_known_to_nova(api, link):
             return waiting
+        if "is_asked" not in step.data and (waiting := _wake(api, step, link)):
+            return waiting
         if detach(api, volume, link, step.data.get("is_asked", False)):
+            if step.data.get("was_suspended") and _is_at_rest(api.get(SERVERS, link["server"]), "ACTIVE"):
+                act(api, link["server"], "suspend")
             return Done()
         return NotYet(data=step.data | {"is_asked": True}, waiting_for="Nova to detach the volume")
 
@@ -81,6 +86,20 @@ class VolumeAttachment(OpenStackType):
 
     def adopt(self, step: Step, metadata: dict[str, Any]) -> Done:
         return Done(data={"link": _held(step)})
+
+
+def _wake(api: Api, step: Step, link: Link) -> NotYet | None:
+    """Nova detaches nothing from a suspended server, so that is resumed for the time it takes."""
+    server = api.get(SERVERS, link["server"])
+    if server is None or server["status"] != "SUSPENDED" or not is_known_to_nova(api, link):
+        return None
+    if step.data.get("was_suspended") and _is_at_rest(server, "SUSPENDED"):
+        act(api, link["server"], "resume")
+    return NotYet(data=step.data | {"was_suspended": True}, waiting_for="the server to resume")
+
+
+def _is_at_rest(server: Object | None, status: str) -> bool:
+    return server is not None and server["status"] == status and not is_busy(server)
 
 
 def _wanted(api: Api, step: Step) -> Link:

@@ -34,7 +34,7 @@ def as_texts(entries: dict[str, Any] | None) -> dict[str, str]:
 class Volume(OpenStackObject):
     """A block device that servers can attach."""
 
-    kind = VOLUMES
+    kind, holds_data = VOLUMES, True
     properties = {
         "availability_zone": String("The zone to create it in."),
         "size": Integer("Size in GiB, which can only grow. By default, its source's.", minimum=1, updatable=True),
@@ -146,14 +146,8 @@ class Volume(OpenStackObject):
         api.delete(VOLUMES, volume["id"])
         return NotYet(data=step.data | {"is_deleting": True})
 
-    def check(self, step: Step) -> Progress:
-        api = api_of(step)
-        if is_in_error(volume := self.require(api, step)):
-            raise failure(api, volume)
-        return Done()
-
     def observe(self, step: Step) -> Observation | None:
-        """It gives no fault and nothing that an update cannot change, as either would have the volume replaced."""
+        """It gives nothing that an update cannot change, as that would have the volume replaced."""
         api, wanted = api_of(step), step.properties
         if (volume := self.fetch(api, step)) is None or volume["status"] == "deleting":
             return None
@@ -167,7 +161,8 @@ class Volume(OpenStackObject):
         if volume_type := wanted["volume_type"]:
             with suppress(BadValue):  # the type has been renamed, which says nothing of the volume
                 actual["volume_type"] = volume_type if has_type(api, volume, volume_type) else volume["volume_type"]
-        return Observation({name: value for name, value in actual.items() if wanted[name] is not None})
+        fault = str(failure(api, volume)) if is_in_error(volume) else None
+        return Observation({name: value for name, value in actual.items() if wanted[name] is not None}, fault)
 
     def adopt(self, step: Step, metadata: dict[str, Any]) -> Done:
         return Done(data={"backup_id": step.properties["backup_id"]})

@@ -17,8 +17,6 @@ from heat_like.template.function import BadValue
 from heat_like.template.source import Path
 
 _LONGEST_NAME, _UNIQUE_END = 64, 13
-# A conflict that waiting does not resolve.
-_NAME_IS_TAKEN = "Conflict occurred attempting to store"
 _NAME = String("Its name, which is unique in its domain.", updatable=True)
 _COMMON = {
     "name": _NAME,
@@ -95,12 +93,7 @@ def _refusals(step: Step) -> Iterator[None]:
         with explained(OPENSTACK):
             yield
     except StepFailed as error:
-        password = step.properties.get("password") or ""
-        # The connector has joined the lines of Keystone's words.
-        words = scrubbed(str(error), [password, " ".join(password.split())], True)
-        if _NAME_IS_TAKEN in str(error):
-            raise StepFailed(words) from None
-        error.args = (words,)
+        error.args = (scrubbed(str(error), step.properties.get("password"), True),)
         raise
 
 

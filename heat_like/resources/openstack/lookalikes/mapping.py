@@ -20,7 +20,7 @@ from heat_like.secrecy import Secrecy, within
 from heat_like.template.evaluation import UNKNOWN, holds_unknown
 from heat_like.template.function import BadValue
 
-_TRAITS = ("connector", "has_effects", "safe_to_repeat", "repairs_in_place", "takes_signals")
+_TRAITS = ("connector", "has_effects", "safe_to_repeat", "repairs_in_place", "holds_data", "takes_signals")
 
 
 class From:

@@ -37,7 +37,8 @@ def host_names(value: Object | None) -> Object:
 
 def _ipv6_blocks(found: Object) -> list[str]:
     listed = found.get("Ipv6CidrBlockAssociationSet", ())
-    return [one["Ipv6CidrBlock"] for one in listed if one["Ipv6CidrBlockState"]["State"].startswith("associat")]
+    ended = ("disassociating", "disassociated", "failing", "failed")
+    return [one["Ipv6CidrBlock"] for one in listed if one["Ipv6CidrBlockState"]["State"] not in ended]
 
 
 class VPC(Ec2Object):

@@ -174,7 +174,7 @@ CONSTRAINTS = [
 
 USER_EXTRAS = {
     "ansible": ["ansible-core>=2.16"],
-    "aws": ["boto3>=1.35"],
+    "aws": ["boto3>=1.41.1"],
     "cron": ["croniter>=2"],
     "eventlet": ["eventlet>=0.39"],
     "http-basic": ["bcrypt>=4", "oslo.policy>=4.4"],

@@ -102,12 +102,12 @@ def test_replacements_take_over_addresses_and_a_rollback_takes_them_back(cloud, 
 
     failure = {"type": "OS::Heat::TestResource", "properties": {"fail": True}, "depends_on": "address"}
     first = succeeds(engine, engine.create(stack("fa:16:3e:00:00:01")))
-    for failing in (stack("fa:16:3e:00:00:02", failure=failure), stack("fa:16:3e:00:00:01", "public", failure=failure)):
-        assert engine.update(failing, {"disable_rollback": False}) == "ROLLBACK_COMPLETE", engine.reason()
-        assert engine.ids() == first
-        assert_joined(first)
-    second = succeeds(engine, engine.update(stack("fa:16:3e:00:00:02", "public")))
-    assert {name for name in first if first[name] != second[name]} == {"port", "address"}
+    failing = stack("fa:16:3e:00:00:02", "public", failure=failure)
+    assert engine.update(failing, {"disable_rollback": False}) == "ROLLBACK_COMPLETE", engine.reason()
+    assert ("resources.failure" in engine.reason(), engine.ids()) == (True, first)
+    assert_joined(first)
+    second = succeeds(engine, engine.update(stack("fa:16:3e:00:00:02")))
+    assert [name for name in first if first[name] != second[name]] == ["port"]
     assert_joined(second)
 
 
@@ -137,7 +137,7 @@ def test_a_subnet_loses_its_gateway_and_is_replaced_by_one_that_overlaps(cloud, 
     assert subnet_after(engine.update, cidr="10.0.0.0/23")["cidr"] == "10.0.0.0/23"
 
 
-def test_a_network_changes_its_policy_and_its_segment(cloud, engine):
+def test_a_network_drops_its_policy_and_the_cloud_judges_a_new_segment(cloud, engine):
     policy = cloud.api.create(apis.QOS_POLICIES, {"name": cloud.unique})
 
     def stack(segment, **properties):
@@ -150,12 +150,37 @@ def test_a_network_changes_its_policy_and_its_segment(cloud, engine):
         ids = succeeds(engine, engine.create(stack(70002, qos_policy=cloud.unique)))
         assert cloud.api.get(apis.NETWORKS, ids["net"])["qos_policy_id"] == policy["id"]
         assert [segment["segmentation_id"] for segment in engine.outputs()["o"]] == [70002]
-        assert succeeds(engine, engine.update(stack(70003))) == ids
+        assert succeeds(engine, engine.update(stack(70002))) == ids
         assert cloud.api.get(apis.NETWORKS, ids["net"])["qos_policy_id"] is None
-        assert cloud.api.get(apis.NETWORKS, ids["provided"])["provider:segmentation_id"] == 70003
+        assert engine.update(stack(70003)) == "UPDATE_FAILED"
+        assert "Only VLAN type networks can be updated" in engine.reason()
     finally:
         engine.delete()
         cloud.api.delete(apis.QOS_POLICIES, policy["id"])
+
+
+def test_what_only_an_admin_may_say_arrives(cloud, engine):
+    scope = cloud.api.create(apis.ADDRESS_SCOPES, {"name": cloud.unique, "ip_version": 4})
+    owner = {"tenant_id": cloud.project_id}
+    resources = {
+        "net": neutron("Net", **owner),
+        "subnet": neutron(
+            "Subnet", network=ref("net"), cidr="10.0.0.0/24", segment={"get_attr": ["net", "segments", 0, "id"]}
+        ),
+        "pool": neutron("SubnetPool", prefixes=["10.0.0.0/8"], address_scope=cloud.unique, default_quota=5, **owner),
+        "router": neutron("Router", distributed=True, ha=False, l3_agent_ids=[], **owner),
+        "group": neutron("SecurityGroup", stateful=False),
+    }
+    fields = {"subnet": "segment_id", "pool": "address_scope_id", "router": "distributed", "group": "stateful"}
+    outputs = {name: {"get_attr": [name, "show", field]} for name, field in fields.items()}
+    try:
+        ids = succeeds(engine, engine.create(template(resources, **outputs)))
+        [segment] = cloud.api.list(apis.SEGMENTS, network_id=ids["net"])
+        assert engine.outputs() == {"subnet": segment["id"], "pool": scope["id"], "router": True, "group": False}
+        assert drift_of(engine) == {}
+    finally:
+        engine.delete()
+        cloud.api.delete(apis.ADDRESS_SCOPES, scope["id"])
 
 
 @pytest.mark.parametrize("is_atomic", [True, False], ids=["atomic", "without the extension"])

@@ -59,8 +59,9 @@ class FloatingIP(NeutronObject):
         return is_kept("floating_ip_address", old, new)
 
     def displaces(self, old: dict[str, Any], new: dict[str, Any]) -> bool:
-        """A port's address has one floating IP of each external network."""
-        return all(may_be_one(old[name], new.get(name)) for name in ("port_id", "floating_network"))
+        """An address has one floating IP of each network. The old one may have followed it to a port's replacement."""
+        have_ports = bool(old["port_id"] and new.get("port_id"))
+        return have_ports and may_be_one(old["floating_network"], new.get("floating_network"))
 
     def awaits(self, properties: dict[str, Any]) -> Iterable[Hashable]:
         return [INTERFACE, GATEWAY, *subnets_of(properties.get("floating_network"))]

@@ -1,7 +1,7 @@
 """The rows of the store, as plain objects. Times are seconds since the epoch."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypedDict
 
 from heat_like.secrecy import Secrecy
 
@@ -17,9 +17,6 @@ QUEUED, PENDING, CLAIMED, FINISHED, HELD = "QUEUED", "PENDING", "CLAIMED", "FINI
 ENGINE, WORKER = "engine", "worker"
 # A step that reads an object back, and leaves its copy as it is.
 OBSERVE = "OBSERVE"
-
-# How a stack gets into one cloud. What it holds is its connector's business.
-Login: TypeAlias = dict[str, Any]
 
 
 @dataclass
@@ -47,7 +44,7 @@ class Definition:
 class Keyring:
     """A root stack's login to each cloud that it uses. No rollback or snapshot brings back an older one."""
 
-    logins: dict[str, Login]
+    logins: dict[str, dict[str, Any]]
 
 
 @dataclass
@@ -77,7 +74,7 @@ class Stack:
     def state(self) -> str:
         return f"{self.action}_{self.status}"
 
-    def login(self, connector: str | None) -> Login | None:
+    def login(self, connector: str | None) -> dict[str, Any] | None:
         return self.keyring.logins.get(connector) if self.keyring and connector else None
 
 
@@ -254,7 +251,7 @@ class Order:
     stack_id: str = ""
     is_local: bool = False
     request_id: str = ""
-    login: Login | None = None
+    login: dict[str, Any] | None = None
     prepared: dict[str, Any] = field(default_factory=dict)
     observed: dict[str, Any] | None = None
     displaced: str | None = None

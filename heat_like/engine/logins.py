@@ -9,9 +9,9 @@ from heat_like.db.errors import StoreError
 from heat_like.db.writer import Writer
 from heat_like.engine import doubts
 from heat_like.errors import HeatLikeError
-from heat_like.records import Keyring, Login, Stack
+from heat_like.records import Keyring, Stack
 from heat_like.resources.connector import Applicant, Caller, NoLogin, explained, load_connector, patiently
-from heat_like.resources.contract import StepFailed, TryAgain
+from heat_like.resources.contract import Login, StepFailed, TryAgain
 from heat_like.settings import Settings
 from heat_like.template.cloud import AMAZON, OPENSTACK, Cloud
 from heat_like.template.constraints import cloud_constraint

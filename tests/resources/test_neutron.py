@@ -66,7 +66,11 @@ def group(**rule):
         ("SecurityGroup", {"rules": [{"remote_group_id": "a"}]}, "unless its remote_mode is remote_group_id"),
         ("SecurityGroupRule", RULE | {"port_range_min": 2, "port_range_max": 1}, "2 is above port_range_max 1"),
         ("SecurityGroupRule", RULE | {"remote_group": "a", "remote_ip_prefix": "::/0"}, "cannot both"),
-        ("AWS::EC2::SecurityGroup", group() | {"VpcId": "a"}, "not supported"),
+        (
+            "AWS::EC2::SecurityGroup",
+            group() | {"SecurityGroupIngress": [{"SourceSecurityGroupOwnerId": "a"}]},
+            "not supported",
+        ),
         ("AWS::EC2::SecurityGroup", group(IpProtocol="tcp", FromPort="ssh"), "ssh"),
         ("AWS::EC2::SecurityGroup", group(CidrIp="::/0", SourceSecurityGroupId="a"), "cannot both"),
         ("AWS::EC2::EIPAssociation", {"InstanceId": "a"}, "either EIP or AllocationId"),

@@ -3,12 +3,12 @@
 import os
 from contextlib import suppress
 
-from heat_like.records import Login
 from heat_like.resources.amazon import refusals
 from heat_like.resources.amazon.api import partition_and_domain
 from heat_like.resources.amazon.lookups import stored_parameter
 from heat_like.resources.amazon.sessions import connect, region_of_environment
 from heat_like.resources.connector import Applicant, Connector, NoLogin
+from heat_like.resources.contract import Login
 from heat_like.template.function import BadValue
 
 

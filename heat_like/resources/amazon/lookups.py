@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from heat_like.records import Login
 from heat_like.resources.amazon.api import Aws, Object
 from heat_like.resources.amazon.ec2 import kinds
 from heat_like.resources.amazon.sessions import connect
 from heat_like.resources.connector import AMAZON
+from heat_like.resources.contract import Login
 from heat_like.template.constraints import CloudConstraint
 from heat_like.template.function import BadValue
 

@@ -5,9 +5,9 @@ import threading
 
 from cachetools import TTLCache, cached
 
-from heat_like.records import Login
 from heat_like.resources.amazon.api import Aws
 from heat_like.resources.connector import NoLogin
+from heat_like.resources.contract import Login
 
 
 def region_of_environment() -> str:

@@ -3,9 +3,8 @@
 import re
 from contextlib import suppress
 
-from heat_like.records import Login
 from heat_like.resources.connector import Applicant, Connector, NoLogin
-from heat_like.resources.contract import StepFailed, TryAgain
+from heat_like.resources.contract import Login, StepFailed, TryAgain
 from heat_like.resources.kubernetes.api import Refusal
 from heat_like.resources.kubernetes.sessions import enter
 

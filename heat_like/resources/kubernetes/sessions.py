@@ -9,8 +9,8 @@ from typing import Any
 
 from cachetools import TTLCache, cached
 
-from heat_like.records import Login
 from heat_like.resources.connector import NoLogin
+from heat_like.resources.contract import Login
 from heat_like.resources.kubernetes.api import Api, Refusal
 
 # The client's loaders share one table of temporary files, which has no lock.

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection as Names
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from heat_like import plugins
@@ -85,6 +86,8 @@ class OpenStackObject(OpenStackType):
     ordered: ClassVar[Names[str]] = ()
     # Properties that the cloud does not give back.
     write_only: ClassVar[Names[str]] = ()
+    # Properties with a constraint that are emptied with "", where the others take null.
+    never_null: ClassVar[Names[str]] = ()
     busy_statuses: ClassVar[Names[str]] = ()
     failed_statuses: ClassVar[Names[str]] = ("ERROR",)
     # Whether it lingers after the call that deletes it.
@@ -137,21 +140,34 @@ class OpenStackObject(OpenStackType):
             return None
         return found if name == "show" else found.get(self.api_names.get(name) or name)
 
+    def sent(self, api: Api, step: Step, name: str) -> Any:
+        """A property's value as the cloud takes it; None if it is not set."""
+        value = with_ids(api, self.properties[name], step.properties[name])
+        return step.physical_name if name == "name" and not value else value
+
+    def holds(self, api: Api, name: str, sent: Any, actual: Any) -> bool:
+        """Whether the cloud's value is what sending this one leads to."""
+        return agrees(sent, actual, in_order=name in self.ordered)
+
+    def as_property(self, name: str, actual: Any) -> Any:
+        """The cloud's value as a template would give it."""
+        return actual
+
     def creation(self, api: Api, step: Step) -> Object:
-        """The fields of the create call, less the mark. `value_specs` are passed as they are."""
-        fields = {key: value for key, value in self._fields(api, step, self.properties).items() if value is not None}
-        return fields | (step.properties.get("value_specs") or {})
+        """The fields of the create call, less the mark."""
+        fields = {key: self.sent(api, step, name) for name, key in self.keys(self.properties).items()}
+        return {key: value for key, value in fields.items() if value is not None}
 
     def changes(self, api: Api, step: Step, changed: Names[str]) -> Object:
-        """The fields of the update call. A property that is no longer set is emptied, where it can be."""
+        """The fields of the update call. What is no longer set is emptied, but for a number or a truth value."""
         fields = {}
-        for name in changed:
-            for key, value in self._fields(api, step, [name]).items():
-                if value is not None or self.properties[name].constraint:
-                    fields[key] = value
-                elif (empty := {String: "", List: [], Map: {}}.get(type(self.properties[name]))) is not None:
-                    fields[key] = empty
-        return fields | (step.properties["value_specs"] or {}) if "value_specs" in changed else fields
+        for name, key in self.keys(changed).items():
+            field, value = self.properties[name], self.sent(api, step, name)
+            if value is not None or (field.constraint and name not in self.never_null):
+                fields[key] = value
+            elif isinstance(field, String | List | Map):
+                fields[key] = "" if isinstance(field, String) else [] if isinstance(field, List) else {}
+        return fields
 
     def apply(self, api: Api, step: Step, names: Names[str]) -> None:
         """Carry out those of these properties that need calls of their own, after a create and in an update."""
@@ -159,17 +175,12 @@ class OpenStackObject(OpenStackType):
     def read_back(self, api: Api, step: Step, found: Object) -> dict[str, Any]:
         """See Observation. A property that is not set is the cloud's to choose."""
         actual = {}
-        for name, wanted in step.properties.items():
-            if wanted is not None and name not in self.write_only and (key := self._key(name)) in found:
-                field = self.properties[name]
-                try:
-                    sent = with_ids(api, field, wanted)
-                    is_same = agrees(sent, found[key], in_order=name in self.ordered)
-                except BadValue:  # what it named has been renamed or deleted, which says nothing of this object
-                    continue
-                if isinstance(field, Map) and not field.fields:
-                    is_same = is_same and sent.keys() == found[key].keys()
-                actual[name] = wanted if is_same else found[key]
+        for name, key in self.keys(step.properties).items():
+            if (wanted := step.properties[name]) is not None and key in found and name not in self.write_only:
+                with suppress(BadValue):  # what it named has been renamed or deleted, which says nothing of this object
+                    if (sent := self.sent(api, step, name)) is not None:
+                        is_same = self.holds(api, name, sent, found[key])
+                        actual[name] = wanted if is_same else self.as_property(name, found[key])
         return actual
 
     def send(self, api: Api, step: Step, fields: Object) -> None:
@@ -196,13 +207,6 @@ class OpenStackObject(OpenStackType):
         is_busy = found.get("status") in self.busy_statuses
         return NotYet(waiting_for=f"the {self.kind.noun}, which is {found['status']}") if is_busy else None
 
-    def _key(self, name: str) -> str | None:
-        return None if name == "value_specs" else self.api_names.get(name, name)
-
-    def _fields(self, api: Api, step: Step, names: Names[str]) -> Object:
-        fields = {}
-        for name in names:
-            if key := self._key(name):
-                value = with_ids(api, self.properties[name], step.properties[name])
-                fields[key] = step.physical_name if name == "name" and not value else value
-        return fields
+    def keys(self, names: Names[str]) -> dict[str, str]:
+        """The field for each of these properties that is one."""
+        return {name: key for name in names if (key := self.api_names.get(name, name))}

@@ -13,7 +13,9 @@ from heat_like.settings import Settings
 
 # Conflicts that waiting does not resolve.
 _LASTING = re.compile(
-    r"quota exceeded|already exists|duplicate entry|attempting to store|already allocated", re.IGNORECASE
+    r"quota exceeded|already exists|duplicate entry|attempting to store|already allocated|already has a floating IP"
+    r"|mac address \S+ is in use",
+    re.IGNORECASE,
 )
 
 

@@ -1,10 +1,6 @@
 import json
 import uuid
-from contextlib import suppress
 
-import pytest
-
-from heat_like.errors import HeatLikeError
 from heat_like.resources.openstack.api import COMPUTE, SERVERS, SNAPSHOTS, VOLUME, VOLUME_TYPES, VOLUMES
 from tests.clouds.openstack.cinder_cases import SERVER, servers_of, template, volume, volume_type
 from tests.clouds.openstack.glance_cases import shimmed
@@ -12,16 +8,6 @@ from tests.clouds.suite import drift_of
 from tests.support import wait_for
 
 CONVERGE = {"existing": True, "converge": True}
-
-
-@pytest.fixture
-def cloud(openstack_cloud, engine):
-    """The engine's last stack is deleted, and must leave nothing."""
-    before = openstack_cloud.listing()
-    yield openstack_cloud
-    with suppress(HeatLikeError):
-        engine.delete()
-    assert openstack_cloud.listing() == before
 
 
 def attachment(server="server", disk="disk"):

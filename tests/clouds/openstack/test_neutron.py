@@ -1,28 +1,16 @@
 """What the contract does not reach: replacements, what is someone else's, refusals, and an ordinary member."""
 
 import json
-from contextlib import suppress
 
 import pytest
 from keystoneauth1.exceptions import ConnectTimeout
 
-from heat_like.errors import HeatLikeError
 from heat_like.resources.openstack import api as apis
 from tests.clouds.openstack.neutron_cases import JOINED, NET, SSH, SUBNET, neutron, ref, rules_of
 from tests.clouds.suite import drift_of
 
 CONVERGE = {"existing": True, "converge": True}
 INNER_ROUTER = JOINED | {"router": neutron("Router")}
-
-
-@pytest.fixture
-def cloud(openstack_cloud, engine):
-    """The engine's last stack is deleted, and must leave nothing."""
-    before = openstack_cloud.listing()
-    yield openstack_cloud
-    with suppress(HeatLikeError):
-        engine.delete()
-    assert openstack_cloud.listing() == before
 
 
 def template(resources, **outputs):

@@ -71,7 +71,7 @@ class SecurityGroup(LookAlike):
         "GroupDescription": String("What it is for.", required=True),
         "SecurityGroupIngress": records("What may come in.", **_RULE),
         "SecurityGroupEgress": records("What may go out. By default, everything.", **_RULE),
-        "VpcId": Unsupported("Not supported: a group of Neutron serves all networks."),
+        "VpcId": String("Any will do: a group of Neutron serves all networks."),
     }
     attributes = SHOW
     mapped = {

@@ -1,12 +1,11 @@
 """What Neutron's objects share: tags, `value_specs`, and a description that carries the mark."""
 
 from collections.abc import Collection as Names
-from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple
 
 from heat_like.resources.contract import Step
 from heat_like.resources.openstack.api import NETWORK, Api, Collection, Object
-from heat_like.resources.openstack.base import SHOW, OpenStackObject, agrees, with_ids
+from heat_like.resources.openstack.base import SHOW, OpenStackObject, agrees
 from heat_like.resources.openstack.marks import InDescription, Mark
 from heat_like.resources.openstack.neutron.values import canonical
 from heat_like.resources.schema import Attribute, Boolean, List, Map, Property, String
@@ -35,8 +34,6 @@ _LIVE = (
     "port_id",
     "fixed_ip_address",
 )
-# Neutron empties other optional references and addresses with null, and these with "".
-_NEVER_NULL = ("dns_name", "dns_domain")
 
 
 def fields_as_attributes(**descriptions: str) -> dict[str, Attribute]:
@@ -79,6 +76,7 @@ class Agents(NamedTuple):
 class NeutronObject(OpenStackObject):
     mark: ClassVar[Mark] = _InDescriptionOfSpecs()
     busy_statuses: ClassVar[Names[str]] = ("BUILD",)
+    never_null: ClassVar[Names[str]] = ("dns_name", "dns_domain")
     agents: ClassVar[Agents | None] = None
 
     def validate(self, properties: dict[str, Any]) -> None:
@@ -91,38 +89,25 @@ class NeutronObject(OpenStackObject):
         changed = super().replacing_properties(old, new)
         return [name for name in changed if any(side.get(name) not in (None, "", [], {}) for side in (old, new))]
 
+    def keys(self, names: Names[str]) -> dict[str, str]:
+        keys = {**_API_NAMES, **self.api_names}
+        return {name: key for name in names if (key := keys.get(name, name))}
+
     def sent(self, api: Api, step: Step, name: str) -> Any:
-        """A property's value as Neutron takes it; None if it is not set."""
-        value = with_ids(api, self.properties[name], step.properties[name])
-        if name == "name":
-            return value or step.physical_name
-        return None if value == "" else value
+        return None if (value := super().sent(api, step, name)) == "" else value
 
     def holds(self, api: Api, name: str, sent: Any, actual: Any) -> bool:
-        """Whether the cloud's value is what sending this one leads to."""
-        return agrees(canonical(sent), canonical(actual), in_order=name in self.ordered)
-
-    def as_property(self, name: str, actual: Any) -> Any:
-        """The cloud's value as a template would give it."""
-        return actual
+        return super().holds(api, name, canonical(sent), canonical(actual))
 
     def creation(self, api: Api, step: Step) -> Object:
-        fields = {key: self.sent(api, step, name) for name, key in self._keys(self.properties).items()}
-        return without_blanks(fields) | (step.properties.get("value_specs") or {})
+        return super().creation(api, step) | (step.properties.get("value_specs") or {})
 
     def changes(self, api: Api, step: Step, changed: Names[str]) -> Object:
-        """A number or a truth value that is no longer set stays as it is."""
-        fields = {}
-        for name, key in self._keys(changed).items():
-            field, value = self.properties[name], self.sent(api, step, name)
-            if value is not None or (field.constraint and name not in _NEVER_NULL):
-                fields[key] = value
-            elif isinstance(field, String | List | Map):
-                fields[key] = "" if isinstance(field, String) else [] if isinstance(field, List) else {}
         # Neutron refuses a field that only a create may set, even with the value that it has.
         before = (step.previous or {}).get("value_specs") or {}
         specs = step.properties.get("value_specs") or {}
-        return fields | {key: value for key, value in specs.items() if key not in before or before[key] != value}
+        new_specs = {key: value for key, value in specs.items() if key not in before or before[key] != value}
+        return super().changes(api, step, changed) | new_specs
 
     def apply(self, api: Api, step: Step, names: Names[str]) -> None:
         if "tags" in names:
@@ -133,12 +118,8 @@ class NeutronObject(OpenStackObject):
 
     def read_back(self, api: Api, step: Step, found: Object) -> dict[str, Any]:
         wanted = {name: value for name, value in step.properties.items() if value not in (None, "")}
-        actual, specs = {}, wanted.get("value_specs") or {}
-        for name, key in self._keys(wanted).items():
-            if key in found and key not in specs:
-                with suppress(BadValue):  # what it named has been renamed or deleted, which says nothing of this object
-                    is_same = self.holds(api, name, self.sent(api, step, name), found[key])
-                    actual[name] = wanted[name] if is_same else self.as_property(name, found[key])
+        specs = wanted.get("value_specs") or {}
+        actual = super().read_back(api, step, {key: value for key, value in found.items() if key not in specs})
         if "tags" in wanted:
             actual["tags"] = _same_set(wanted["tags"], found.get("tags") or [])
         if self.agents and (name := self.agents.property) in wanted:
@@ -163,11 +144,6 @@ class NeutronObject(OpenStackObject):
         assert self.agents
         answer = api.call(NETWORK, "GET", self.kind.path_of(str(step.physical_id), self.agents.hosting))
         return [agent["id"] for agent in answer["agents"]]
-
-    def _keys(self, names: Names[str]) -> dict[str, str]:
-        """The field for each of these properties that is one."""
-        keys = {**_API_NAMES, **self.api_names}
-        return {name: key for name in names if (key := keys.get(name, name))}
 
 
 def _same_set(wanted: list[str], actual: list[str]) -> list[str]:

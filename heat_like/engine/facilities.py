@@ -24,6 +24,10 @@ class CopyFacilities:
     def stack(self) -> Identity:
         return identity_of(self._runtime.tree.stacks[self._copy.stack_id])
 
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return self._copy.details.metadata
+
     def url(self, purpose: str) -> str:
         api = self._runtime.settings.api
         origin = (

@@ -29,6 +29,10 @@ class Facilities(Protocol):
     @property
     def stack(self) -> Identity: ...
 
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """The resource's `metadata` section."""
+
     def url(self, purpose: str) -> str:
         """A URL that lets its bearer signal this resource, or read its metadata, and nothing else."""
 

@@ -103,6 +103,7 @@ _WORDS = [
 ]
 _KEYS = [
     *("template_url", "files_container", "adopt_stack_data", "converge", "unset_hook", "name", "type", "default"),
+    "provider",
     *("properties", "metadata", "condition", "external_id", "update_policy", "rolling_update", "batch_create"),
 ]
 

@@ -151,11 +151,10 @@ def test_only_put_drops_the_tags(api, create, engine):
     assert seen == [[["x"], 7], [[], 7]]
 
 
-@pytest.mark.parametrize("field", [{"converge": True}, {"files_container": "c"}], ids=str)
-def test_what_is_not_supported_is_refused_by_name(api, create, field):
-    reply = api.put(create(template=EMPTY), json={"template": EMPTY, **field})
+def test_what_is_not_supported_is_refused_by_name(api, create):
+    reply = api.put(create(template=EMPTY), json={"template": EMPTY, "files_container": "c"})
     assert fault(reply) == (400, "NotSupported")
-    assert next(iter(field)) in reply.json["error"]["message"]
+    assert "files_container" in reply.json["error"]["message"]
 
 
 def test_template_name_places_errors_and_relative_names(api):

@@ -33,6 +33,17 @@ class TestOurs(Verbs):
         write("parts/inner.yaml", hot("parameters: {fail: {type: boolean}}\n\nresources: {r: {type: OS::Heat::Nope}}"))
         assert "parts/inner.yaml:4:23: error: " in run("stack create STACK -t shop.yaml").err
 
+    def test_drift_and_converge(self, shop):
+        assert shop.json("stack drift STACK") == []
+        listed = {row["resource_name"]: row["drift_status"] for row in shop.json("stack drift STACK --all")}
+        assert listed["inner/sign"] == "NOT_CHECKED"
+        assert shop("stack update STACK --converge --wait").status == 0
+
+    def test_the_provider_reaches_the_server(self, run, write):
+        write("t.yaml", hot("outputs: {o: {value: {'Fn::Base64': hi}}}", "2013-05-23"))
+        assert run("stack create STACK -t t.yaml --provider amazon --wait").status == 0
+        assert run.json("stack output show STACK o")["output_value"] == "aGk="
+
     def test_delete_lists_what_it_left(self, shop):
         left = shop.json("stack delete STACK --abandon inner/sign --wait")
         assert [(row["resource_name"], row["resource_type"]) for row in left] == [

@@ -79,7 +79,7 @@ def prepared(step: Step) -> dict[str, Any]:
     if _is_uuid(text := step.properties["user_data"]) and (config := step.engine.config(text)):
         ingredients["config"] = as_text(config.body.config)
     if step.properties["user_data_format"] != RAW:
-        ingredients["metadata"] = _template_metadata(step)
+        ingredients["metadata"] = step.engine.metadata  # in which cfn-init finds its work
     return ingredients
 
 
@@ -102,11 +102,6 @@ def encoded(step: Step) -> str:
         parts.insert(0, _part(f"user: {json.dumps(properties['admin_user'])}\n", "cloud-config", "cloud-config"))
     message = MIMEMultipart(_subparts=[_part(_HANDLER, "part-handler", "part-handler.py"), *parts])
     return _in_base64(message.as_string())
-
-
-def _template_metadata(step: Step) -> dict[str, Any]:
-    """The resource's `metadata` section, in which cfn-init finds its work."""
-    return dict(step.engine._copy.details.metadata)  # type: ignore[attr-defined]
 
 
 def _in_base64(text: str) -> str:

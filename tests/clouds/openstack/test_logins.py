@@ -115,11 +115,10 @@ def test_refusals_are_retried_and_a_lost_answer_makes_no_second_object(openstack
     assert (engine.delete(), networks(openstack_cloud)) == ("DELETE_COMPLETE", [])
 
 
-def test_a_list_is_read_to_its_last_page(openstack_cloud):
-    for kind in (apis.FLAVORS, apis.SECURITY_GROUP_RULES):
-        filters = {"project_id": openstack_cloud.project_id} if kind.service == apis.NETWORK else {}
-        whole, paged = (
-            {one["id"] for one in openstack_cloud.api.list(kind, **filters, **page)} for page in ({}, {"limit": 1})
-        )
+def test_a_list_is_read_to_its_last_page(cloud, engine):
+    pairs = {name: {"type": "OS::Nova::KeyPair", "properties": {"name": name}} for name in "abc"}
+    assert engine.create(hot(f"resources: {json.dumps(pairs)}")) == "CREATE_COMPLETE"
+    for kind, filters in ((apis.KEY_PAIRS, {}), (apis.SECURITY_GROUP_RULES, {"project_id": cloud.project_id})):
+        whole, paged = (list(cloud.api.list(kind, **filters, **page)) for page in ({}, {"limit": 1}))
         assert len(whole) > 1
-        assert paged == whole
+        assert sorted(paged, key=str) == sorted(whole, key=str)

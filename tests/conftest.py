@@ -34,15 +34,30 @@ def interruptible_children():
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session")
+def no_clouds(tmp_path_factory):
+    """openstacksdk takes the first clouds.yaml that exists, and looks in /etc/openstack too."""
+    path = tmp_path_factory.mktemp("openstack") / "clouds.yaml"
+    path.write_text("clouds: {}")
+    return str(path)
+
+
 @pytest.fixture(autouse=True)
-def own_folders(tmp_path, monkeypatch):
+def own_folders(tmp_path, monkeypatch, no_clouds):
     """No test reads the user's configuration, state or credentials."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HEAT_LIKE_STATE_DIR", str(tmp_path / "state"))
     monkeypatch.setenv("HOME", str(tmp_path))
     for name in [name for name in os.environ if name.startswith(("OS_", "AWS_", "KUBE"))]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", no_clouds)
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+
+
+@pytest.fixture
+def nowhere_to_go(monkeypatch, closed_port, tmp_path):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{closed_port}")
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "no-kubeconfig"))
 
 
 @pytest.fixture(autouse=True)

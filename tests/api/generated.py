@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from heat_like.engine import catalog
 from heat_like.plan.catalog import list_template_functions, list_template_versions
+from heat_like.plan.stacks import Rules
 
 CHILD = {
     "heat_template_version": "wallaby",
@@ -87,9 +88,10 @@ STACK_BODY = {
     "disable_rollback": False,
 }
 
+_RULES = Rules(allows_local=False)
 _TYPES = {
-    row["resource_type"]: catalog.show_resource_type(row["resource_type"], False)
-    for row in catalog.list_resource_types(None, allows_local=False)
+    row["resource_type"]: catalog.show_resource_type(row["resource_type"], _RULES)
+    for row in catalog.list_resource_types(None, _RULES)
 }
 _VERSIONS = [row["version"] for row in list_template_versions()]
 _FUNCTIONS = sorted({row["functions"] for version in _VERSIONS for row in list_template_functions(version, True)})

@@ -21,6 +21,8 @@ from tests.api import generated
 from tests.api.generated import STACK_BODY, changed_anywhere, in_any_form, mutated, stack_bodies, texts, values
 from tests.support import Engine, wait_for
 
+pytestmark = pytest.mark.usefixtures("nowhere_to_go")
+
 EXAMPLES = int(os.environ.get("HEAT_LIKE_TEST_EXAMPLES", 6))
 PARAMETERS = """abandon action global_tenant id ignore_errors limit marker name nested_depth not_tags not_tags_any
     owner_id physical_resource_id resolve_outputs resource_action resource_name resource_status resource_type server_id

@@ -19,7 +19,8 @@ def batches(calls, size):
 
 def test_a_batch_waits_for_the_one_before(engine, cloud):
     engine.start(group({"batch_create": {"max_batch_size": 3}}, slow=True))
-    wait_for(lambda: len(engine.waiting()) == 3)
+    # A step counts as waiting from when it is handed out, which may be before its call.
+    wait_for(lambda: cloud.made >= 3 and len(engine.waiting()) == 3)
     assert cloud.made == 3
     cloud.gate.set()
     assert (engine.wait(), cloud.made) == ("CREATE_COMPLETE", 4)

@@ -26,12 +26,7 @@ sys.exit(main(sys.argv[1:]))
 """
 
 
-@pytest.fixture(autouse=True)
-def nowhere_to_go(monkeypatch, closed_port, tmp_path):
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{closed_port}")
-    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "no-kubeconfig"))
-    monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", str(tmp_path / "clouds.yaml"))
-    (tmp_path / "clouds.yaml").write_text("clouds: {}")
+pytestmark = pytest.mark.usefixtures("nowhere_to_go")
 
 
 def without_clients(*arguments):

@@ -1,4 +1,4 @@
-"""Packaging. Template versions, resource types and constraints are registered here, as any plug-in's are."""
+"""Packaging. Template versions, resource types and all else that a plug-in can add are registered here."""
 
 from pathlib import Path
 
@@ -223,7 +223,7 @@ setup(
         *(f"Programming Language :: Python :: 3.{minor}" for minor in (11, 12, 13)),
     ],
     packages=find_packages(include=["heat_like", "heat_like.*"]),
-    package_data={"heat_like": ["py.typed"]},
+    package_data={"heat_like": ["py.typed"], "heat_like.translate.providers": ["*/*.yaml"]},
     install_requires=[
         "alembic>=1.13",
         "cachetools>=5.3",
@@ -253,5 +253,12 @@ setup(
         "heat_like.templates": TEMPLATES,
         "heat_like.resource_types": RESOURCE_TYPES,
         "heat_like.constraints": CONSTRAINTS,
+        "heat_like.providers": [
+            f"{name.lower()} = heat_like.translate.providers:{name}" for name in ("OpenStack", "Amazon", "Kubernetes")
+        ],
+        "heat_like.exporters": [
+            f"{name.lower()} = heat_like.translate.exporters.{name.lower()}:{name}"
+            for name in ("Ansible", "Kubernetes", "Hot", "CloudFormation")
+        ],
     },
 )

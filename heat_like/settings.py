@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 PROVIDERS = ("openstack", "amazon")
+# The attributes of a server at which TOSCA's operations can reach it.
+HOST_PARAMETERS = ("public_address", "private_address")
 
 
 def _setting(default: Any, help: str, **option: Any) -> Any:

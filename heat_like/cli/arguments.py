@@ -7,6 +7,7 @@ from typing import Any
 from heat_like.cli.flags.catalog import add_catalog
 from heat_like.cli.flags.servers import add_servers
 from heat_like.cli.flags.shared import Parser, add_command, add_common, add_group, add_values
+from heat_like.cli.flags.translate import add_translate
 
 
 def build_parser() -> ArgumentParser:
@@ -27,6 +28,7 @@ def build_parser() -> ArgumentParser:
         add_values(command)
         command.add_argument("--strict", action="store_true", help="treat warnings as errors")
 
+    add_translate(commands)
     add_group(commands, "stack", "create, change and inspect stacks", _add_stack)
     add_group(commands, "software", "software configs and deployments", _add_software)
     add_group(commands, "tosca", "deploy TOSCA templates and CSARs, with the commands of xOpera", _add_tosca)

@@ -19,11 +19,13 @@ from heat_like.template.problems import Report
 _FETCH_SECONDS = 30
 
 
-def gather(template: str | None, arguments: Namespace, limits: Limits, report: Report) -> StackSource:
+def gather(
+    template: str | None, arguments: Namespace, limits: Limits, report: Report, in_current_folder: bool = False
+) -> StackSource:
     """A file named on the command line must be readable. Faults in the others go to `report`."""
     source: StackSource = {"files": {}, "directory": os.getcwd()}
     if template is not None:
-        source = gather_template(template, limits, report)
+        source = gather_template(template, limits, report, in_current_folder or bool(arguments.provider))
     files = source["files"]
     gatherer = _gatherer(files, Package("", limits), report)
     source["environment_files"] = [absolute(path) for path in arguments.environment]
@@ -36,7 +38,7 @@ def gather(template: str | None, arguments: Namespace, limits: Limits, report: R
     return source
 
 
-def gather_template(path: str, limits: Limits, report: Report) -> StackSource:
+def gather_template(path: str, limits: Limits, report: Report, in_current_folder: bool = False) -> StackSource:
     """A template or a CSAR, with all the files that it names."""
     name, files = absolute(path), dict[str, str]()
     if package := open_package(path, limits):
@@ -48,7 +50,7 @@ def gather_template(path: str, limits: Limits, report: Report) -> StackSource:
             raise HeatLikeError(f"cannot read {name}: {cause_of(error)}") from None
     else:
         text = read_given(path, limits)
-    gatherer = _gatherer(files, package or Package("", limits), report)
+    gatherer = _gatherer(files, package or Package("", limits), report, in_current_folder and not package)
     gatherer.scan_template(name, text)
     gatherer.scan_pending()
     return {"files": files, "directory": os.getcwd(), "template_name": name, "template": text}
@@ -61,9 +63,11 @@ def read_given(path: str, limits: Limits) -> str:
         raise HeatLikeError(f"cannot read {path}: {cause_of(error)}") from None
 
 
-def _gatherer(files: dict[str, str], package: Package, report: Report) -> Gatherer:
+def _gatherer(files: dict[str, str], package: Package, report: Report, in_current_folder: bool = False) -> Gatherer:
     read = partial(_read, limits=package.limits, package=package)
-    return Gatherer(files, read, package.limits, report, True, partial(_read_artifact, package=package))
+    return Gatherer(
+        files, read, package.limits, report, True, partial(_read_artifact, package=package), in_current_folder
+    )
 
 
 def _read_artifact(name: str, package: Package) -> dict[str, str]:

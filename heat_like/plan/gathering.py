@@ -21,6 +21,7 @@ class Gatherer:
     """Adds to `files`. `read` raises FileNotFoundError for a file that is missing, or is not its to read.
 
     `read_artifact` gives a file, or all files of a folder, by name and packed; by default they are read as text.
+    With `in_current_folder`, one that is not beside its template is looked for under its bare name, as Clouni does.
     """
 
     def __init__(
@@ -31,7 +32,9 @@ class Gatherer:
         report: Report,
         reads_local_files: bool,
         read_artifact: Callable[[str], dict[str, str]] | None = None,
+        in_current_folder: bool = False,
     ) -> None:
+        self._in_current_folder = in_current_folder
         self._read_artifact = read_artifact or (lambda name: {name: read(name)})
         self._files, self._read, self._limits, self._report = files, read, limits, report
         self._reads_local_files = reads_local_files
@@ -89,6 +92,7 @@ class Gatherer:
 
         def add_first(target: str | None, where: Where, is_artifact: bool) -> str | None:
             places = locating.places(target, where.source.name, root) if target else []
+            places += [target] if target and is_artifact and self._in_current_folder else []
             return next(filter(None, (self._add("", place, where, is_artifact) for place in places)), None)
 
         for template in pending:

@@ -77,8 +77,8 @@ def build_blueprint(scope: Scope, report: Report) -> Blueprint:
 def _build_blueprint(scope: Scope, report: Report) -> Blueprint:
     definitions = scope.definitions
     report.error(*definitions.problems)
-    if definitions.topology:
-        definitions.topology.tell(report)
+    if definitions.tell:
+        definitions.tell(report)
     for name, (node, where) in definitions.conditions.items():
         report.error(*(part.problem for part in walk(node) if isinstance(part, Malformed)))
         try:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from heat_like.template.nodes import NULL, Node
-from heat_like.template.problems import Problem
+from heat_like.template.problems import Problem, Report
 from heat_like.template.source import Where
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class Definitions:
     """`unusable` names resources whose definition is among `problems`, so that references to them add no more.
 
     `incomplete` says that a loop over an unknown value would add names. A TOSCA template has a `topology` in place
-    of resources.
+    of resources, unless it `is_translated` for a provider; either way, `tell` reports its faults.
     """
 
     conditions: dict[str, tuple[Node, Where]] = field(default_factory=dict)
@@ -84,3 +85,5 @@ class Definitions:
     unusable: set[str] = field(default_factory=set)
     incomplete: bool = False
     topology: Topology | None = None
+    is_translated: bool = False
+    tell: Callable[[Report], None] | None = None

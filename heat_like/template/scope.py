@@ -20,6 +20,7 @@ from heat_like.template.source import Where
 if TYPE_CHECKING:
     from heat_like.template.parameters import Parameter
     from heat_like.template.template import Template
+    from heat_like.template.tosca.dialect import Dialect
 
 _LONGEST_CONDITION_CHAIN = 60
 
@@ -43,13 +44,15 @@ class Identity:
 class Surroundings:
     """What all stacks of one tree share. What depends on `exports` is unknown without them.
 
-    `exports` gives an exported value and whether it is hidden, or None if nothing has that name.
+    `exports` gives an exported value and whether it is hidden, or None if nothing has that name. `dialect` gives what
+    reads TOSCA for the tree's provider, if one was named.
     """
 
     files: Files = field(default_factory=dict)
     limits: Limits = field(default_factory=Limits)
     cloud: Cloud = field(default_factory=Cloud)
     exports: Callable[[str], tuple[Any, bool] | None] | None = None
+    dialect: Callable[[], Dialect] | None = None
 
     @lazy
     def budget(self) -> Budget:

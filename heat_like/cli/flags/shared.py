@@ -6,12 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from heat_like.cli.flags.values import count, pair, sort_key
-from heat_like.settings import PROVIDERS
+from heat_like.settings import HOST_PARAMETERS
 
 ONE_FORMATS = ("table", "json", "yaml", "value", "shell")
 LIST_FORMATS = ("table", "json", "yaml", "value", "csv")
 JSON_FIRST = ("json", "yaml", "table", "value", "shell")
 YAML_FIRST = ("yaml", "json", "table", "value", "shell")
+_PROVIDER_HELP = "openstack, amazon or kubernetes: where TOSCA's servers and AWS's types go; a stack keeps its own"
 
 
 class Parser(ArgumentParser):
@@ -77,13 +78,22 @@ def add_common(parser: ArgumentParser, with_server: bool = True) -> None:
         server.add_argument("--os-cacert", default=unset, metavar="FILE", help="the CAs to trust ($OS_CACERT)")
 
 
-def add_values(parser: ArgumentParser) -> None:
+def add_values(parser: ArgumentParser, provider_help: str = _PROVIDER_HELP) -> None:
     parser.add_argument(
         "-e", "--environment", action="append", default=[], metavar="FILE", help="an environment; later ones win"
     )
     add_pairs(parser, "--parameter", "KEY=VALUE", "a parameter's value")
     add_pairs(parser, "--parameter-file", "KEY=FILE", "a parameter whose value is the text of a file")
-    parser.add_argument("--provider", choices=PROVIDERS, help="where AWS's types go; a stack keeps its own")
+    parser.add_argument("--provider", metavar="NAME", help=provider_help)
+
+
+def add_ssh_access(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--public-key-path", metavar="FILE", help="for the servers of TOSCA on a provider; default: ~/.ssh/id_rsa.pub"
+    )
+    parser.add_argument(
+        "--host-parameter", choices=HOST_PARAMETERS, help=f"where operations reach them; default: {HOST_PARAMETERS[0]}"
+    )
 
 
 def add_pairs(parser: ArgumentParser, flag: str, metavar: str, text: str) -> None:

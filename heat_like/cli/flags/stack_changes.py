@@ -9,6 +9,7 @@ from heat_like.cli.flags.shared import (
     add_command,
     add_format,
     add_list_format,
+    add_ssh_access,
     add_stack_command,
     add_values,
     add_wait,
@@ -112,6 +113,7 @@ def _add_definition(command: ArgumentParser, verb: str) -> None:
 
 def _add_operation(command: ArgumentParser) -> None:
     add_values(command)
+    add_ssh_access(command)
     command.add_argument("--timeout", type=count, metavar="MINUTES", help="fail the operation after this long")
     add_wait(command)
     add_format(command)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from heat_like.template.problems import Problem, Report, unknown_name
@@ -76,7 +77,11 @@ class Entity:
                 key = key_of(capability, name) if capability else name
                 if name not in known:
                     message = f"the type {self.type.name} does not define {describe(section, key)}"
-                    report.error(unknown_name(message, name, known, written.where, on_key=True))
+                    problem = unknown_name(message, name, known, written.where, on_key=True)
+                    hint = "That is an attribute. With --provider, a Compute takes its addresses as properties."
+                    report.error(
+                        replace(problem, hint=hint) if name in fields[ATTRIBUTES] and "address" in name else problem
+                    )
                     continue
                 is_long = section == ATTRIBUTES and _is_long_form(written.value, known[name])
                 assigned[key] = written.get("value") if is_long else written

@@ -9,6 +9,7 @@ from heat_like.template.files import Files
 from heat_like.template.problems import LimitExceeded, Problem, Report, TemplateError, type_name, unknown_name
 from heat_like.template.source import Source, Where
 from heat_like.template.template import Template, load_template
+from heat_like.template.tosca.dialect import Dialect
 from heat_like.template.tosca.locating import IMPORT_KEYS, imports_of, in_repository, places, repositories_of, root_of
 from heat_like.template.tosca.normative import full_names, normative_types
 from heat_like.template.tosca.scalars import PRIMITIVES
@@ -46,8 +47,8 @@ class _Namespace:
 class Library:
     """`report` holds the faults of the files and their types. `templates` has every file, the entry first."""
 
-    def __init__(self, entry: Tosca10, imports: dict[Source, list[Link]], report: Report) -> None:
-        self.report = report
+    def __init__(self, entry: Tosca10, imports: dict[Source, list[Link]], report: Report, dialect: Dialect) -> None:
+        self.report, self.dialect = report, dialect
         self.templates: dict[Source, Template] = {}
         self.repositories: dict[str, Any] = {}
         self._normative = normative_types(entry.minor)
@@ -68,12 +69,14 @@ class Library:
             if found := namespace.lookup(kind, name):
                 return found
             namespace = namespace.outer
-        if (full := name if is_primitive else full_names(kind).get(name)) is None:
-            return None
-        if (kind, full) not in self._built_in:
+        standard = name if is_primitive else full_names(kind).get(name)
+        if (kind, full := standard or name) not in self._built_in:
+            if standard:
+                snippet: dict[str, Any] | None = self.dialect.amended(full, self._normative[kind].get(full, {}))
+            elif kind != "node" or (snippet := self.dialect.node_type(name)) is None:
+                return None
             own = None if is_primitive else self._top.types[kind].get(full)
-            written = Written(self._normative[kind].get(full, {}), _BUILT_IN)
-            self._built_in[kind, full] = own or Type(kind, full, written, self)
+            self._built_in[kind, full] = own or Type(kind, full, Written(snippet, _BUILT_IN), self)
         return self._built_in[kind, full]
 
     def find(self, kind: str, named: Written, report: Report) -> Type | None:
@@ -88,6 +91,7 @@ class Library:
         namespace = self._namespaces[named.where.source]
         known = [*namespace.types[kind], *self._normative[kind], *(PRIMITIVES if kind == "data" else ())]
         known += [f"{prefix}:{name}" for prefix, inner in namespace.prefixes.items() for name in inner.types[kind]]
+        known += self.dialect.node_type_names(named.value) if kind == "node" else []
         return unknown_name(f'there is no {kind} type "{named.value}"', named.value, known, named.where)
 
     def _arrange(self, entry: Template, imports: dict[Source, list[Link]]) -> None:
@@ -127,7 +131,9 @@ class Library:
             self.report.error(Problem(message, kind.written.where, hint=hint, on_key=True))
 
 
-def follow_imports(entry: Template, files: Files, budget: Budget, report: Report) -> dict[Source, list[Link]]:
+def follow_imports(
+    entry: Template, files: Files, budget: Budget, report: Report, dialect: Dialect
+) -> dict[Source, list[Link]]:
     """The imports of the entry template, and of all that it leads to."""
     root, by_name = root_of(entry.name, files), {entry.name: entry}
     imports: dict[Source, list[Link]] = {}
@@ -147,7 +153,8 @@ def follow_imports(entry: Template, files: Files, budget: Budget, report: Report
                 continue
             found = (key for key in (*places(name, template.name, root), name) if key in files or key in by_name)
             if (key := next(found, None)) is None:
-                report.error(Problem(f'the import "{name}" was not found', file.where))
+                if not dialect.is_built_in(name):
+                    report.error(Problem(f'the import "{name}" was not found', file.where))
                 continue
             if key not in by_name and (imported := _load(key, entry, files, budget, report)):
                 by_name[key] = imported

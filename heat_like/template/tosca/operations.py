@@ -110,7 +110,7 @@ class Preparer:
                 self._report.error(Problem(f'two files of this operation are named "{name}"', artifact.file.where))
 
     def _require(self, artifact: Artifact) -> dict[str, str]:
-        if not (found := self._find(artifact)):
+        if not (found := self._find(artifact)) and not self._static.library.dialect.is_built_in(artifact.file.value):
             name, where = artifact.file
             near = (posixpath.basename(key) for key in self._files)
             problem = unknown_name(f'the file "{name}" was not found', posixpath.basename(name), near, where)

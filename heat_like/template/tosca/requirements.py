@@ -32,6 +32,12 @@ def bind_requirements(node: NodeTemplate, static: StaticPass, context: Context) 
             message = f'the type {node.type.name} has no requirement "{name}"'
             report.error(unknown_name(message, name, definitions, written.where, on_key=True))
             continue
+        if (
+            written.given("node_filter")
+            and not written.given("node")
+            and static.library.dialect.looks_up(node.type, name)
+        ):
+            continue
         assignment = _Assignment(node, name, written, static, context)
         made = [assignment.relationship(target, node.part) for target in assignment.targets()]
         links += made

@@ -31,6 +31,8 @@ OWN_ATTRIBUTES = ("tosca_id", "tosca_name", "state")
 ADDRESS = "public_address"
 PLAYBOOK, SCRIPT = "playbook", "script"
 DEPLOY, UNDEPLOY = "deploy", "undeploy"
+# The resource types of a translated topology's operations, and of its waits for SSH.
+OPERATION_STEP, LOGIN_STEP = "TOSCA::Operation", "TOSCA::Login"
 
 
 class Placement(TypedDict):

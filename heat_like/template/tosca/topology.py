@@ -53,18 +53,18 @@ class Topology:
         self._preparer = Preparer(static, needs_files=is_1_3)
         self._defaulted: dict[Type, dict[str, list[str]]] = {}
         self.part = Part(own_sections(library), library, self._report, None)
-        self._parts = parts = self._substitute(Substitutions(static, needs_directive=is_1_3))
+        self.parts = parts = self._substitute(Substitutions(static, needs_directive=is_1_3))
         self.nodes = [node for part in parts for node in part.nodes.values()]
-        self._calls: dict[Entity, dict[str, Call]] = {}
+        self.calls: dict[Entity, dict[str, Call]] = {}
         links = [link for node in self.nodes for link in static.relationships(node)]
         for entity in (*self.nodes, *links):
             self._fold(entity)
-            self._calls[entity] = {name: self._preparer.prepare(entity, name) for name in entity.operations}
+            self.calls[entity] = {name: self._preparer.prepare(entity, name) for name in entity.operations}
             self._preparer.check_artifacts(entity)
         for part in parts:
             for collection in (*part.groups.values(), *part.policies.values()):
                 self._fold(collection)
-        self._instances = Instances(self.nodes, static)
+        self.multiplied = Instances(self.nodes, static)
         self.outputs = self._read_outputs()
         if any(part.workflows or part.policies for part in parts):
             self._programs(str).check_all()
@@ -72,7 +72,11 @@ class Topology:
 
     @property
     def instances(self) -> list[Instance]:
-        return [instance for node in self.nodes for instance in self._instances.of[node]]
+        return [instance for node in self.nodes for instance in self.multiplied.of[node]]
+
+    @property
+    def has_faults(self) -> bool:
+        return bool(self.static.library.report.errors or self._report.errors)
 
     def tell(self, report: Report) -> None:
         for own in (self.static.library.report, self._report):
@@ -107,11 +111,11 @@ class Topology:
         return program
 
     def first_operation(self) -> Where | None:
-        return next((call.operation.where for calls in self._calls.values() for call in calls.values()), None)
+        return next((call.operation.where for calls in self.calls.values() for call in calls.values()), None)
 
     def playbooks(self, files: Files) -> list[tuple[Where, dict[str, Any]]]:
         """Each playbook once, as a check of its syntax needs it. Inputs that are not known yet are null."""
-        calls = [call for calls in self._calls.values() for call in calls.values() if call.kind == PLAYBOOK]
+        calls = [call for calls in self.calls.values() for call in calls.values() if call.kind == PLAYBOOK]
         distinct = {(call.primary, *call.files.items()): call for call in reversed(calls) if call.primary in call.files}
         return [
             (
@@ -159,7 +163,7 @@ class Topology:
             if "value" not in written.value and "default" not in written.value:
                 self._report.error(Problem(f'the output "{name}" needs a value', written.where, on_key=True))
             value = written.get("value" if "value" in written.value else "default")
-            folded = encode(self.static.fold(value, Context(self.static, self.part)), self._instances.locator({}))
+            folded = encode(self.static.fold(value, Context(self.static, self.part)), self.multiplied.locator({}))
             description = str(written.value.get("description") or "")
             outputs[name] = OutputDefinition(name, written.where, decode(folded, functions, value.where), description)
         return outputs
@@ -186,24 +190,24 @@ class Topology:
     def _programs(self, file_id: FileId) -> Programs:
         from heat_like.template.tosca.workflows import Programs
 
-        return Programs(self._parts, self.static, self._instances, self._preparer, file_id)
+        return Programs(self.parts, self.static, self.multiplied, self._preparer, file_id)
 
     def _node_spec(self, instance: Instance, file_id: FileId) -> NodeSpec:
         node, lineage = instance.node, instance.lineage
-        needs = {one.name: None for other in needed_by(node) for one in self._instances.beside(other, lineage)}
+        needs = {one.name: None for other in needed_by(node) for one in self.multiplied.beside(other, lineage)}
         links: list[LinkSpec] = [
             {
                 **self._spec(link.relationship, link.id, link.lineage, file_id),
                 "requirement": link.relationship.requirement,
                 "target": link.target.name,
             }
-            for link in self._instances.links[instance.name]
+            for link in self.multiplied.links[instance.name]
         ]
         spec: NodeSpec = {**self._spec(node, instance.id, lineage, file_id), "needs": list(needs), "links": links}
         return spec
 
     def _spec(self, entity: Entity, entity_id: str, lineage: Lineage, file_id: FileId) -> EntitySpec:
-        locate, known, budget = self._instances.locator(lineage), self.static.known, self._scope.budget
+        locate, known, budget = self.multiplied.locator(lineage), self.static.known, self._scope.budget
         budget.add_resource()
         values = {
             section: {key: encode(known[entity, section, key].node, locate) for key in self.keys_of(entity, section)}
@@ -216,7 +220,7 @@ class Topology:
             "type": entity.type.name,
             "properties": values[PROPERTIES],
             "attributes": {key: encode(Literal(None), locate) for key in unset} | values[ATTRIBUTES],
-            "operations": {name: call.spec(locate, file_id) for name, call in self._calls[entity].items()},
+            "operations": {name: call.spec(locate, file_id) for name, call in self.calls[entity].items()},
         }
         if lineage or spec["operations"]:  # these multiply what the static pass has counted once
             budget.keep(spec, entity.written.where)

@@ -9,12 +9,14 @@ from heat_like.template.budget import Budget
 from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import Definitions, ResourceKeys
 from heat_like.template.files import Files
+from heat_like.template.lazy import lazy
 from heat_like.template.parameters import Parameter
 from heat_like.template.parser import FunctionRegistry
 from heat_like.template.problems import Report
 from heat_like.template.scope import Identity, Scope
 from heat_like.template.template import Template
 from heat_like.template.tosca import lookups, strings
+from heat_like.template.tosca.dialect import Dialect
 from heat_like.template.tosca.inputs import as_parameter
 from heat_like.template.tosca.library import Library, follow_imports
 from heat_like.template.tosca.parts import TOPOLOGY, merged, own_sections, read_inputs
@@ -51,7 +53,9 @@ class Tosca10(Template):
         }
     )
 
-    _last_library: tuple[object, Library] | None = None
+    @lazy
+    def _last_libraries(self) -> dict[type[Dialect], tuple[object, Library]]:
+        return {}
 
     def with_resource(self, name: str, definition: Mapping[str, Any]) -> Template:
         return self._with_nodes(self[TOPOLOGY].get("node_templates", {}) | {name: dict(definition)})
@@ -63,15 +67,16 @@ class Tosca10(Template):
 
     def parameters_with(self, files: Files, budget: Budget) -> dict[str, Parameter]:
         with budget:
-            library, unheard = self._library(files, budget), Report()  # the static pass reports their faults
+            library, unheard = self._library(files, budget, Dialect()), Report()  # the static pass reports their faults
             written = merged(sections := own_sections(library), "inputs", unheard)
             fields = read_inputs(sections, library, unheard)
         return {name: as_parameter(name, field, written[name]) for name, field in fields.items()}
 
     def definitions(self, scope: Scope) -> Definitions:
+        dialect = (scope.surroundings.dialect or Dialect)()
         with scope.budget as budget:
-            topology = Topology(scope, self._library(scope.surroundings.files, budget), is_1_3=self.minor >= 3)
-        return Definitions(outputs=topology.outputs, topology=topology)
+            library = self._library(scope.surroundings.files, budget, dialect)
+            return dialect.definitions(Topology(scope, library, is_1_3=self.minor >= 3))
 
     def pseudo_parameters(self, identity: Identity, cloud: Cloud) -> dict[str, Any]:
         return {}
@@ -79,13 +84,13 @@ class Tosca10(Template):
     def _with_nodes(self, nodes: dict[str, Any]) -> Template:
         return Template(self.data | {TOPOLOGY: self[TOPOLOGY] | {"node_templates": nodes}}, self.name)
 
-    def _library(self, files: Files, budget: Budget) -> Library:
+    def _library(self, files: Files, budget: Budget, dialect: Dialect) -> Library:
         """It is read again only if an import has another text: equal texts give the very same template."""
         report = Report()
-        imports = follow_imports(self, files, budget, report)
+        imports = follow_imports(self, files, budget, report, dialect)
         key = ([(prefix, template.document) for links in imports.values() for prefix, template in links], report.errors)
-        if (last := self._last_library) is None or last[0] != key:
-            last = self._last_library = (key, Library(self, imports, report))
+        if (last := self._last_libraries.get(type(dialect))) is None or last[0] != key:
+            last = self._last_libraries[type(dialect)] = (key, Library(self, imports, report, dialect))
         return last[1]
 
 

@@ -1,0 +1,103 @@
+"""A translated topology as the resources and outputs of a stack."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from heat_like.template.definitions import Definitions, OutputDefinition, ResourceDefinition
+from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.nodes import ListNode, Literal, MapNode, Node, Unknown
+from heat_like.template.problems import Problem, Report
+from heat_like.template.references import GetAttribute, GetResource
+from heat_like.template.source import Where
+from heat_like.template.tosca.specs import LOGIN_STEP, OPERATION_STEP
+from heat_like.template.tosca.topology import Topology
+from heat_like.translate.dialect import Clouni
+from heat_like.translate.functions import FUNCTIONS
+from heat_like.translate.mapping.lowering import REFERENCE, lowered
+from heat_like.translate.mapping.provider import load_provider
+from heat_like.translate.steps import Host, Lookup, Operation, Resource, Step, Translation
+from heat_like.translate.topology.supply import PUBLIC
+from heat_like.translate.translator import Options, translate
+from heat_like.translate.values import Attribute, Call, PublicKey, Secret, Value, call, parts
+
+_NO_KEY = "Give one with --public-key-path."
+
+
+class Deployment(Clouni):
+    """`settings` may have a `public_key` and a `host_parameter`."""
+
+    def __init__(self, provider: str, settings: Mapping[str, str]) -> None:
+        self._provider, self._settings = provider, settings
+
+    def definitions(self, topology: Topology) -> Definitions:
+        scope, own = topology.static.scope, Report()
+
+        def tell(report: Report) -> None:
+            topology.tell(report)
+            report.error(*own.errors)
+            report.warn(*own.warnings)
+
+        definitions = Definitions(tell=tell, is_translated=True)
+        if topology.has_faults:
+            return definitions
+        public_key = self._settings.get("public_key")
+        # Two stacks of one template must not both ask for one name.
+        prefix = call("concat", [scope.identity.name, "-"])
+        options = Options(public_key, prefix, self._settings.get("host_parameter") or PUBLIC)
+        translation = translate(topology, load_provider(self._provider), options, own)
+        if translation is None or ((translation := lowered(translation, "the engine", own)) and own.errors):
+            return definitions
+        for name, step in translation.steps.items():
+            if not public_key:
+                _miss_key(step, own, is_final=not scope.surroundings.cloud.is_offline)
+            type_name, properties = _resource(step, translation)
+            tree = _tree(properties, step.where, public_key)
+            definitions.resources[name] = ResourceDefinition(
+                name, type_name, step.where, tree, depends_on=(*step.needs,)
+            )
+        for name, (value, description, where) in translation.outputs.items():
+            definitions.outputs[name] = OutputDefinition(name, where, _tree(value, where, public_key), description)
+        return definitions
+
+
+def _miss_key(step: Step, report: Report, is_final: bool) -> None:
+    if is_final and any(isinstance(part, PublicKey) for part in parts(step.values)):
+        report.error(step.problem("it reads the public key, and the stack has none", hint=_NO_KEY))
+    if is_final and isinstance(step, Host) and step.server:
+        message = f'the stack has no public key, so only the image of the node "{step.node}" can let operations in'
+        report.warn(Problem(message, step.where, hint=_NO_KEY, on_key=True))
+
+
+def _resource(step: Step, translation: Translation) -> tuple[str, dict[str, Any]]:
+    if isinstance(step, Resource):
+        return step.type, step.arguments
+    own = dict(zip(step.value_fields, step.values, strict=True))
+    if isinstance(step, Lookup):
+        return translation.provider.engine["lookup_type"], {"kind": step.kind, **own}
+    if isinstance(step, Host):
+        return LOGIN_STEP, own | {"follows": step.follows}
+    assert isinstance(step, Operation)
+    host = translation.steps.get(step.host or "")
+    own |= {name: getattr(host, name, None) for name in Host.value_fields}
+    plain = ("label", "kind", "primary", "files", "placements", "timeout", "is_undoing", "outputs", "required", "typed")
+    return OPERATION_STEP, own | {name: getattr(step, name) for name in (*plain, "follows")}
+
+
+def _tree(value: Value, where: Where, public_key: str | None) -> Node:
+    if isinstance(value, dict):
+        return MapNode.of({key: _tree(item, where, public_key) for key, item in value.items()})
+    if isinstance(value, list):
+        return ListNode.of([_tree(item, where, public_key) for item in value])
+    if isinstance(value, Call):
+        return FUNCTIONS[value.name](value.name, _tree(value.arguments, where, public_key), where)
+    if isinstance(value, Attribute):
+        if value.name == REFERENCE:
+            return GetResource("get_resource", Literal(value.step), where)
+        return GetAttribute("get_attr", Literal([value.step, value.name]), where)
+    if isinstance(value, PublicKey):
+        return Literal(public_key) if public_key else Unknown()
+    return (
+        Unknown() if value is UNKNOWN else Literal(value.value, True) if isinstance(value, Secret) else Literal(value)
+    )

@@ -1,0 +1,1 @@
+"""Writes a translation as the input of another tool."""

@@ -24,7 +24,8 @@ class Definition:
     """All that a stack's outputs are evaluated from. `template` and `inputs` are digests of stored contents.
 
     Only a root stack has `inputs`: the files and environment of its tree, and the `type_rules` of whoever sent
-    them, the `origin` of the API that they came through, and its `provider`. A group's stack has no template.
+    them, the `origin` of the API that they came through, and its `provider`. If that was named, it has `ssh_access`
+    too, and its TOSCA is translated. A group's stack has no template.
     """
 
     template: str | None = None
@@ -38,6 +39,7 @@ class Definition:
     type_rules: dict[str, bool] = field(default_factory=dict)
     origin: str = ""
     provider: str = ""
+    ssh_access: dict[str, str] | None = None
 
 
 @dataclass

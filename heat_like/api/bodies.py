@@ -90,6 +90,8 @@ def stack_source(body: Body, settings: Settings) -> StackSource:
         source["template_name"] = name
     if provider := field(body, "provider", str):
         source["provider"] = provider
+    if access := fields(body, public_key=str, host_parameter=str):
+        source["ssh_access"] = access
     parameters = field(body, "parameters", dict) or {}
     if names := texts(body, "environment_files"):
         # As in Heat: clients send the same environment merged, too, and the files win over the parameters.

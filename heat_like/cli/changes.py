@@ -8,10 +8,12 @@ from heat_like.cli.gather import gather
 from heat_like.cli.hooks import add_hooks
 from heat_like.cli.main import FAILURE
 from heat_like.cli.outcome import ANY_SUCCESS, finish, wait
+from heat_like.cli.public_key import default_public_key, read_public_key
 from heat_like.cli.queries import STACK_COLUMNS
 from heat_like.cli.session import Session, connect
 from heat_like.cli.terminal import confirm, report_error, tell
 from heat_like.errors import HeatLikeError
+from heat_like.plan.providers import SshAccess
 from heat_like.rpc.client import StackSource, messages
 from heat_like.template.problems import Report
 
@@ -96,13 +98,26 @@ def act(arguments: Namespace) -> int:
         )
 
 
-def read_source(session: Session, template: str | None, arguments: Namespace) -> StackSource:
+def read_source(session: Session, template: str | None, arguments: Namespace, is_new: bool = False) -> StackSource:
     report = Report()
-    source = gather(template, arguments, session.settings.limits, report)
+    # An update need not name the provider again.
+    source = gather(template, arguments, session.settings.limits, report, in_current_folder=not is_new)
     report.raise_errors()
     if arguments.provider:
         source["provider"] = arguments.provider
+    if access := _ssh_access(arguments, is_new and "tosca_definitions_version" in source.get("template", "")):
+        source["ssh_access"] = access
     return source
+
+
+def _ssh_access(arguments: Namespace, is_new_topology: bool) -> SshAccess:
+    """Only a new stack takes the default key: someone else's update must not replace its servers."""
+    access: SshAccess = {"host_parameter": arguments.host_parameter} if arguments.host_parameter else {}
+    if arguments.public_key_path:
+        access["public_key"] = read_public_key(arguments.public_key_path)
+    elif is_new_topology and arguments.provider and (key := default_public_key()):
+        access["public_key"] = key
+    return access
 
 
 def _options(arguments: Namespace) -> messages.StackOptions:
@@ -115,7 +130,7 @@ def _options(arguments: Namespace) -> messages.StackOptions:
 
 
 def _source(session: Session, arguments: Namespace, hook: str) -> StackSource:
-    source = read_source(session, arguments.template, arguments)
+    source = read_source(session, arguments.template, arguments, is_new=hook == "pre-create")
     if arguments.hooked:
         add_hooks(source, hook, arguments.hooked, session.settings.limits)
     return source

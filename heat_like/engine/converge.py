@@ -6,6 +6,7 @@ from typing import Any
 
 from heat_like.engine import replacement
 from heat_like.engine.actions import ACTIONS
+from heat_like.engine.followers import undo_followers
 from heat_like.engine.operation import OpenStack, Operation, is_transient
 from heat_like.engine.rollout import roll
 from heat_like.engine.stored_inputs import define, identity_of, imported_names
@@ -133,6 +134,8 @@ class Converger:
                 raise StepFailed(f"{word} is restricted for resource.")
         if "pre-create" in hooks and choice.copy is None:
             yield from self._operation.pauses.hook(self._copies(opened, resource)[0], "pre-create")
+        if copies and copies[0].exists and choice.copy is not copies[0]:
+            yield from undo_followers(self._operation, opened, copies[0], seen)
         copy = choice.copy or self._new_copy(opened, resource, copies)
         self._install(opened, resource, copy, desired)
         if isinstance(desired.binding.type, NestedType):

@@ -50,14 +50,15 @@ class StoredLogins(Cloud):
         return own | {"AWS::Partition": "aws", "AWS::URLSuffix": "amazonaws.com"}
 
     def availability_zones(self, region: str) -> Any:
-        if self.provider == OPENSTACK:
+        provider = AMAZON if self.provider == AMAZON else OPENSTACK
+        if provider == OPENSTACK:
             try:
                 has_login = self._login(OPENSTACK) is not None
             except NoLogin:
                 has_login = False
             if not has_login:
                 return list(self._settings.cloudformation.availability_zones)
-        return self._ask(self.provider, lambda login: load_connector(self.provider).availability_zones(login, region))
+        return self._ask(provider, lambda login: load_connector(provider).availability_zones(login, region))
 
     def stored_value(self, name: str) -> Any:
         return self._ask(AMAZON, lambda login: load_connector(AMAZON).stored_value(login, name))
@@ -75,6 +76,8 @@ class StoredLogins(Cloud):
 
 class Application(StoredLogins):
     """One request's logins. It logs in to a cloud when something first needs that."""
+
+    ssh_access: dict[str, str] | None = None
 
     def __init__(self, root: Stack, provider: str, settings: Settings, caller: Caller | None) -> None:
         super().__init__(root, provider, settings)

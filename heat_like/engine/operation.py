@@ -28,6 +28,8 @@ class OpenStack:
     plan: StackPlan
     view: StackView
     names: Collection[str]
+    # By name: the operations that followed it when the run first replaced something.
+    followers: dict[str, list[Copy]] | None = None
 
     @cached_property
     def wanted(self) -> dict[str, set[str]]:
@@ -50,6 +52,7 @@ class Operation:
     new_imports: set[str] = field(default_factory=set)
     # The ends of the nested stacks in progress that have timeouts of their own.
     deadlines: dict[str, float] = field(default_factory=dict)
+    undoing: Gate = field(default_factory=lambda: Gate(1))
 
     @cached_property
     def workers(self) -> Gate:

@@ -6,7 +6,7 @@ from typing import Any
 from heat_like.engine.runtime import Runtime, StackView
 from heat_like.engine.stored_inputs import identity_of
 from heat_like.errors import HeatLikeError
-from heat_like.plan.changes import Change, choose, same, to_observe
+from heat_like.plan.changes import Change, choose, followed, same, to_observe
 from heat_like.plan.desired import Desired, evaluate_resource
 from heat_like.plan.implicit import add_implicit_edges
 from heat_like.plan.nodes import NodeChange, plan_nodes
@@ -86,6 +86,9 @@ def preview(
         doubted = [] if converges is None or resource.external_id else to_observe(copies, desired, converges)
         choice = choose(copies, desired, {copy.id: _observed(runtime, copy) for copy in doubted}, bool(converges))
         change, inner = choice.change, list[Planned]()
+        before = [other for copy in copies for other in followed(copy.implementation, copy.details.properties)]
+        if any(forecast.changes.get(other) is Change.REPLACE for other in before):
+            change = Change.REPLACE
         if resource.external_id is not None and change is not Change.CREATE:
             change = Change.NOTHING
         if isinstance(desired.binding.type, NestedType) and resource.is_certain:

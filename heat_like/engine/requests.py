@@ -28,10 +28,10 @@ from heat_like.errors import HeatLikeError
 from heat_like.plan.changes import same
 from heat_like.plan.check import check_tree
 from heat_like.plan.inputs import Inputs, StackSource, read_inputs
+from heat_like.plan.providers import access_after, check_provider
 from heat_like.plan.stacks import StackPlan
 from heat_like.plan.summary import summarise
 from heat_like.records import ADOPT, CREATE, IN_PROGRESS, RESTORE, SUSPEND, UPDATE, Definition, Goal, Stack, Terms
-from heat_like.settings import PROVIDERS
 from heat_like.template.problems import INVALID, MALFORMED, Problem, Report
 
 _STACK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,254}")
@@ -72,7 +72,7 @@ class Requests:
         stack, report = _new_stack(context, name), Report()
         _apply_options(stack, options)
         logins = self._apply(context, stack, source)
-        texts = self._redefine(context, stack, *self.check(context, stack, source, options, report, logins))
+        texts = self._redefine(context, stack, logins, *self.check(context, stack, source, options, report, logins))
         goal = Goal(
             stack.id, CREATE, deadline_for(stack, CREATE, self._settings), rolls_back=not stack.disable_rollback
         )
@@ -92,7 +92,9 @@ class Requests:
         report.raise_errors()
         laid_over: Any = {key: value for key, value in source.items() if key != "template"}
         logins = self._apply(context, stack, exported | source)
-        texts = self._redefine(context, stack, *self.check(context, stack, laid_over, options, report, logins, base))
+        texts = self._redefine(
+            context, stack, logins, *self.check(context, stack, laid_over, options, report, logins, base)
+        )
         goal = Goal(stack.id, ADOPT, deadline_for(stack, ADOPT, self._settings))
         goal.terms.adoption = self._store.vault.digest(resources := json.dumps(data["resources"]))
         texts[goal.terms.adoption] = resources
@@ -108,7 +110,7 @@ class Requests:
             stack = find_root(rows, context["project"], name_or_id)
         checked_against, report = (stack.definition, stack.keyring), Report()
         logins = self._apply(context, stack, source)
-        texts = self._redefine(context, stack, *self.check(context, stack, source, options, report, logins))
+        texts = self._redefine(context, stack, logins, *self.check(context, stack, source, options, report, logins))
         logins.renew()
 
         def change(rows: Writer) -> Accepted:
@@ -173,7 +175,7 @@ class Requests:
             report.raise_errors()
         assert inputs is not None
         logins = logins or self._apply(context, stack, source)
-        surroundings = stored_inputs.surroundings_of(stack, inputs.files, logins, store, limits)
+        surroundings = stored_inputs.surroundings_of(stack, inputs.files, logins, logins.ssh_access, store, limits)
         rules = stored_inputs.rules_of(context["type_rules"], logins.provider, self._settings)
         plan = check_tree(inputs, stored_inputs.identity_of(stack), surroundings, rules, report)
         report.raise_errors()
@@ -186,9 +188,10 @@ class Requests:
         self, context: Context, stack: Stack, source: StackSource, kind: type[Application] = Application
     ) -> Application:
         provider = source.get("provider") or stack.definition.provider or self._settings.service.default_provider
-        if provider not in PROVIDERS:
-            raise HeatLikeError(f"the provider must be one of: {', '.join(PROVIDERS)}", MALFORMED)
-        return kind(stack, provider, self._settings, context.get("caller"))
+        check_provider(provider)
+        logins = kind(stack, provider, self._settings, context.get("caller"))
+        logins.ssh_access = access_after(stack.definition.ssh_access, source)
+        return logins
 
     def _insert(
         self, context: Context, stack: Stack, goal: Goal, texts: dict[str, str], logins: Application
@@ -222,12 +225,15 @@ class Requests:
         self._store_definition(rows, stack, texts)
         return self._goals.set(rows, stack, action, terms)
 
-    def _redefine(self, context: Context, stack: Stack, inputs: Inputs, plan: StackPlan) -> dict[str, str]:
+    def _redefine(
+        self, context: Context, stack: Stack, logins: Application, inputs: Inputs, plan: StackPlan
+    ) -> dict[str, str]:
         origin = stack.definition.origin
         stack.definition, texts = stored_inputs.pack(inputs, plan.scope, self._store)
         # They are stored because a type can come from a value that only the running stack knows.
         stack.definition.type_rules = dict(plan.site.rules.types)
         stack.definition.provider = plan.site.rules.provider
+        stack.definition.ssh_access = logins.ssh_access
         stack.definition.origin, stack.description = context.get("origin", origin), inputs.template.description
         return texts
 

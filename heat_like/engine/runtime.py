@@ -78,7 +78,9 @@ class Runtime:
     def surroundings(self) -> Surroundings:
         root = self.tree.root
         cloud = StoredLogins(root, root.definition.provider, self.settings)
-        return surroundings_of(root, self.inputs.files, cloud, self.store, self.settings.limits)
+        return surroundings_of(
+            root, self.inputs.files, cloud, root.definition.ssh_access, self.store, self.settings.limits
+        )
 
     @cached_property
     def site(self) -> Site:

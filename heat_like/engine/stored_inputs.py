@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from heat_like.db.store import Store
 from heat_like.plan.inputs import Inputs
+from heat_like.plan.providers import dialect_of
 from heat_like.plan.stacks import Rules
 from heat_like.records import Definition, Stack
 from heat_like.settings import Limits, Settings
@@ -96,11 +97,13 @@ def rules_of(type_rules: dict[str, bool], provider: str, settings: Settings) -> 
     return Rules(settings.service.allow_local_types, settings.service.region_name, type_rules, provider)
 
 
-def surroundings_of(root: Stack, files: Files, cloud: Cloud, store: Store, limits: Limits) -> Surroundings:
+def surroundings_of(
+    root: Stack, files: Files, cloud: Cloud, access: dict[str, str] | None, store: Store, limits: Limits
+) -> Surroundings:
     def exported(name: str) -> tuple[object, bool] | None:
         with store.read() as rows:
             export = rows.export(root.project, name)
         # A stack that imported from itself could never be created again.
         return (export.value, export.is_hidden) if export and export.root_id != root.id else None
 
-    return Surroundings(files, limits, cloud, exported)
+    return Surroundings(files, limits, cloud, exported, dialect_of(cloud.provider, access))

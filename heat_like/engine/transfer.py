@@ -22,6 +22,7 @@ _STACK_FIELDS = {
     "template_name": (str,),
     "directory": (str,),
     "provider": (str,),
+    "ssh_access": (dict,),
 }
 _ENTRY_FIELDS = {
     "resource_id": (str,),
@@ -54,6 +55,7 @@ class Exporter:
             "template_name": stack.definition.template_name,
             "directory": inputs.directory,
             "provider": self._tree.root.definition.provider,
+            "ssh_access": self._tree.root.definition.ssh_access,
         }
         return self._stack(stack) | own
 
@@ -116,7 +118,7 @@ def read_export(data: dict[str, Any]) -> StackSource:
     }
     keys = ("template", "template_name", "environment", "directory", "provider")
     source = {key: data[key] for key in keys if data.get(key)}
-    return cast(StackSource, source | {"files": files})
+    return cast(StackSource, source | {"files": files, "ssh_access": data.get("ssh_access")})
 
 
 def _check_fields(holder: dict[str, Any], fields: dict[str, Any], path: str) -> None:

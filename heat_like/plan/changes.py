@@ -8,6 +8,7 @@ from typing import Any
 from heat_like.plan.desired import Desired
 from heat_like.records import COMPLETE, CREATE, Copy
 from heat_like.resources.contract import Observation
+from heat_like.template.tosca.specs import LOGIN_STEP, OPERATION_STEP
 
 # By copy; None is an object that is gone.
 Observations = Mapping[str, Observation | None]
@@ -48,6 +49,11 @@ def choose(copies: list[Copy], desired: Desired, seen: Observations | None = Non
     """The cheapest way to have what is desired. A rollback thus returns to the copy that an update had replaced."""
     choices = [_choice(copy, desired, seen or {}, converges) for copy in copies if copy.exists]
     return min(choices, key=lambda choice: choice.change, default=Choice(Change.CREATE))
+
+
+def followed(implementation: str, properties: dict[str, Any]) -> list[str]:
+    """The resources whose replacement makes this one anew. Only the operations of a translated topology have any."""
+    return list(properties.get("follows", ())) if implementation in (OPERATION_STEP, LOGIN_STEP) else []
 
 
 def same(old: object, new: object) -> bool:

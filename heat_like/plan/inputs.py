@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, TypedDict
 
 from heat_like.errors import HeatLikeError
+from heat_like.plan.providers import SshAccess
 from heat_like.settings import Limits
 from heat_like.template.budget import Budget
 from heat_like.template.document import load_map
@@ -28,7 +29,8 @@ class StackSource(TypedDict, total=False):
     Later sources of a value win: `environment`, `environment_files`, `parameter_files`, `parameters`.
     `environment_files` are keys of `files`, and so are `parameter_files`, each a plain map of values. Relative names in
     a file are taken from the folder of its key, and those of local resources from `directory`. `provider` says where
-    AWS's types go: openstack or amazon. A stack keeps its own, unless an update gives another.
+    AWS's types go, and naming one has TOSCA translated for it, unless `ssh_access` is null. A stack keeps both, unless
+    an update gives others.
     """
 
     template: str | dict[str, Any]
@@ -40,6 +42,7 @@ class StackSource(TypedDict, total=False):
     parameters: dict[str, Any]
     directory: str
     provider: str
+    ssh_access: SshAccess | None
 
 
 @dataclass

@@ -9,7 +9,7 @@ from typing import Any
 
 from heat_like import plugins
 from heat_like.plan.inputs import Inputs
-from heat_like.resources.contract import ResourceType, implementation_of, load_type, type_names
+from heat_like.resources.contract import TRANSLATED_TYPES, ResourceType, implementation_of, load_type, type_names
 from heat_like.resources.nested import TEMPLATE, IncludingType, Member, TemplateResource
 from heat_like.secrecy import Secrecy, within
 from heat_like.template import files
@@ -117,6 +117,10 @@ class StackPlan:
         definition = resource.definition
         try:
             target, alias = self.registry.resolve(definition.type_name, definition.name)
+            if target in TRANSLATED_TYPES and self.scope.definitions.is_translated:
+                if (binding := self._plug_in(resource, target, alias)).type.is_local:
+                    self._check_operation(definition.where)
+                return binding
             if target in plugins.RESOURCE_TYPES.names and "@" not in target:
                 binding = self._plug_in(resource, target, alias)
                 if binding.type.is_local and not self.site.rules.allows_local:
@@ -231,16 +235,8 @@ class StackPlan:
             raise TemplateError(Problem(message, where, "RequestLimitExceeded", on_key=True))
 
     def check_operations(self) -> None:
-        """A playbook or a script can do all that Local::Command can, so the same rules hold."""
-        topology, rules = self.blueprint.topology, self.site.rules
-        if topology and (where := topology.first_operation()):
-            if not rules.allows_local:
-                raise TemplateError(
-                    Problem("this server runs no playbook or script ([DEFAULT] allow_local_types)", where)
-                )
-            if not rules.allow("Local::Command"):
-                message = "the policy does not let you use Local::Command, so it lets you run no playbook or script"
-                raise TemplateError(Problem(message, where, "Forbidden"))
+        if (topology := self.blueprint.topology) and (where := topology.first_operation()):
+            self._check_operation(where)
 
     def charge_members(self, resource: ResourceBlueprint, passed_on: Any, count: int) -> None:
         """Call this before a group's members are made: each gets its own copy of what the group passes on."""
@@ -257,6 +253,14 @@ class StackPlan:
             site.connectors.add(kind.connector)
             site.has_lookalikes |= implementation_of(target, OPENSTACK) != target
         return Binding(implementation, kind, alias)
+
+    def _check_operation(self, where: Where) -> None:
+        """A playbook or a script can do all that Local::Command can, so the same rules hold."""
+        if not self.site.rules.allows_local:
+            raise TemplateError(Problem("this server runs no playbook or script ([DEFAULT] allow_local_types)", where))
+        if not self.site.rules.allow("Local::Command"):
+            message = "the policy does not let you use Local::Command, so it lets you run no playbook or script"
+            raise TemplateError(Problem(message, where, "Forbidden"))
 
     def _check_depth(self, resource: ResourceBlueprint) -> None:
         if self.depth >= (most := self.site.surroundings.limits.max_stack_depth):

@@ -39,6 +39,7 @@ def source_body(source: StackSource, limits: Limits, resolves_names: bool) -> di
     body = {
         key: value for key, value in source.items() if key in ("template", "template_name", "environment", "provider")
     }
+    body |= source.get("ssh_access") or {}
     body |= {"files": files, "environment_files": environments, "parameters": parameters}
     if not resolves_names:
         body = _Renamer(files, limits).rename(body)

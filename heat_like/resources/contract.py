@@ -13,10 +13,19 @@ from heat_like.resources.schema import Attribute, Fault, Property, check_fields
 from heat_like.secrecy import Secrecy
 from heat_like.template.function import BadValue
 from heat_like.template.problems import TemplateError
+from heat_like.template.tosca.specs import LOGIN_STEP, OPERATION_STEP
 
 # No template can name these two: the engine itself makes the rows of nodes and the steps of their operations.
 TOSCA_NODE, TOSCA_OPERATION = "a TOSCA node", "a TOSCA operation"
-_ENGINE_TYPES = {TOSCA_NODE: ("node", "Node"), TOSCA_OPERATION: ("operation", "Operation")}
+# And only a translated topology can name these.
+TRANSLATED_TYPES = {
+    OPERATION_STEP: ("tosca.steps", "OperationStep"),
+    LOGIN_STEP: ("tosca.steps", "LoginStep"),
+    "Lookup::OpenStack": ("openstack.finder", "OpenStackFinder"),
+    "Lookup::Amazon": ("amazon.finder", "AmazonFinder"),
+}
+_ENGINE_TYPES = {TOSCA_NODE: ("tosca.node", "Node"), TOSCA_OPERATION: ("tosca.operation", "Operation")}
+_ENGINE_TYPES |= TRANSLATED_TYPES
 
 # How a stack gets into one cloud. What it holds is its connector's business.
 Login: TypeAlias = dict[str, Any]
@@ -286,7 +295,7 @@ def implementation_of(type_name: str, provider: str) -> str:
 def load_type(name: str) -> ResourceType:
     if name in _ENGINE_TYPES:
         module, class_name = _ENGINE_TYPES[name]
-        return getattr(import_module(f"heat_like.resources.tosca.{module}"), class_name)()  # type: ignore[no-any-return]
+        return getattr(import_module(f"heat_like.resources.{module}"), class_name)()  # type: ignore[no-any-return]
     if name not in plugins.RESOURCE_TYPES.names:
         raise plugins.PluginError(f'no installed plug-in has the resource type "{name}"', "EntityNotFound")
     return plugins.RESOURCE_TYPES.load(name, ResourceType)()  # type: ignore[no-any-return]

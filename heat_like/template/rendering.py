@@ -13,7 +13,10 @@ from heat_like.template.scope import Scope
 
 
 def render(blueprint: Blueprint) -> dict[str, Any]:
-    """A template of the same version, with parameter values as defaults and hidden values masked."""
+    """A template of the same version, with parameter values as defaults and hidden values masked.
+
+    A translated topology gives its resources and outputs, in the form of HOT.
+    """
     if blueprint.topology:
         from heat_like.template.tosca.rendering import render_topology
 
@@ -24,6 +27,13 @@ def render(blueprint: Blueprint) -> dict[str, Any]:
     checked = blueprint.scope
     scope = Scope(checked.template, checked.bindings, checked.identity, replace(checked.surroundings))
     blueprint, template = replace(blueprint, scope=scope), scope.template
+    if scope.definitions.is_translated:
+        resources = {name: _resource(item, blueprint) for name, item in blueprint.resources.items()}
+        outputs = {
+            name: {"value": fold_output(one, scope).value.render()} for name, one in scope.definitions.outputs.items()
+        }
+        scope.budget.measure(rendered := {"resources": resources, "outputs": outputs})
+        return rendered
     replaced = {
         template.parameters_section: {name: _parameter(name, scope) for name in template.parameters},
         template.conditions_section: _conditions(scope),

@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from heat_like.template.problems import Problem
 from heat_like.template.source import Where
+from heat_like.template.tosca.specs import TASKS as TASKS
 from heat_like.template.tosca.specs import Placement
 from heat_like.translate.values import Value
 
 if TYPE_CHECKING:
     from heat_like.translate.mapping.provider import Provider
-
-# Beside a playbook and a script, an operation can be a list of Ansible tasks.
-TASKS = "tasks"
 
 
 @dataclass(kw_only=True)
@@ -129,7 +127,7 @@ class Variable(NamedTuple):
     has_value: bool
     value: Any
     is_hidden: bool
-    where: Where
+    where: Where | None
 
 
 class Output(NamedTuple):

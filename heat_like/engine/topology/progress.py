@@ -1,15 +1,13 @@
 """What a node's row says of how far it has got."""
 
-from contextlib import suppress
 from typing import Any
 
 from heat_like.engine.ledger import Ledger
 from heat_like.records import IN_PROGRESS, Copy, NodeRecord, Order, Outcome
+from heat_like.resources.tosca.variables import typed
 from heat_like.secrecy import scrubbed
-from heat_like.template.document import strict_json
-from heat_like.template.tosca.specs import ATTRIBUTES, DELETED, ERROR, INITIAL, OUTPUTS, SCRIPT, NodeSpec
+from heat_like.template.tosca.specs import ATTRIBUTES, DELETED, ERROR, INITIAL, NO_TEXT, OUTPUTS, SCRIPT, NodeSpec
 
-_DEEPEST = 100
 _UNDEPLOYING = ("Standard.stop", "Standard.delete", "Configure.remove_target", "Configure.remove_source")
 
 
@@ -80,7 +78,7 @@ def take_result(ledger: Ledger, copy: Copy, order: Order, outcome: Outcome) -> N
         set_value(record, call["link"], OUTPUTS, f"{call['name']}/{name}", value, is_hidden)
         # As in xOpera, an output without a mapping sets the attribute of its name.
         instance, link, key, primitive = call["outputs"].get(name, (owner.name, call["link"], name, "string"))
-        value = _typed(value, primitive) if order.properties["kind"] == SCRIPT else value
+        value = typed(value) if order.properties["kind"] == SCRIPT and primitive in NO_TEXT else value
         holder = owner if instance == owner.name else ledger.current(ledger.stacks[copy.stack_id], instance)
         if holder and holder.details.node:
             set_value(holder.details.node, link, ATTRIBUTES, key, value, is_hidden)
@@ -105,11 +103,3 @@ def exported(record: NodeRecord) -> dict[str, Any]:
         "done": [mark for mark, how in record["marks"].items() if how is True],
         "is_hidden": any(hidden for own in values.values() for part in own.values() for _, hidden in part.values()),
     }
-
-
-def _typed(value: Any, primitive: str) -> Any:
-    """A shell's variables are all text."""
-    if isinstance(value, str) and primitive in ("integer", "float", "boolean", "list", "map", "range", ""):
-        with suppress(ValueError, RecursionError):
-            return strict_json(value, _DEEPEST)
-    return value

@@ -1,11 +1,13 @@
 """The resource type that carries out one TOSCA operation."""
 
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 from heat_like.resources.contract import Done, NotYet, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.local.job import Job
 from heat_like.resources.tosca.transcript import Ending, Transcript
+from heat_like.template.tosca.specs import PLAYBOOK, TASKS
 
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.01, 0.5
 
@@ -45,8 +47,13 @@ class Operation(ResourceType):
         job.remove()
         raise StepFailed(f"the {step.properties['kind']} was killed, and its result is unknown")
 
-    update = delete = create
-    poll_update = poll_delete = poll_create
+    def update(self, step: Step) -> Progress:
+        return self.create(step)
+
+    def poll_update(self, step: Step) -> Progress:
+        return self.poll_create(step)
+
+    delete, poll_delete = update, poll_update
 
     def find(self, step: Step) -> list[str] | None:
         return [step.physical_name] if Job(step.spool, step.token).was_started else []
@@ -57,13 +64,8 @@ class Operation(ResourceType):
 
 def _executor(step: Step) -> ModuleType:
     """The module that has `start` and `ending` for this kind of operation."""
-    if step.properties["kind"] == "playbook":
-        from heat_like.resources.tosca import playbook
-
-        return playbook
-    from heat_like.resources.tosca import script
-
-    return script
+    kind = step.properties["kind"]
+    return import_module(f"heat_like.resources.tosca.{PLAYBOOK if kind == TASKS else kind}")
 
 
 def _start(job: Job, step: Step) -> None:

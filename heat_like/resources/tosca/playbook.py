@@ -9,19 +9,22 @@ from heat_like.resources.contract import StepFailed
 from heat_like.resources.local.job import Job
 from heat_like.resources.tosca import warm
 from heat_like.resources.tosca.files import checked_name, placements, unpacked_files, write_files
-from heat_like.resources.tosca.host import remote_host, ssh_options
+from heat_like.resources.tosca.host import RemoteHost, remote_host, ssh_options
+from heat_like.resources.tosca.task_list import as_playbook
 from heat_like.resources.tosca.transcript import Ending, Transcript
+from heat_like.template.tosca.specs import TASKS
 
 _ERROR = re.compile(r"^(?:\[ERROR\]:|ERROR[!:]) *", re.MULTILINE)
 _AFTERWORD = re.compile(r"^(?:Traceback \(most|the full traceback|to see the full traceback)", re.MULTILINE)
 
 
 def start(job: Job, operation: dict[str, Any], only_syntax: bool = False) -> None:
+    operation = as_playbook(operation) if operation.get("kind") == TASKS else operation
     files = unpacked_files(operation)
     request = {
         "primary": checked_name(operation["primary"]),
         "inputs": operation["inputs"],
-        "host": _host_variables(operation.get("address")),
+        "host": _host_variables(remote_host(operation)),
         "placements": [placement._asdict() for placement in placements(operation, files)],
         "only_syntax": only_syntax,
     }
@@ -47,9 +50,9 @@ def ending(job: Job, operation: dict[str, Any], result: dict[str, Any], transcri
     raise StepFailed(cause or f"Ansible exited with status {status}")
 
 
-def _host_variables(address: str | None) -> dict[str, Any]:
-    variables: dict[str, Any] = {"ansible_ssh_common_args": shlex.join(ssh_options())}
-    if (host := remote_host(address)) is None:
+def _host_variables(host: RemoteHost | None) -> dict[str, Any]:
+    variables: dict[str, Any] = {"ansible_ssh_common_args": shlex.join(ssh_options(host))}
+    if host is None:
         return variables | {"ansible_host": "localhost", "ansible_connection": "local"}
     optional = {"ansible_port": host.port, "ansible_ssh_private_key_file": host.identity_file}
     variables |= {name: value for name, value in optional.items() if value}

@@ -1,14 +1,13 @@
 """Runs a script, here or over ssh."""
 
 import io
-import shutil
 from typing import Any
 
 from heat_like.resources.contract import StepFailed
 from heat_like.resources.local.job import Job
 from heat_like.resources.tosca.bundle import BEGUN, ENDED, bundle
 from heat_like.resources.tosca.files import File, write_files
-from heat_like.resources.tosca.host import RemoteHost, remote_host, ssh_options
+from heat_like.resources.tosca.host import remote_host, ssh_command
 from heat_like.resources.tosca.transcript import Ending, Transcript
 from heat_like.resources.tosca.variables import reported_outputs
 
@@ -25,14 +24,16 @@ _RECEIVE = (
 
 
 def start(job: Job, operation: dict[str, Any]) -> None:
-    host = remote_host(operation["address"])
+    host = remote_host(operation)
     files = bundle(operation, is_remote=host is not None)
     if host is None:
         write_files(job.folder / "bundle", files)
         job.start(["/bin/sh", "run"], "", {}, str(job.folder / "bundle"))
         return
     size = (job.folder / "bundle.tar").write_bytes(_archive(files))
-    job.start(["/bin/sh", "-c", _SEND, "heat-like", *_ssh(host), _RECEIVE.format(size=size)], "", {}, str(job.folder))
+    job.start(
+        ["/bin/sh", "-c", _SEND, "heat-like", *ssh_command(host), _RECEIVE.format(size=size)], "", {}, str(job.folder)
+    )
 
 
 def ending(job: Job, operation: dict[str, Any], result: dict[str, Any], transcript: Transcript) -> Ending:
@@ -54,19 +55,6 @@ def ending(job: Job, operation: dict[str, Any], result: dict[str, Any], transcri
     else:
         summary = "cannot copy an artifact to its path"
     raise StepFailed(f"{summary}: {transcript.last_lines(result['stderr'])}".removesuffix(": "))
-
-
-def _ssh(host: RemoteHost) -> list[str]:
-    if not (program := shutil.which("ssh")):
-        raise StepFailed("a script on another host needs the program ssh, which is not on PATH")
-    argv = [program, "-T", *ssh_options(), "-l", host.user]
-    for option in ("BatchMode=yes", "ConnectTimeout=10", "ServerAliveInterval=30", "LogLevel=ERROR"):
-        argv += ("-o", option)
-    if host.port:
-        argv += ("-p", str(host.port))
-    if host.identity_file:
-        argv += ("-i", host.identity_file)
-    return [*argv, "--", host.name]
 
 
 def _archive(files: dict[str, File]) -> bytes:

@@ -2,10 +2,13 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from heat_like.resources.contract import StepFailed
+from heat_like.template.document import strict_json
 
+_DEEPEST_OUTPUT = 100
 INPUTS_FILE = "HEAT_LIKE_INPUTS"
 
 # A shell runs, computes or refuses what is assigned to these.
@@ -69,3 +72,11 @@ def _written_outputs(text: str) -> dict[str, Any]:
     if any("=" not in line for line in lines):
         raise StepFailed("what the script wrote to $HEAT_LIKE_OUTPUTS is neither a JSON object nor lines of NAME=value")
     return dict(line.partition("=")[::2] for line in lines)
+
+
+def typed(value: Any) -> Any:
+    """For an attribute that is no text: a shell's variables all are."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            return strict_json(value, _DEEPEST_OUTPUT)
+    return value

@@ -29,7 +29,10 @@ STATES = (
 OWN_ATTRIBUTES = ("tosca_id", "tosca_name", "state")
 # The attribute that says where a host's operations run.
 ADDRESS = "public_address"
-PLAYBOOK, SCRIPT = "playbook", "script"
+# The kinds of operation. Only a translated topology has the last two.
+PLAYBOOK, SCRIPT, TASKS, LOGIN = "playbook", "script", "task list", "login"
+# The primitive types for which a script's output is read as JSON. That of a record has no name.
+NO_TEXT = ("integer", "float", "boolean", "list", "map", "range", "")
 DEPLOY, UNDEPLOY = "deploy", "undeploy"
 # The resource types of a translated topology's operations, and of its waits for SSH.
 OPERATION_STEP, LOGIN_STEP = "TOSCA::Operation", "TOSCA::Login"

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from heat_like import plugins
-from heat_like.errors import HeatLikeError, suggest
+from heat_like.errors import HeatLikeError
 from heat_like.settings import Limits
 from heat_like.template.document import load_map
-from heat_like.template.problems import Report
+from heat_like.template.problems import MALFORMED, Report
 from heat_like.template.source import Where
 from heat_like.template.tosca.snippets import Written
 from heat_like.translate.mapping import checks
@@ -60,14 +60,9 @@ class Provider:
         return ["id", *self.lookups[kind].get("attributes", ())]
 
 
-def check_provider_name(name: str) -> None:
-    if name not in (known := plugins.PROVIDERS.names):
-        hint = suggest(name, known)
-        raise HeatLikeError(f"the provider must be one of: {', '.join(sorted(known))}. {hint}".removesuffix(". "))
-
-
 @cache
 def load_provider(name: str) -> Provider:
-    check_provider_name(name)
+    if name not in (known := plugins.PROVIDERS.names):
+        raise HeatLikeError(f"the provider must be one of: {', '.join(sorted(known))}", MALFORMED)
     provider: Provider = plugins.PROVIDERS.load(name, Provider)(name)
     return provider

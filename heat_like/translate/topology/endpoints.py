@@ -44,8 +44,8 @@ def rules_of(own: Properties, capability: str) -> Iterator[Rule]:
             first = last = spec[end]
             if end.endswith("range") and isinstance(span := own.plain(first).value, list):
                 first, last = (first._replace(value=65535 if bound == "UNBOUNDED" else bound) for bound in span)
-            direction = together(INGRESS if end.startswith("target") else EGRESS, initiator)
-            yield f"{start}_{name}" + f"_{end}" * bool(index), rule_facts(direction, transport, first, last, prefix)
+            way = together(INGRESS if end.startswith("target") else EGRESS, initiator)
+            yield f"{start}_{name}" + f"_{end}" * bool(index), rule_facts(way, transport, first, last, prefix)
 
 
 def rule_facts(direction: Fact, protocol: Fact, first: Fact, last: Fact, prefix: Fact) -> dict[str, Fact]:

@@ -10,9 +10,9 @@ from heat_like.template.problems import Problem
 from heat_like.template.tosca.entities import Entity, NodeTemplate
 from heat_like.template.tosca.instances import Instance, Link
 from heat_like.template.tosca.operations import Call
-from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES, PLAYBOOK, PROPERTIES, SCRIPT
+from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES, NO_TEXT, PLAYBOOK, PROPERTIES, SCRIPT, TASKS
 from heat_like.translate.dialect import ADD_HOST
-from heat_like.translate.steps import TASKS, Host, Operation, Resource, Steps
+from heat_like.translate.steps import Host, Operation, Resource, Steps
 from heat_like.translate.topology.reading import Reader, Reading
 from heat_like.translate.topology.subjects import ATTACHES_TO, BINDS_TO, LINKS_TO
 from heat_like.translate.topology.supply import Supply
@@ -29,7 +29,6 @@ LIFECYCLE = {
     *(f"Configure.{when}_configure_{end}" for when in ("pre", "post") for end in ("source", "target")),
     *_LINKING,
 }
-_JSON_TYPES = ("integer", "float", "boolean", "list", "map", "range", "")
 
 
 class Lifecycle:
@@ -158,7 +157,7 @@ class Lifecycle:
         self.operations.setdefault(owner_id(owner), {})[call.name] = step
         for output, (entity, key, primitive) in call.outputs.items():
             step.required.append(output)
-            step.typed += [output] if call.kind == SCRIPT and primitive in _JSON_TYPES else []
+            step.typed += [output] if call.kind == SCRIPT and primitive in NO_TEXT else []
             mapped = owner if entity is call.entity else self._multiplied.beside(entity, owner.lineage)[0]  # type: ignore[arg-type]
             if not step.is_undoing:
                 self.writers.setdefault((owner_id(mapped), key), []).append((step, output))

@@ -146,7 +146,9 @@ class Networks:
 
     def _named_port(self, node: NodeTemplate, key: str, record: dict[str, Fact]) -> Subject | dict[str, Fact]:
         own = self._subjects.properties(node)
-        criteria = {name: record[name] for name in ("port_name", "port_id", "mac_address") if name in record}
+        criteria: dict[str, Fact] = {
+            name: record[name] for name in ("port_name", "port_id", "mac_address") if name in record
+        }
         if not criteria:
             return self._new_port(node, f"_{key}_port", record)
         if "port_name" in criteria:

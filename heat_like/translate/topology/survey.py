@@ -32,7 +32,7 @@ class Survey:
         self._entities: list[Entity] = [*self.nodes, *links]
         self.hosts = {call.hosts[0] for call in self._running_calls() if call.hosts and _is_supplied(call.hosts[0])}
 
-    def publicly_read(self) -> set[Entity]:
+    def publicly_read(self) -> set[NodeTemplate]:
         """The nodes whose public address something reads."""
         topology, static = self._topology, self._topology.static
         entities = set(self._entities)
@@ -42,7 +42,8 @@ class Survey:
             static.fold(one.get("value"), Context(static, topology.part)) for one in topology.part.outputs.values()
         ]
         targets = (target for tree in trees for part in walk(tree) if isinstance(part, Read) for target in part.targets)
-        return {entity for entity, *place in targets if place == [ATTRIBUTES, PUBLIC]}
+        read = {entity for entity, *place in targets if place == [ATTRIBUTES, PUBLIC]}
+        return {node for node in self.nodes if node in read}
 
     def check(self) -> None:
         report, title = self._report, self._provider.title

@@ -13,6 +13,9 @@ from heat_like.translate.steps import Lookup, Resource, Step, Steps
 from heat_like.translate.topology.reading import Reader, Reading
 from heat_like.translate.values import Attribute, Jinja, Value
 
+# Before a kind of object, it names the id that a node has as one: a network has another as a subnet.
+AS = "id as "
+
 
 class Passer:
     def __init__(self, reader: Reader, provider: Provider, steps: Steps) -> None:
@@ -60,7 +63,7 @@ class Passer:
         for link in node.relationships or ():
             if (name := formerly.get(link.requirement, link.requirement)) in kinds:
                 for instance in self._reader.topology.multiplied.of[link.target]:
-                    yield name, Reading(instance, ATTRIBUTES, "id")
+                    yield name, Reading(instance, ATTRIBUTES, f"{AS}{kinds[name]}")
         for key, written in named_items(node.written, "requirements", self._report):
             name = formerly.get(key, key)
             if name in kinds and (node_filter := written.given("node_filter")) and not written.given("node"):

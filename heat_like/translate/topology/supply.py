@@ -13,7 +13,7 @@ from heat_like.translate.mapping.provider import Provider
 from heat_like.translate.mapping.subjects import Subject
 from heat_like.translate.steps import Resource, Step, Steps
 from heat_like.translate.topology.networks import Networks
-from heat_like.translate.topology.passing import Passer
+from heat_like.translate.topology.passing import AS, Passer
 from heat_like.translate.topology.properties import capabilities_of
 from heat_like.translate.topology.reading import Reader, Reading
 from heat_like.translate.topology.servers import Access, Servers
@@ -90,6 +90,9 @@ class Supply:
         names = {"id": "id", "tosca_id": "id"} | _ATTRIBUTES[subject.kind]
         if subject.kind == "server":
             names |= {f"{name}/ip_address": "private_ip" for name in capabilities_of(instance.node, "Endpoint")}
+        if key.startswith(AS):
+            own = f"{key.removeprefix(AS)}_id"
+            names[key] = own if own in self._provider.normative[subject.kind]["values"] else "id"
         if key not in names:
             return NOT_SUPPLIED
         if (value := self._mapper.value(subject, names[key])) is None and key != "id":
@@ -140,12 +143,11 @@ class Supply:
         if "." in host.get(key, ""):
             type_name, argument, name = host[key].split(".")
             for other, *_ in self._passed.values():
-                if isinstance(other, Resource) and other.type == type_name:
-                    if other.arguments.get(argument) in (
-                        Reading(instance, ATTRIBUTES, "id"),
-                        Attribute(resource.name, "id"),
-                    ):
-                        return Attribute(other.name, name)
+                value = (
+                    other.arguments.get(argument) if isinstance(other, Resource) and other.type == type_name else None
+                )
+                if value == Attribute(resource.name, "id") or (isinstance(value, Reading) and value.owner is instance):
+                    return Attribute(other.name, name)
             key = key if key in known else PRIVATE
-        key = "id" if key == "tosca_id" else key
+        key = "id" if key == "tosca_id" or key.startswith(AS) else key
         return Attribute(resource.name, key) if key in known else NOT_SUPPLIED

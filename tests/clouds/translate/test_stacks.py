@@ -171,8 +171,7 @@ def test_nodes_of_the_providers_types_mix_with_normative_ones(on, engine):
             inside: {type: Network, properties: {cidr: 10.6.0.0/24}}
             gate:
               type: openstack.nodes.Router
-              properties: {interfaces: [inside_subnet]}
-              requirements: [dependency: inside, network: {node_filter: {properties: [name: public]}}]
+              requirements: [interfaces: inside, network: {node_filter: {properties: [name: public]}}]
             box:
               type: openstack.nodes.Server
               properties: {meta: "a=1,b=2", auto_ip: false}

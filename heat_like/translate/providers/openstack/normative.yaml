@@ -130,6 +130,7 @@ network:
         interfaces: [$subnet.id]
   values:
     id: {$first: [$network.id, $network_id, $network_name, $existing_network.id]}
+    subnet_id: $subnet.id
 
 volume:
   steps:

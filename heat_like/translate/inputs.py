@@ -26,8 +26,8 @@ class Settler:
                 raise BadValue("the translation depends on it, so it must be known before anything runs")
         return self._with_fixed(value)
 
-    def is_flag(self, value: Value) -> bool:
-        return isinstance(value, Input) and self.variables[value.name].kind == "boolean"
+    def kind_of(self, value: Value) -> str | None:
+        return self.variables[value.name].kind if isinstance(value, Input) else None
 
     def finish(self, translation: Translation, report: Report) -> Translation:
         """Put in the inputs that are fixed, and list the others."""

@@ -57,7 +57,7 @@ def walk(expression: Any, where: Where, has_item: bool = False) -> Iterator[tupl
 
 def is_true(value: Value, scope: Scope) -> bool:
     """What is not known yet counts as given."""
-    value = scope.settler.settle(value) if scope.settler.is_flag(value) else value
+    value = scope.settler.settle(value) if scope.settler.kind_of(value) == "boolean" else value
     return not (value is None or value is False or value == [] or value == {})
 
 
@@ -117,7 +117,8 @@ def _as_map(value: Value, scope: Scope) -> Value:
     return {key.strip(): item for key, _, item in pairs}
 
 
-def _as_text(value: Value) -> Value:
+def _as_text(value: Value, scope: Scope) -> Value:
+    value = scope.settler.settle(value) if scope.settler.kind_of(value) in ("json", "any") else value
     if not isinstance(value, dict):
         return value if value is None or isinstance(value, str) else call("concat", [value])
     return call("concat", [piece for key, item in value.items() for piece in (",", f"{key}=", item)][1:])
@@ -141,6 +142,6 @@ _EAGER: dict[str, Callable[[list[Value], Scope], Value]] = {
     "$pick": lambda values, _: call("pick", values),
     "$flatten": lambda values, _: _kept([item for one in values for item in (one if isinstance(one, list) else [one])]),
     "$as_map": lambda values, scope: _as_map(values[0], scope),
-    "$as_text": lambda values, _: _as_text(values[0]),
+    "$as_text": lambda values, scope: _as_text(values[0], scope),
     "$entries": lambda values, scope: _entries(values[0], scope),
 }

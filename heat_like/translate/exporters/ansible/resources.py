@@ -19,8 +19,8 @@ from heat_like.translate.values import Jinja, Value, call
 class _Unsettled(Settler):
     """Inputs stay variables: a flag counts as given, whatever its value."""
 
-    def is_flag(self, value: Value) -> bool:
-        return False
+    def kind_of(self, value: Value) -> None:
+        return None
 
 
 @dataclass
@@ -51,7 +51,8 @@ class ResourceTasks:
         return "find" in self._rule
 
     def finding(self) -> Job:
-        return self._finding("hl_key", vars={"hl_key": self._key()})
+        reads_key = "KEY" in str(self._rule["find"].get("arguments"))
+        return self._finding("hl_key", vars={"hl_key": self._key()} if reads_key else None)
 
     def claiming(self) -> list[Task]:
         find = self._rule["find"]

@@ -111,7 +111,7 @@ def read_source(session: Session, template: str | None, arguments: Namespace, is
 
 
 def _ssh_access(arguments: Namespace, is_new_topology: bool) -> SshAccess:
-    """Only a new stack takes the default key: someone else's update must not replace its servers."""
+    """Only a new stack takes the default key: someone else's update must not lock its owner out."""
     access: SshAccess = {"host_parameter": arguments.host_parameter} if arguments.host_parameter else {}
     if arguments.public_key_path:
         access["public_key"] = read_public_key(arguments.public_key_path)

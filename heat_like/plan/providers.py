@@ -29,7 +29,7 @@ def check_provider(name: str) -> None:
 
 
 def access_after(stored: dict[str, str] | None, source: StackSource) -> dict[str, str] | None:
-    """A stack keeps its key: another would replace its servers. None while no provider has been named."""
+    """A stack keeps what a request does not give. None while no provider has been named."""
     given: Any = source.get("ssh_access", {})
     if stored is None and (given is None or not source.get("provider")):
         if given:

@@ -58,6 +58,7 @@ def _script_command(step: Operation, content: bytes) -> tuple[str, bytes]:
 def _playbook_command(step: Operation) -> tuple[str, bytes]:
     """What a look-up gives is never a template."""
     variables = {name: f"{{{{ lookup('env', '{name}') }}}}" for name, value in step.inputs.items() if value is not None}
+    variables["ansible_python_interpreter"] = "{{ ansible_playbook_python }}"
     if "{" in step.primary:
         raise BadValue("Ansible would take the name {} for a template", step.primary)
     saves = [

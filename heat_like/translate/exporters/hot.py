@@ -98,7 +98,7 @@ class _Writer(StackWriter):
             return _yaql('$.data.where($ != null and $ != "").first(null)', written)
         if name == "pick":
             return _yaql("$.data[0]" + "".join(f"[$.data[{index}]]" for index in range(1, len(written))), written)
-        raise BadValue("it splits a text at one separator, not at {}", arguments[1])
+        raise BadValue("token needs one character as its separator, written in the template")
 
     def _joined(self, pieces: list[Value]) -> Any:
         """list_join takes no numbers. The marks are ones that no piece holds."""

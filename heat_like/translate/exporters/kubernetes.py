@@ -17,6 +17,7 @@ class Kubernetes(Exporter):
 
     def export(self, translation: Translation, request: Request, report: Report) -> str:
         translation, manifests = lowered(translation, "a manifest", report), []
+        report.raise_errors()
         for step in translation.steps.values():
             if isinstance(step, Operation):
                 report.error(step.problem(f"a manifest cannot express {step.label}", hint=_ELSEWHERE))

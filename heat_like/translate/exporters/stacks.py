@@ -23,6 +23,7 @@ class StackWriter:
 
     def __init__(self, translation: Translation, request: Request, report: Report) -> None:
         self.translation, self.request, self.report = lowered(translation, self.title, report), request, report
+        report.raise_errors()
         self.steps = self.translation.steps
         self.parameters: dict[str, dict[str, Any]] = {}
 

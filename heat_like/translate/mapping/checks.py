@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from heat_like import plugins
+from heat_like.settings import HOST_PARAMETERS
 from heat_like.template.problems import Problem, Report, unknown_name
 from heat_like.template.source import Where
 from heat_like.template.tosca.snippets import Written, as_map, entries, items
@@ -35,6 +36,8 @@ def check_types(top: Written, report: Report) -> None:
         _check_names(own, report)
         for kind in entries(own, "requirements", report).values():
             _check_choice(kind, lookups, "look-up", report)
+        if host := own.given("host"):
+            _require(as_map(host, "a host", HOST_PARAMETERS, report), HOST_PARAMETERS, report)
         for name in entries(own, "formerly", report).values():
             known = [*own.value.get("arguments", ()), *own.value.get("requirements", ())]
             _check_choice(name, known, "argument", report)
@@ -76,7 +79,7 @@ def check_normative(top: Written, provider: Provider, report: Report) -> None:
 
 def check_engine(top: Written, provider: Provider, report: Report) -> None:
     as_map(top, "a mapping", ("lookup_type", "types"), report)
-    _require(top, ("lookup_type",) if provider.lookups else (), report)
+    _require(top, ("types", "lookup_type") if provider.lookups else ("types",), report)
     for name, written in entries(top, "types", report).items():
         if name not in provider.types:
             report.error(unknown_name(f'there is no type "{name}"', name, provider.types, written.where, on_key=True))

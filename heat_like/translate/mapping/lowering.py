@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
 from heat_like.template.problems import Report
 from heat_like.template.source import Path, Where
@@ -85,15 +86,16 @@ class _Lowering:
                     names[key] = name if key == "main" else self._steps.claim(name)
                     self._add(step, names[key], rule, scope)
             self._attributes[step.name] = evaluate(mapping["attributes"], scope)
+            for name, usual in mapping.get("defaults", {}).items():  # what the engine does anyway
+                if self._settler.settle(step.arguments.get(name)) in (usual, UNKNOWN):
+                    scope.read([name])
         except BadValue as error:
             self._report.error(step.problem(error.describe(False)))
             return
-        usual = mapping.get("defaults", {})
         for path in scope.arguments.unread():
-            if not (path[0] in usual and usual[str(path[0])] == step.arguments[str(path[0])]):
-                message = f'{self._target} cannot express the property "{Where(step.where.source, path).dotted}"'
-                hint = "The configuration tool ansible takes it."
-                self._report.error(step.problem(message, "properties", str(path[0]), hint=hint))
+            message = f'{self._target} cannot express the property "{Where(step.where.source, path).dotted}"'
+            hint = "The configuration tool ansible takes it."
+            self._report.error(step.problem(message, "properties", str(path[0]), hint=hint))
 
     def _add(self, origin: Resource, name: str, rule: dict[str, Any], scope: _Scope) -> None:
         own: dict[str, Any] = {"name": name, "node": origin.node, "where": origin.where}

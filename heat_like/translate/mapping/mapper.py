@@ -18,11 +18,12 @@ _BUSY = object()
 
 
 class Mapper:
-    """`made` lists the steps of each subject. A look-up is made only when something reads it."""
+    """`made` lists the steps of each subject, and `failed` the nodes with errors. A look-up is made when it is read."""
 
     def __init__(self, provider: Provider, steps: Steps, settler: Settler, report: Report) -> None:
         self.provider, self.settler, self._steps, self._report = provider, settler, steps, report
         self.made: dict[Subject, list[Step]] = {}
+        self.failed: set[str] = set()
         self._members: dict[tuple[Subject, str], Value] = {}
         self._unfilled: list[tuple[Subject, dict[str, Any], Step]] = []
 
@@ -103,6 +104,7 @@ class Mapper:
                 self._fail(subject, error)
 
     def _fail(self, subject: Subject, error: BadValue) -> Value:
+        self.failed.add(subject.node)
         self._report.error(replace(error.problem(f'the node "{subject.node}"', subject.where, False), on_key=True))
 
 

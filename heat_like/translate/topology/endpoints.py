@@ -43,7 +43,7 @@ def rules_of(own: Properties, capability: str) -> Iterator[Rule]:
         for index, end in enumerate(ends):
             first = last = spec[end]
             if end.endswith("range") and isinstance(span := own.plain(first).value, list):
-                first, last = (first._replace(value=65535 if bound == "UNBOUNDED" else bound) for bound in span)
+                first, last = (first._replace(value=bound) for bound in span)
             way = together(INGRESS if end.startswith("target") else EGRESS, initiator)
             yield f"{start}_{name}" + f"_{end}" * bool(index), rule_facts(way, transport, first, last, prefix)
 
@@ -56,7 +56,7 @@ def rule_facts(direction: Fact, protocol: Fact, first: Fact, last: Fact, prefix:
         "protocol_in_capitals": together(transport.upper(), protocol),
         "first_port": first,
         "last_port": last,
-        "is_range": Fact(first.value != last.value),
+        "is_range": Fact(first.value != last.value and UNKNOWN not in (first.value, last.value)),
         "remote_prefix": together(remote, prefix),
         "is_ipv6": Fact(isinstance(remote, str) and ":" in remote),
         "is_for_anyone": Fact(remote in (ANYONE, "::/0", UNKNOWN)),

@@ -134,7 +134,9 @@ class Lifecycle:
             except BadValue as error:
                 reader.fail(f'the input "{key}" of {call.name}', written.where, error)
         files = {name: reader.topology.static.scope.surroundings.files[key] for name, key in call.files.items()}
-        has_tasks = call.kind == PLAYBOOK and call.primary in files and is_task_list(call, reader)
+        is_yaml = call.kind == PLAYBOOK and call.primary in files
+        if isinstance(has_tasks := is_yaml and is_task_list(call.files[call.primary], files[call.primary]), Problem):
+            reader.report.error(has_tasks)
         hosts = [one for node in call.hosts[:1] for one in self._multiplied.beside(node, owner.lineage)[:1]]
         host = self._host(hosts[0], call, needs) if hosts else None
         step = Operation(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
 from heat_like.template.tosca.entities import NodeTemplate
 from heat_like.template.tosca.instances import Instance
@@ -49,10 +50,12 @@ class Networks:
             version = together(6, version) if whole.version == 6 else version
             # The first address is for the gateway.
             first, last = whole.network_address + 1, whole.broadcast_address - (whole.version == 4)
-            has_usual_gateway = own.plain(ends["gateway_ip"]).value in (None, str(first))
+            has_usual_gateway = own.plain(ends["gateway_ip"]).value in (None, UNKNOWN, str(first))
             if ends["start_ip"].sources or ends["end_ip"].sources:
                 for key, usual in (("start_ip", first + 1), ("end_ip", last)):
                     ends[key] = ends[key] if ends[key].sources else Fact(str(usual))
+        elif cidr.value is UNKNOWN and (ends["start_ip"].sources or ends["end_ip"].sources):
+            ends |= {key: Fact(UNKNOWN) for key in ("start_ip", "end_ip") if not ends[key].sources}
         network.say(
             is_new=own.has("cidr") and not network_id.sources,
             network_id=together(network_id.value, network_id, name) if network_id.sources else NOTHING,
@@ -137,12 +140,12 @@ class Networks:
             return {"network": together(network, name, network_id, listed), "addresses": Fact(fixed or None)}
         network = self._subjects.add("network", node, node.full_name, suffix)
         network.say(network_id=together(network_id.value, network_id, name), network_name=name)
-        network.say(holds=together(places[0], listed) if places else NOTHING, is_default=not (is_named or places))
-        is_all_fixed = bool(fixed) and fixed == places
-        return {
-            "network": Fact(network),
-            "addresses": together(fixed or None, listed) if is_all_fixed else Fact(fixed or None),
-        }
+        network.say(is_default=not (is_named or places))
+        if places and not (is_named and fixed == places):
+            network.say(holds=places[0])
+        if any("/" in place for place in places[1:]):
+            own.refuse(listed, BadValue("only the first can be a CIDR block, which chooses the network"))
+        return {"network": Fact(network), "addresses": together(fixed or None, listed)}
 
     def _named_port(self, node: NodeTemplate, key: str, record: dict[str, Fact]) -> Subject | dict[str, Fact]:
         own = self._subjects.properties(node)
@@ -169,7 +172,11 @@ class Networks:
             facts = interface.port.facts if isinstance(interface.port, Subject) else interface.port
             fixed, network = facts.get("addresses", NOTHING), facts.get("network", NOTHING).value
             has_it = private.value in (own.plain(fixed).value or ())
-            if has_it or (not fixed.value and network and contains(network.peek("cidr"), private.value)):
+            if (
+                has_it
+                or private.value is UNKNOWN
+                or (not fixed.value and network and contains(network.peek("cidr"), private.value))
+            ):
                 facts["addresses"] = together(fixed.value or [private.value], fixed, private)
                 return [other._replace(is_default=number == index) for number, other in enumerate(interfaces)]
         network = self._own_network(own, NOTHING, NOTHING, private.value)

@@ -89,7 +89,7 @@ class Properties:
             return NOTHING
 
     def refuse(self, fact: Fact, error: BadValue) -> None:
-        fact.read()
+        self._reader.incomplete.add(self._node)
         given = fact.sources[0] if fact.sources else None
         subject = f'{given.what} of the node "{self._node}"' if given else f'the node "{self._node}"'
         self._reader.fail(subject, given.where if given else self._entity.written.where, error)

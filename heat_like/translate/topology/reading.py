@@ -18,6 +18,7 @@ from heat_like.template.tosca.expressions import Pick, Read
 from heat_like.template.tosca.instances import Instance, Lineage, Link
 from heat_like.template.tosca.snippets import Written
 from heat_like.template.tosca.static import Context, StaticPass
+from heat_like.template.tosca.strings import Concat, Join, Token
 from heat_like.template.tosca.topology import Topology
 from heat_like.translate.inputs import Settler
 from heat_like.translate.steps import Variable
@@ -70,6 +71,8 @@ class Reader:
                 parameter.where,
             )
         self.settler = Settler(variables)
+        # The nodes that are not mapped in full, for an error or for want of instances. They may leave facts unread.
+        self.incomplete: set[str] = set()
 
     def value(self, entity: Entity, section: str, key: str, lineage: Lineage) -> Value:
         """Raises BadValue, as the other methods do."""
@@ -118,9 +121,9 @@ class Reader:
         if isinstance(node, Unknown):
             return UNKNOWN
         name = node.name if isinstance(node, Function) else ""
-        if isinstance(node, Function) and name in ("concat", "join", "token"):
-            if isinstance(arguments := self._convert(node.arguments, lineage), list):
-                return Call(name, arguments)
+        arguments = self._convert(node.arguments, lineage) if isinstance(node, Concat | Join | Token) else None
+        if isinstance(arguments, list):
+            return Call(name, arguments)
         if any(isinstance(part, Unknown) for part in walk(node)):
             return UNKNOWN
         raise BadValue("the arguments of {} must be known before anything runs", name)

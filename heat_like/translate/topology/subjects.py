@@ -8,6 +8,7 @@ from typing import Any
 
 from heat_like.template.problems import Problem
 from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship
+from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES
 from heat_like.translate.mapping.subjects import Given, Subject
 from heat_like.translate.topology.properties import Properties
 from heat_like.translate.topology.reading import Reader
@@ -60,6 +61,8 @@ class Subjects:
     def add_node(self, kind: str, node: NodeTemplate) -> Subject:
         self.of[node] = subject = self.add(kind, node, node.full_name)
         instances = self.reader.topology.multiplied.of[node]
+        if not instances:
+            self.reader.incomplete.add(node.full_name)
         if kind != "compute":
             self.running |= {instance.name: subject for instance in instances}
             if len(instances) != 1:
@@ -78,6 +81,7 @@ class Subjects:
         return found
 
     def refuse(self, node: NodeTemplate, cause: str, link: Relationship | None = None) -> None:
+        self.reader.incomplete.add(node.full_name)
         where = (link.assignment if link else node.written).where
         self.reader.report.error(Problem(f'the node "{node.full_name}": {cause}', where, on_key=True))
 
@@ -91,6 +95,13 @@ class Subjects:
         return label
 
 
+def exists_already(node: NodeTemplate) -> bool:
+    """As in xOpera's templates: an attribute says how things are, where a property asks for something."""
+    return node.type.is_a("tosca.nodes.Compute") and ADDRESS in node.assigned[ATTRIBUTES]
+
+
 def kind_of(node: NodeTemplate) -> str | None:
     """A node that a topology substitutes for is made of that topology's."""
-    return None if node.inner else next((kind for name, kind in KINDS.items() if node.type.is_a(name)), None)
+    if node.inner or exists_already(node):
+        return None
+    return next((kind for name, kind in KINDS.items() if node.type.is_a(name)), None)

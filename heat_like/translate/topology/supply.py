@@ -56,12 +56,14 @@ class Supply:
             self._mapper.apply(subject)
 
     def refuse_type(self, node: NodeTemplate) -> None:
+        self._reader.incomplete.add(node.full_name)
         message = f'{self._provider.title} cannot express the node "{node.full_name}": it has no {node.type.name}'
         self._report.error(Problem(message, node.written.where.at("type"), hint=ONLY_ELSEWHERE))
 
     def refuse_unread(self) -> None:
+        incomplete = self._reader.incomplete | self._mapper.failed
         for given in self._subjects.given:
-            if not given.is_read:
+            if not given.is_read and given.node not in incomplete:
                 message = f'{self._provider.title} cannot express {given.what} of the node "{given.node}"'
                 self._report.error(Problem(message, given.where, on_key=True))
 
@@ -104,7 +106,7 @@ class Supply:
         for node, kind in kinds.items():
             if kind not in self._provider.normative:
                 self.refuse_type(node)
-            for key in node.assigned[ATTRIBUTES].keys() & {PUBLIC, PRIVATE, "networks", "ports", "ip_address"}:
+            for key in filter(node.assigned[ATTRIBUTES].__contains__, (PRIVATE, "networks", "ports", "ip_address")):
                 message = f'the provider gives the attribute "{key}" of {node}: to ask for a value, make it a property'
                 self._report.error(Problem(message, node.assigned[ATTRIBUTES][key].where, on_key=True))
             subjects.add_node(kind, node)
@@ -117,10 +119,7 @@ class Supply:
             ("compute", servers.read_compute),
         ):
             for node in (node for node, own in kinds.items() if own == kind):
-                known = len(subjects.given)
                 read(node)
-                if kind not in self._provider.normative:  # one error for the node will do
-                    del subjects.given[known:]
 
     def _interfaces(self, server: Subject, key: str) -> Value:
         records = {}

@@ -15,7 +15,7 @@ from heat_like.template.tosca.topology import Topology
 from heat_like.translate.dialect import provider_type_of
 from heat_like.translate.mapping.provider import Provider
 from heat_like.translate.topology.lifecycle import LIFECYCLE, is_add_host
-from heat_like.translate.topology.subjects import kind_of
+from heat_like.translate.topology.subjects import exists_already, kind_of
 from heat_like.translate.topology.supply import ONLY_ELSEWHERE, PUBLIC
 
 # No provider has these, so only a node's own `create` can make one.
@@ -82,7 +82,10 @@ class Survey:
         if _is_supplied(node) or node.inner:
             return
         where = node.written.where
-        if "Standard.create" not in node.operations and any(node.type.is_a(f"tosca.nodes.{n}") for n in _UNMAPPED):
+        if exists_already(node):
+            message = f"{node} has the attribute {PUBLIC}, so it is taken for a machine that exists, and none is made"
+            self._report.warn(Problem(message, where, hint="To ask for an address, make it a property.", on_key=True))
+        elif "Standard.create" not in node.operations and any(node.type.is_a(f"tosca.nodes.{n}") for n in _UNMAPPED):
             message = f'{self._provider.title} cannot express the node "{node.full_name}": it has no {node.type.name}'
             self._report.error(Problem(message, where.at("type"), hint="An operation `create` can make it."))
         elif host_of(node) and not node.operations:

@@ -92,9 +92,9 @@ port:
 network:
   steps:
     existing_network:
-      when: {$all: [{$not: $is_new}, {$not: $network_id}, {$not: $network_name}]}
+      when: {$any: [$is_default, $holds]}
       lookup: network
-      equal: {is_router_external: {$if: [$is_default, false]}}
+      equal: {id: $network_id, name: $network_name, is_router_external: {$if: [$is_default, false]}}
       holds: $holds
     network:
       when: $is_new
@@ -129,7 +129,7 @@ network:
         network: $public_network.id
         interfaces: [$subnet.id]
   values:
-    id: {$first: [$network.id, $network_id, $network_name, $existing_network.id]}
+    id: {$first: [$network.id, $existing_network.id, $network_id, $network_name]}
     subnet_id: $subnet.id
 
 volume:

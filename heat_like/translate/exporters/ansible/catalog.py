@@ -19,13 +19,13 @@ _Shape = dict[str, type]
 _CALL: _Shape = {"module": str, "arguments": dict}
 _PARTS: dict[str, _Shape] = {
     "find": _CALL | dict.fromkeys(("objects", "matching", "spare", "uid"), str),
-    "delete": _CALL | {"gone": str, "takes_objects": bool},
+    "delete": _CALL | {"gone": str, "goes_with": str, "takes_objects": bool},
     "before": _CALL | {"when": str},
     "beside": _CALL,
 }
 _TYPE: _Shape = {
     **dict.fromkeys(("module", "object", "uid", "takes_uid_as"), str),
-    **dict.fromkeys(("defaults", "attributes", "key", "find", "delete", "before"), dict),
+    **dict.fromkeys(("defaults", "attributes", "key", "leaves_out", "find", "delete", "before"), dict),
     "drops": list,
 }
 _LOOKUP: _Shape = {
@@ -92,7 +92,9 @@ def _with_usual(own: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
 def _check_type(written: Written, provider: Provider, name: str, report: Report) -> None:
     _require(written, ("module", "object", "key", "delete"), report)
     _require(written.get("attributes"), provider.attributes(name), report)
-    needs_find = written.get("delete").get("takes_objects").value or written.given("takes_uid_as")
+    needs_find = (
+        written.get("delete").get("takes_objects").value or written.given("takes_uid_as") or written.given("leaves_out")
+    )
     if needs_find or written.given("find"):
         _require(written.get("find"), ("module", "objects", "uid"), report)
     known = [*provider.arguments(name), LABEL]

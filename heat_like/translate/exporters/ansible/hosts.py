@@ -17,7 +17,7 @@ _LOGIN = Template("""\
 {%- set user = lookup('ansible.builtin.env', 'ANSIBLE_REMOTE_USER') or hl_host.user -%}
 {%- set alias = ' -o HostKeyAlias=' ~ hl_host.machine | quote if hl_host.machine else '' -%}
 {%- set options = lookup('ansible.builtin.env', 'ANSIBLE_SSH_COMMON_ARGS') ~ ' -o StrictHostKeyChecking=accept-new' -%}
-{{- {} if address in ['', 'localhost'] else
+{{- {} if address in ['', 'localhost'] and not hl_host.machine else
     {'ansible_host': (address.rpartition(':')[0] if has_port else address).strip('[]'),
      'ansible_ssh_common_args': options ~ alias}
     | combine({'ansible_port': address.rpartition(':')[2] | int} if has_port else {})
@@ -27,7 +27,7 @@ _VARIABLES = ("ansible_host", "ansible_port", "ansible_user", "ansible_ssh_commo
 
 def described(context: Context, step: Host) -> dict[str, Any]:
     """The variables of a task that reads `hl_login`."""
-    context.variables |= {"heat_like_ssh_timeout": 600, "hl_login": _LOGIN}
+    context.variables |= {"hl_login": _LOGIN}
     return {"hl_host": context.expressions.data({name: getattr(step, name) for name in Host.value_fields})}
 
 
@@ -45,9 +45,14 @@ def waiting(context: Context, step: Host, when: str | None = None) -> list[Task]
     }
     start = context.expressions.of(f'the node "{step.node}": its address is no host name or IP address')
     login = {variable: braced(f"hl_login.{variable} | default(omit)") for variable in _VARIABLES}
-    patience = {"timeout": braced("heat_like_ssh_timeout"), "sleep": 2}
+    patience = {"timeout": braced("lookup('ansible.builtin.env', 'HEAT_LIKE_SSH_WAIT') or 300"), "sleep": 2}
     return [
-        check(f"Check the address of {step.node}", f"hl_host.address | trim is match('{_ADDRESS}')", start, **keywords),
+        check(
+            f"Check the address of {step.node}",
+            f"(hl_host.address or '') | trim is match('{_ADDRESS}')",
+            start,
+            **keywords,
+        ),
         task(f"Add {step.name} to the inventory", "add_host", {"name": name, **login}, changed_when=False, **keywords),
         task(f"Wait for SSH on {step.name}", "wait_for_connection", patience, delegate_to=name, **keywords),
     ]

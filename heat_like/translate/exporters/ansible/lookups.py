@@ -28,20 +28,20 @@ class LookupTasks:
         self._context, self._step, self._rule = context, step, context.catalog.lookups[step.kind]
         self._title = f"{step.kind} of {step.node}"
         self._words = {"RESULT": context.names.make(f"hl_found_{step.name}"), "OBJECT": "one", "WANTED": "hl_wanted"}
-        if step.holds is not None and "beside" in self._rule:
+        if "BESIDE" in self._rule["objects"] or (step.holds is not None and "beside" in self._rule):
             self._words["BESIDE"] = context.names.make(f"hl_beside_{step.name}")
 
     @property
     def faults(self) -> list[str]:
         needed = {"text": "words" if self._step.words else "", "blocks": "an address" * (self._step.holds is not None)}
         return [
-            f"a {self._step.kind} cannot be found by {by}" for key, by in needed.items() if by and key not in self._rule
+            f"no {self._step.kind} can be found by {by}" for key, by in needed.items() if by and key not in self._rule
         ]
 
     def listing(self) -> list[Job]:
         jobs = [self._listing(f"List what may be the {self._title}", self._rule, self._words["RESULT"])]
         if register := self._words.get("BESIDE"):
-            jobs.append(self._listing(f"List the addresses for the {self._title}", self._rule["beside"], register))
+            jobs.append(self._listing(f"List more for the {self._title}", self._rule["beside"], register))
         return jobs
 
     def choosing(self) -> list[Task]:
@@ -53,7 +53,10 @@ class LookupTasks:
         return [
             task(f"Choose the {self._title}", "set_fact", facts, vars=variables, no_log=context.hides(step)),
             check(
-                f"Check that there is a {self._title}", "hl_fitting | length > 0", f"{start} ~ {wanted}", vars=variables
+                f"Check that the {self._title} was found",
+                "hl_fitting | length > 0",
+                f"{start} ~ {wanted}",
+                vars=variables,
             ),
             ledger.recording(step, f"Record the {self._title}", "hl_fitting[0].found", {}),
         ]

@@ -13,7 +13,7 @@ from heat_like.translate.exporters.ansible.jobs import Job
 from heat_like.translate.inputs import Settler
 from heat_like.translate.mapping.language import evaluate
 from heat_like.translate.steps import Resource
-from heat_like.translate.values import Jinja, Value, call
+from heat_like.translate.values import Attribute, Jinja, Value, call
 
 
 class _Unsettled(Settler):
@@ -50,6 +50,11 @@ class ResourceTasks:
     def can_be_found(self) -> bool:
         return "find" in self._rule
 
+    @property
+    def goes_with_another(self) -> bool:
+        holder = self._step.arguments.get(self._rule["delete"].get("goes_with", ""))
+        return isinstance(holder, Attribute) and isinstance(self._context.steps[holder.step], Resource)
+
     def finding(self) -> Job:
         reads_key = "KEY" in str(self._rule["find"].get("arguments"))
         return self._finding("hl_key", vars={"hl_key": self._key()} if reads_key else None)
@@ -84,12 +89,10 @@ class ResourceTasks:
         given = {name: value for name, value in step.arguments.items() if name not in rule.get("drops", ())}
         usual = {name: value for name, value in self._evaluated("defaults").items() if given.get(name) is None}
         arguments = self._context.expressions.arguments(given | usual)
-        if (name := rule.get("takes_uid_as")) and not _is_ordinary(given.get(name)):
-            otherwise = f"hl_key.{name} | string" if name in given else "omit"
-            arguments[name] = braced(f"{self._record}.uid | default({otherwise})")
-            job = self._job(f"Create {self._title}", rule, arguments, vars={"hl_key": self._key()})
-        else:
-            job = self._job(f"Create {self._title}", rule, arguments)
+        special = self._special_arguments(given | usual)
+        job = self._job(
+            f"Create {self._title}", rule, arguments | special, vars={"hl_key": self._key()} if special else None
+        )
         read = rule["attributes"] | {"uid": rule.get("uid", rule["attributes"]["id"])}
         made = filled(rule["object"], RESULT=self._result)
         values = [f"'{name}': {filled(snippet, OBJECT=made)}" for name, snippet in read.items()]
@@ -132,6 +135,18 @@ class ResourceTasks:
         job.then = [ledger.forgetting(self._context, [self._step]), ledger.saving(self._context)]
         return job
 
+    def _special_arguments(self, given: dict[str, Value]) -> dict[str, Template]:
+        """Those that depend on the object that is there."""
+        special = {}
+        if (name := self._rule.get("takes_uid_as")) and not _is_ordinary(given.get(name)):
+            otherwise = f"hl_key.{name} | string" if given.get(name) is not None else "omit"
+            special[name] = braced(f"{self._record}.uid | default({otherwise})")
+        for name, condition in self._rule.get("leaves_out", {}).items():
+            if given.get(name) is not None:
+                objects = f"({self._objects(self._rule['find'].get('matching'), 'hl_key')} | list)"
+                special[name] = braced(f"omit if {filled(condition, OBJECTS=objects, KEY='hl_key')} else hl_key.{name}")
+        return special
+
     def _job(self, name: str, rule: dict[str, Any], arguments: dict[str, Any], **keywords: Any) -> Job:
         context, extra = self._context, self._context.request.extra
         keywords |= extra | {"register": self._result, "no_log": context.hides(self._step) or extra.get("no_log")}
@@ -147,10 +162,12 @@ class ResourceTasks:
         return Job(own, can_detach=context.catalog.is_parallel)
 
     def _uids(self, selection: str | None, key: str) -> str:
+        return f"{self._objects(selection, key)} | map(attribute='{self._rule['find']['uid']}') | list"
+
+    def _objects(self, selection: str | None, key: str) -> str:
         find = self._rule["find"]
         objects = f"({filled(find['objects'], RESULT=self._found, KEY=key)})"
-        chosen = f"({filled(selection, OBJECTS=objects, KEY=key)})" if selection else objects
-        return f"{chosen} | map(attribute='{find['uid']}') | list"
+        return f"({filled(selection, OBJECTS=objects, KEY=key)})" if selection else objects
 
     def _key(self) -> Any:
         return self._context.expressions.data(self._evaluated("key"))

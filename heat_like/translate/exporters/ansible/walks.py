@@ -44,6 +44,7 @@ def down(context: Context) -> list[Task]:
     resources = {
         name: ResourceTasks(context, step) for name, step in context.steps.items() if isinstance(step, Resource)
     }
+    resources = {name: one for name, one in resources.items() if not one.goes_with_another}
     tasks, logins = [], set[str]()
     for wave in _batches(context.waves[::-1]):
         jobs = []
@@ -58,7 +59,7 @@ def down(context: Context) -> list[Task]:
         own = [resources[step.name] for step in wave if step.name in resources]
         tasks += together(context, [one.finding_again() for one in own if one.can_be_found])
         tasks += together(context, [*jobs, *(one.deleting() for one in own)])
-        if passed := [step for step in wave if _is_only_recorded(step)]:
+        if passed := [step for step in wave if step.name not in resources and not _is_undoing(step)]:
             tasks.append(ledger.forgetting(context, passed))
     return [*tasks, ledger.saving(context), *ledger.closing(context)]
 
@@ -67,8 +68,8 @@ def _batches(waves: list[list[Step]]) -> list[list[Step]]:
     return [wave[start : start + _MOST_AT_ONCE] for wave in waves for start in range(0, len(wave), _MOST_AT_ONCE)]
 
 
-def _is_only_recorded(step: Step) -> bool:
-    return not (isinstance(step, Resource) or (isinstance(step, Operation) and step.is_undoing))
+def _is_undoing(step: Step) -> bool:
+    return isinstance(step, Operation) and step.is_undoing
 
 
 def _logging_in(context: Context, host: Host, resources: dict[str, ResourceTasks]) -> list[Task]:

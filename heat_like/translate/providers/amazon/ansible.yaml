@@ -102,7 +102,7 @@ types:
     module: amazon.aws.ec2_eni
     object: RESULT.interface
     attributes: {address: OBJECT.private_ip_address, mac_address: OBJECT.mac_address}
-    key: {name: $name, subnet: $subnet_id, address: $private_ip_address}
+    key: {name: $name, subnet: $subnet_id, address: $private_ip_address, instance: $instance_id}
     find:
       module: amazon.aws.ec2_eni_info
       arguments:
@@ -111,7 +111,7 @@ types:
           private-ip-address: "{{ KEY.address or omit }}"
           tag:Name: "{{ omit if KEY.address else KEY.name | string }}"
       objects: RESULT.network_interfaces
-    delete: {arguments: {eni_id: "{{ item }}", force_detach: true}}
+    delete: {arguments: {eni_id: "{{ item }}", force_detach: "{{ KEY.instance is truthy }}"}}
 
   Eip:
     module: amazon.aws.ec2_eip
@@ -121,9 +121,16 @@ types:
       device_id: $interface
       in_vpc: true
       # By this tag an address is found that was allocated, and then could not be associated.
-      tags: {$if: [{$not: {$any: [$public_ip, $reuse_existing_ip_allowed]}}, *tagged]}
+      tags: &address_tags {$if: [{$not: {$any: [$public_ip, $reuse_existing_ip_allowed]}}, *tagged]}
     attributes: {id: OBJECT.allocation_id, address: OBJECT.public_ip}
-    key: {address: $public_ip, device: {$first: [$device_id, $interface]}, reuse: $reuse_existing_ip_allowed, tag: $label}
+    key:
+      address: $public_ip
+      device: {$first: [$device_id, $interface]}
+      reuse: $reuse_existing_ip_allowed
+      label: $label
+      tags: {$first: [$tags, *address_tags]}
+    leaves_out:
+      tags: OBJECTS | selectattr('association_id', 'defined') | selectattr('tags', 'eq', KEY.tags) | list | length > 0
     find:
       module: amazon.aws.ec2_eip_info
       objects: RESULT.addresses
@@ -132,7 +139,7 @@ types:
         + OBJECTS | selectattr('instance_id', 'defined') | selectattr('instance_id', 'eq', KEY.device) | list
         + OBJECTS | selectattr('network_interface_id', 'defined')
         | selectattr('network_interface_id', 'eq', KEY.device) | list
-        + OBJECTS | selectattr('tags.Name', 'defined') | selectattr('tags.Name', 'eq', KEY.tag) | list
+        + OBJECTS | selectattr('tags.Name', 'defined') | selectattr('tags.Name', 'eq', KEY.label) | list
       spare: OBJECTS | rejectattr('association_id', 'defined') if KEY.address or KEY.reuse else []
       uid: allocation_id
     delete:
@@ -199,10 +206,12 @@ lookups:
     order: [OBJECT.v_cpu_info.default_v_cpus, OBJECT.memory_info.size_in_mi_b, OBJECT.instance_type]
   image:
     module: amazon.aws.ec2_ami_info
+    # Given both owners, the module lists the images that belong to both.
     arguments:
-      owners: [self, amazon]
-      filters: {state: available, name: "{{ WANTED.equal.name | default(omit, true) }}"}
-    objects: RESULT.images
+      owners: [amazon]
+      filters: &available {state: available, name: "{{ WANTED.equal.name | default(omit, true) }}"}
+    beside: {module: amazon.aws.ec2_ami_info, arguments: {owners: [self], filters: *available}}
+    objects: RESULT.images + BESIDE.images
     attributes:
       id: OBJECT.image_id
       architecture: OBJECT.architecture

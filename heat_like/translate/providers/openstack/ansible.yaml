@@ -10,13 +10,15 @@
 #                 `spare` ones may be used, and are then not deleted. Without `find`, an object counts as another's
 #                 if the module had nothing to change.
 #   takes_uid_as  is the argument that gets the uid of an object that is there, where its name may not find it.
+#   leaves_out    has, for arguments that are in the key too, the condition under which the module does not get them.
 #   before        is a module to call first.
 #   delete        is called for each uid as `item`, or with `takes_objects` for each such object that is still listed.
-#                 A failure whose message matches `gone` is none.
+#                 A failure whose message matches `gone` is none. Nothing is called for an object that `goes_with`
+#                 the one in that argument, if the cluster made that.
 #
 # A look-up lists `objects` with its `module`. Criteria are an OBJECT's own fields, its `attributes` or those under
-# `fields`; one that is `among` them is a list of what fits. Words are sought in `text`, and an address in `blocks`, for
-# which BESIDE is listed too. The first by `order` wins, and then the `newest`. WANTED has the criteria.
+# `fields`; one that is `among` them is a list of what fits. Words are sought in `text`, and an address in `blocks`. What
+# is listed `beside` is BESIDE. The first by `order` wins, and then the `newest`. WANTED has the criteria.
 
 # The arguments of a node that go to every module that deals with it.
 connection: [api_timeout, auth, auth_type, ca_cert, client_cert, client_key, cloud, interface, region_name,
@@ -90,7 +92,13 @@ types:
       address: OBJECT.fixed_ips[0].ip_address | default(none)
       mac_address: OBJECT.mac_address
       network_id: OBJECT.network_id
-    key: {name: $name, network: $network}
+    key: {name: $name, network: $network, fixed_ips: $fixed_ips}
+    # Neutron adds each address's subnet, and the module takes that for a change.
+    leaves_out:
+      fixed_ips: >-
+        OBJECTS | length == 1 and KEY.fixed_ips | map(attribute='ip_address', default='') | select | list
+        | difference(OBJECTS[0].fixed_ips | map(attribute='ip_address') | list) | length == 0
+        and KEY.fixed_ips | length == OBJECTS[0].fixed_ips | length
     find:
       arguments:
         service: network
@@ -123,12 +131,24 @@ types:
   SecurityGroupRule:
     module: openstack.cloud.security_group_rule
     object: RESULT.rule
-    # Its own module takes no id, and finds the rule by what it is.
+    # No module deletes a rule by its id.
+    uid: >-
+      [OBJECT.security_group_id, OBJECT.direction, OBJECT.ether_type, OBJECT.protocol, OBJECT.port_range_min,
+      OBJECT.port_range_max, OBJECT.remote_ip_prefix, OBJECT.remote_group_id]
     key: {security_group: $security_group}
     find: null
     delete:
-      module: openstack.cloud.resource
-      arguments: {service: network, type: security_group_rule, attributes: {id: "{{ item }}"}}
+      goes_with: security_group
+      gone: No SecurityGroup found
+      arguments:
+        security_group: "{{ item[0] }}"
+        direction: "{{ item[1] }}"
+        ether_type: "{{ item[2] }}"
+        protocol: "{{ item[3] or omit }}"
+        port_range_min: "{{ omit if item[4] is none else item[4] }}"
+        port_range_max: "{{ omit if item[5] is none else item[5] }}"
+        remote_ip_prefix: "{{ item[6] or omit }}"
+        remote_group: "{{ item[7] or omit }}"
 
   Volume:
     module: openstack.cloud.volume

@@ -71,7 +71,7 @@ class Run:
     def playbook(self) -> dict[str, Any]:
         inputs = self.write_data("inputs.yaml", {variable(name): value for name, value in self.inputs.items()})
         arguments = ["-e", f"@{inputs}", str(self.primary)]
-        if self.operation["kind"] == "tasks":
+        if self.operation["kind"] == "task list":
             data = "{{ {item: lookup('ansible.builtin.vars', item, default=none)} }}"
             tasks = [
                 {"name": "Set the inputs", "ansible.builtin.include_vars": inputs, "no_log": True},
@@ -207,7 +207,7 @@ class Run:
         return str(ran["said"])
 
     def ansible(self, arguments: list[str], timeout: int | None) -> None:
-        here = {"ansible_connection": "local", "ansible_python_interpreter": sys.executable}
+        here = {"ansible_connection": "local", "ansible_python_interpreter": sys.executable, "ansible_pipelining": True}
         inventory = self.write_data("inventory.yaml", {"all": {"hosts": {"opera": self.host or here}}})
         (callbacks := self.folder / "callbacks").mkdir(exist_ok=True)
         (callbacks / "heat_like_stats.py").write_text(CALLBACK)

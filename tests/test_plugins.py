@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support import COMMAND, hot
+from tests.support import COMMAND, hot, tosca
 
 PROJECT = """
 [project]
@@ -28,12 +28,31 @@ whisper = "acme:missing"
 
 [project.entry-points."heat_like.constraints"]
 "acme.even" = "acme:even"
+
+[project.entry-points."heat_like.providers"]
+acme = "acme:Acme"
+
+[project.entry-points."heat_like.exporters"]
+names = "acme:Names"
 """
 MODULE = '''
+from pathlib import Path
+
 from heat_like.resources.contract import Done, ResourceType
 from heat_like.resources.schema import Attribute, String
 from heat_like.template.function import Function
 from heat_like.template.hot.versions import Hot20210416
+from heat_like.translate.exporters.contract import Exporter
+from heat_like.translate.mapping.provider import Provider
+
+
+class Acme(Provider):
+    folder = Path("mappings")
+
+
+class Names(Exporter):
+    def export(self, translation, request, report):
+        return " ".join(translation.steps)
 
 
 class Acme1(Hot20210416):
@@ -114,3 +133,25 @@ def test_a_plug_in_that_fails_to_load_is_named_with_its_error(run, write):
         assert words in result.stderr
     listed = run("template", "version", "list")
     assert ("acme_version.1" in listed.stdout, "acme_gone" in listed.stderr) == (True, True)
+
+
+def test_a_provider_and_an_exporter(run, write):
+    write("mappings/types.yaml", "{title: Acme, types: {Box: {arguments: [name], attributes: [text]}}}")
+    steps = "{box: {type: Box, arguments: {name: $name}}}"
+    values = "{id: $box.id, private_ip: $box.text, public_ip: null}"
+    write(
+        "mappings/normative.yaml",
+        f"{{compute: {{}}, server: {{steps: {steps}, values: {values}}}}}",
+    )
+    resources = "{main: {type: 'Acme::Greeting', properties: {name: $name}}}"
+    write(
+        "mappings/engine.yaml",
+        f"types: {{Box: {{resources: {resources}, attributes: {{id: $resources.main, text: $resources.main.text}}}}}}",
+    )
+    sections = (
+        "{node_templates: {web: {type: Compute}}, outputs: {o: {value: {get_attribute: [web, private_address]}}}}"
+    )
+    flags = [write("t.yaml", tosca(f"topology_template: {sections}")), "--provider", "acme"]
+    assert run("translate", *flags, "--cluster-name", "c", "--configuration-tool", "names").stdout == "web_box"
+    assert run("stack", "create", "s", "-t", *flags).returncode == 0
+    assert run("stack", "output", "show", "s", "o", "-f", "value", "-c", "output_value").stdout == "hello web\n"

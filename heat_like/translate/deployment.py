@@ -17,7 +17,7 @@ from heat_like.translate.dialect import Clouni
 from heat_like.translate.functions import FUNCTIONS
 from heat_like.translate.mapping.lowering import REFERENCE, lowered
 from heat_like.translate.mapping.provider import load_provider
-from heat_like.translate.steps import Host, Lookup, Operation, Resource, Step, Translation
+from heat_like.translate.steps import Host, Lookup, Operation, Resource, Step, Translation, pace
 from heat_like.translate.topology.supply import PUBLIC
 from heat_like.translate.translator import Options, translate
 from heat_like.translate.values import Attribute, Call, PublicKey, Secret, Value, call, parts
@@ -50,6 +50,7 @@ class Deployment(Clouni):
         if translation is None or ((translation := lowered(translation, "the engine", own)) and own.errors):
             return definitions
         for name, step in translation.steps.items():
+            pace()
             if not public_key:
                 _miss_key(step, own, is_final=not scope.surroundings.cloud.is_offline)
             type_name, properties = _resource(step, translation)

@@ -5,7 +5,7 @@ from typing import Any
 
 from heat_like.template.function import BadValue
 from heat_like.template.problems import Problem, Report
-from heat_like.translate.steps import Step, Translation, Variable
+from heat_like.translate.steps import Step, Translation, Variable, pace
 from heat_like.translate.values import Call, Expression, Input, Secret, Value, parts, rewritten, simplified
 
 
@@ -45,6 +45,7 @@ class Settler:
         return translation
 
     def _finish_step(self, step: Step, report: Report) -> None:
+        pace()
         for name in step.value_fields:
             try:
                 setattr(step, name, self._with_fixed(getattr(step, name)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from heat_like.template.budget import current_budget
 from heat_like.template.problems import Problem
 from heat_like.template.source import Where
 from heat_like.template.tosca.specs import TASKS as TASKS
@@ -99,6 +100,13 @@ class Operation(Step):
     typed: list[str] = field(default_factory=list)
     follows: list[str] = field(default_factory=list)
     value_fields = ("inputs",)
+
+
+def pace() -> None:
+    """Call this for each subject or step in a pass: it earns the time that one takes, and checks the clock."""
+    budget = current_budget()
+    budget.add_resource()
+    budget.tick()
 
 
 class Steps(dict[str, Step]):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from heat_like.template.budget import current_budget
 from heat_like.template.function import BadValue
 from heat_like.template.graph import components, find_cycles
 from heat_like.template.problems import Problem, Report
@@ -9,7 +10,7 @@ from heat_like.template.tosca.specs import PROPERTIES
 from heat_like.template.tosca.topology import Topology
 from heat_like.template.tosca.types import key_of
 from heat_like.translate.mapping.provider import Provider
-from heat_like.translate.steps import Output, Step, Steps, Translation
+from heat_like.translate.steps import Output, Step, Steps, Translation, pace
 from heat_like.translate.topology.attributes import Attributes
 from heat_like.translate.topology.lifecycle import Lifecycle
 from heat_like.translate.topology.properties import capabilities_of
@@ -94,12 +95,14 @@ def _outputs(reader: Reader, attributes: Attributes) -> dict[str, Output]:
 
 
 def _resolve(step: Step, attributes: Attributes, report: Report) -> None:
+    pace()
     try:
         for name in step.value_fields:
             setattr(step, name, attributes.resolved(getattr(step, name), step))
     except BadValue as error:
         report.error(step.problem(error.describe(False)))
     else:
+        current_budget().keep(list(step.needs), step.where)
         step.needs |= dict.fromkeys(steps_read(step.values))
 
 

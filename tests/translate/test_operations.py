@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from heat_like.errors import HeatLikeError
-from tests.support import hot, require, tosca
+from tests.support import hot, require, serving, tosca
 from tests.translate.conftest import topology
 
 NOTE = 'echo "$who" >>"$log"; [ ! -e "$log.$who" ]; status=$?; token="of $who"; exit $status'
@@ -266,3 +266,17 @@ def test_a_stack_takes_the_default_key_once_and_keeps_it(cli, write, tmp_path, m
     assert (
         "name one" in cli("stack", "create", "plain", "-t", template, "--public-key-path", "~/.ssh/id_ed25519.pub").err
     )
+
+
+def test_a_server_translates_what_the_command_sends(cli, write, tmp_path):
+    write("note.sh", NOTE)
+    flags = ["-t", write("t.json", service(a=node("a", ["create"]))), "--parameter", f"log={tmp_path / 'log'}"]
+    write("c.conf", "[DEFAULT]\nallow_local_types = true\n")
+    with serving(tmp_path / "server", "--config-file", "c.conf") as (_, url):
+        access = ["--provider", "amazon", "--public-key-path", write("k.pub", "ssh-rsa AAAA")]
+        assert cli("--url", url, "stack", "create", "s", "--wait", *flags, *access).status == 0
+        assert (
+            cli("--url", url, "stack", "resource", "list", "s", "-f", "value", "-c", "resource_name").out
+            == "a_create\n"
+        )
+        assert json.loads(cli("--url", url, "stack", "export", "s").out)["ssh_access"] == {"public_key": "ssh-rsa AAAA"}

@@ -31,7 +31,9 @@ class AmazonFinder(Finder):
             return _instance_types(aws)
         if kind == "image":
             available = [{"Name": "state", "Values": ["available"]}]
-            images = aws.ec2.list("describe_images", "Images", Owners=_TRUSTED_OWNERS, Filters=available)
+            images = aws.ec2.list(
+                "describe_images", "Images", Owners=_TRUSTED_OWNERS, Filters=available, MaxResults=1000
+            )
             return sorted(map(_image, images), key=lambda one: (one.get("creation_date", ""), one["name"] or ""))[::-1]
         found = (_fields(one, _KINDS[kind].id_key) for one in _KINDS[kind].where(aws, {}))
         return sorted(found, key=lambda one: (one.get("availability_zone", ""), one["id"]))

@@ -13,7 +13,7 @@ from heat_like.template.problems import Report
 from heat_like.template.source import Path, Where
 from heat_like.translate.inputs import Settler
 from heat_like.translate.mapping.language import INDEX, ITEM, evaluate, holds, items_of
-from heat_like.translate.steps import Lookup, Resource, Step, Steps, Translation
+from heat_like.translate.steps import Lookup, Resource, Step, Steps, Translation, pace
 from heat_like.translate.values import (
     Attribute,
     Expression,
@@ -47,6 +47,7 @@ class _Lowering:
         for name in self._translation.steps:
             self._steps.claim(name)
         for step in self._translation.steps.values():
+            pace()
             values = {name: rewritten(getattr(step, name), self._lower) for name in step.value_fields}
             needs = {part: None for name in step.needs for part in self._parts[name]}
             step = replace(step, needs=needs, **values)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from heat_like.translate.inputs import Settler
 from heat_like.translate.mapping.language import INDEX, ITEM, evaluate, holds, is_true
 from heat_like.translate.mapping.provider import Provider
 from heat_like.translate.mapping.subjects import Fact, Subject
-from heat_like.translate.steps import Lookup, Resource, Step, Steps
+from heat_like.translate.steps import Lookup, Resource, Step, Steps, pace
 from heat_like.translate.values import Attribute, Value, call, steps_read
 
 _BUSY = object()
@@ -25,9 +26,10 @@ class Mapper:
         self.made: dict[Subject, list[Step]] = {}
         self.failed: set[str] = set()
         self._members: dict[tuple[Subject, str], Value] = {}
-        self._unfilled: list[tuple[Subject, dict[str, Any], Step]] = []
+        self._unfilled: deque[tuple[Subject, dict[str, Any], Step]] = deque()
 
     def apply(self, subject: Subject) -> None:
+        pace()
         mapping = self.provider.normative.get(subject.kind, {})
         for name, rule in mapping.get("steps", {}).items():
             if "type" in rule:
@@ -93,7 +95,8 @@ class Mapper:
 
     def _fill(self) -> None:
         while self._unfilled:
-            subject, rule, step = self._unfilled.pop(0)
+            subject, rule, step = self._unfilled.popleft()
+            pace()
             scope = _Scope(self, subject)
             try:
                 for name in step.value_fields:

@@ -12,7 +12,7 @@ from heat_like.template.tosca.instances import Instance, Link
 from heat_like.template.tosca.operations import Call
 from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES, NO_TEXT, PLAYBOOK, PROPERTIES, SCRIPT, TASKS
 from heat_like.translate.dialect import ADD_HOST
-from heat_like.translate.steps import Host, Operation, Resource, Steps
+from heat_like.translate.steps import Host, Operation, Resource, Steps, pace
 from heat_like.translate.topology.reading import Reader, Reading
 from heat_like.translate.topology.subjects import ATTACHES_TO, BINDS_TO, LINKS_TO
 from heat_like.translate.topology.supply import Supply
@@ -86,8 +86,10 @@ class Lifecycle:
         return required
 
     def _make_instance(self, instance: Instance, required: dict[str, bool], incoming: list[Link]) -> None:
+        pace()
         own, main = self._supply.steps_of(instance), self._main[instance.name]
         for name in (name for other, is_whole in required.items() if is_whole for name in self._ends[other]):
+            self._reader.topology.static.budget.keep(name, instance.node.written.where, len(own))
             for step in own:
                 if step.name == main:
                     step.needs[name] = None
@@ -120,6 +122,7 @@ class Lifecycle:
         yield from ((link, name) for link in self._links(instance) for name in _LINKING)
 
     def _operation(self, owner: Owner, call: Call, needs: list[str]) -> Operation:
+        pace()
         reader, short = self._reader, call.name.rpartition(".")[2]
         instance = owner.source if isinstance(owner, Link) else owner
         words = (

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from heat_like.template.budget import current_budget
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
 from heat_like.template.tosca.entities import NodeTemplate
@@ -189,6 +190,7 @@ class Networks:
 
     def _own_network(self, own: Properties, name: Fact, network_id: Fact, place: str | None) -> Subject | None:
         for network in self._networks:
+            current_budget().tick()
             if network_id.sources:
                 is_meant = self._is_same(own, network_id, network.peek("network_id"))
             elif name.sources:
@@ -201,8 +203,9 @@ class Networks:
 
     @staticmethod
     def _is_same(own: Properties, fact: Fact, other: object) -> bool:
-        if other is None or fact.value == other:
-            return other is not None
+        current_budget().tick()
+        if other is None or fact.value == other or (isinstance(other, str) and isinstance(fact.value, str)):
+            return other is not None and bool(fact.value == other)
         return bool(own.plain(fact).value == own.plain(fact._replace(value=other)).value)
 
     @staticmethod

@@ -6,10 +6,11 @@ import hashlib
 import re
 from typing import Any
 
-from heat_like.template.problems import Problem
+from heat_like.template.problems import Problem, over_limit
 from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship
 from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES
 from heat_like.translate.mapping.subjects import Given, Subject
+from heat_like.translate.steps import pace
 from heat_like.translate.topology.properties import Properties
 from heat_like.translate.topology.reading import Reader
 from heat_like.translate.values import Value
@@ -53,7 +54,10 @@ class Subjects:
     def add(self, kind: str, node: NodeTemplate, name: str, suffix: str = "", instance: str | None = None) -> Subject:
         subject = Subject(kind, node.full_name, node.written.where, suffix, instance)
         self.all.append(subject)
-        self.reader.topology.static.budget.add_resource()
+        pace()
+        # Few subjects make no resource.
+        if len(self.all) > 2 * (most := self.reader.topology.static.budget.limits.max_resources):
+            raise over_limit(f"the topology would have more than {most} resources", "max_resources").at(subject.where)
         # A rule's label names a port of its own node.
         label = self._label(f"{kind} {node.full_name}" if kind == "rule" else kind, name)
         return subject.say(name=name, label=label, prefix=self._prefix)

@@ -1,6 +1,7 @@
 """TOSCA deployed by the engine on a provider, with no export."""
 
 import json
+import subprocess
 import threading
 from contextlib import contextmanager, nullcontext, suppress
 
@@ -11,7 +12,7 @@ from heat_like.resources.openstack import api as apis
 from tests.clouds.suite import drift_of
 from tests.clouds.translate import shop
 from tests.sshd import running_sshd
-from tests.support import tosca, wait_for
+from tests.support import COMMAND, running, tosca, wait_for
 
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIJm0dC0Zk0F3sUzN3bXhQ3n0t7Yy1xk6o9uVb2m4cQeP tests"
 SYSTEMS = {"openstack": "test", "amazon": "ubuntu", "kubernetes": "ubuntu"}
@@ -82,6 +83,30 @@ def test_the_example_deploys_and_deletes(provider, on, engine):
         changed = update(engine, parameters={"shop_port": 81})
         assert changed == ["web_security_group_rule_shop"] * (provider == "openstack")
         assert engine.outputs()["shop_url"] == f"http://{web}:81"
+
+
+@pytest.mark.parametrize("provider", CLOUDS)
+def test_a_new_image_replaces_the_servers_and_keeps_their_addresses_and_volume(provider, on, engine):
+    cloud = on(provider)
+    create(engine, provider, shop.SHOP.read_text())
+    outputs = engine.outputs()
+    with another_image(cloud) as word:
+        changed = update(engine, parameters={"system": word})
+        assert {name.split("_")[1] for name in changed} - {"image", "vol"} == {
+            "server" if provider == "openstack" else "instance"
+        }
+        assert (engine.outputs(), drift_of(engine)) == (outputs, {})
+        assert engine.delete() == "DELETE_COMPLETE", engine.reason()
+
+
+def test_a_command_that_is_killed_is_continued(on):
+    cloud, flags = on("openstack"), ["--provider", "openstack", "--parameter", "system=test"]
+    with running("stack", "create", "shop", "-t", shop.SHOP, *flags) as process:
+        wait_for(lambda: list(cloud.api.list(apis.SERVERS)), 120)
+        process.kill()
+    subprocess.run([*COMMAND, "stack", "continue", "shop"], check=True)
+    shop.check(cloud)
+    subprocess.run([*COMMAND, "stack", "delete", "shop"], check=True)
 
 
 SCALED = tosca("""

@@ -8,7 +8,7 @@ compute:
     image:
       lookup: image
       equal: {name: $image_name}
-      words: {$first: [$image_words, {$if: [{$not: $image_name}, [Amazon Linux, x86_64]]}]}
+      words: {$first: [$image_words, {$if: [{$not: $image_name}, [al2023-ami-, x86_64]]}]}
     instance_type:
       lookup: instance_type
       equal: {architecture: $image.architecture}

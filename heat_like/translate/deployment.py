@@ -20,8 +20,9 @@ from heat_like.translate.mapping.provider import load_provider
 from heat_like.translate.steps import Host, Lookup, Operation, Resource, Step, Translation, pace
 from heat_like.translate.topology.supply import PUBLIC
 from heat_like.translate.translator import Options, translate
-from heat_like.translate.values import Attribute, Call, PublicKey, Secret, Value, call, parts
+from heat_like.translate.values import Attribute, Call, PublicKey, Secret, Value, parts
 
+_LONGEST_PREFIX = 120
 _NO_KEY = "Give one with --public-key-path."
 
 
@@ -44,7 +45,8 @@ class Deployment(Clouni):
             return definitions
         public_key = self._settings.get("public_key")
         # Two stacks of one template must not both ask for one name.
-        prefix = call("concat", [scope.identity.name, "-"])
+        name = scope.identity.name
+        prefix = name if name is UNKNOWN else name.replace(".", "_")[-_LONGEST_PREFIX:] + "-"
         options = Options(public_key, prefix, self._settings.get("host_parameter") or PUBLIC)
         translation = translate(topology, load_provider(self._provider), options, own)
         if translation is None or ((translation := lowered(translation, "the engine", own)) and own.errors):

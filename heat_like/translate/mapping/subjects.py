@@ -10,10 +10,11 @@ from heat_like.translate.values import Value
 
 
 def _facts(names: str, **subjects: str) -> dict[str, str | None]:
-    return dict.fromkeys(["name", "label", "prefix", *names.split()]) | subjects
+    return dict.fromkeys(["name", "label", "word", "prefix", *names.split()]) | subjects
 
 
-# By kind of subject: its facts, each with the kind of subject that it holds, if it does.
+# By kind of subject: its facts, each with the kind of subject that it holds, if it does. A `label` is the name as one
+# of DNS, a `word` has only letters, digits, _ and -, and a `prefix` goes before a name that must be unique.
 FACTS = {
     "compute": _facts(
         "count meta cpus memory_mib memory_gib memory_quantity disk_gib disk_quantity os_type os_distribution"

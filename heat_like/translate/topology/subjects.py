@@ -60,7 +60,8 @@ class Subjects:
             raise over_limit(f"the topology would have more than {most} resources", "max_resources").at(subject.where)
         # A rule's label names a port of its own node.
         label = self._label(f"{kind} {node.full_name}" if kind == "rule" else kind, name)
-        return subject.say(name=name, label=label, prefix=self._prefix)
+        word = name if re.fullmatch(r"[\w-]{1,100}", name, re.ASCII) else label
+        return subject.say(name=name, label=label, word=word, prefix=self._prefix)
 
     def add_node(self, kind: str, node: NodeTemplate) -> Subject:
         self.of[node] = subject = self.add(kind, node, node.full_name)

@@ -4,7 +4,7 @@ compute:
     key:
       when: $public_key
       type: Key
-      arguments: {name: {$concat: [$prefix, $name, _key]}, key_material: $public_key}
+      arguments: {name: {$concat: [$prefix, $word, _key]}, key_material: $public_key}
     image:
       lookup: image
       equal: {name: $image_name}
@@ -17,8 +17,8 @@ compute:
       when: $rules
       type: Group
       arguments:
-        name: {$concat: [$prefix, $label, _group]}
-        description: {$concat: [$label, _group]}
+        name: {$concat: [$prefix, $word, _group]}
+        description: {$concat: [$word, _group]}
         vpc_id: $port.vpc_id
         rules: $rules.ingress
         rules_egress: $rules.egress

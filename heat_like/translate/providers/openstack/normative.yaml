@@ -4,7 +4,7 @@ compute:
     keypair:
       when: $public_key
       type: Keypair
-      arguments: {name: {$concat: [$prefix, $label, _keypair]}, public_key: $public_key}
+      arguments: {name: {$concat: [$prefix, $word, _keypair]}, public_key: $public_key}
     image:
       lookup: image
       equal: {name: $image_name}

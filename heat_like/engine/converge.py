@@ -6,7 +6,7 @@ from typing import Any
 
 from heat_like.engine import replacement
 from heat_like.engine.actions import ACTIONS
-from heat_like.engine.followers import undo_followers
+from heat_like.engine.followers import undo_followers, with_undoing
 from heat_like.engine.operation import OpenStack, Operation, is_transient
 from heat_like.engine.rollout import roll
 from heat_like.engine.stored_inputs import define, identity_of, imported_names
@@ -49,8 +49,12 @@ class Converger:
     def converge(self, stack: Stack, plan: StackPlan) -> Task:
         if plan.blueprint.topology:
             yield from self.deploy(stack, plan)
+            return
+        graph = self.graph(opened := self.open(stack, plan), plan.blueprint.resources)
+        if plan.scope.definitions.is_translated:
+            yield from with_undoing(self._operation, opened, graph)
         else:
-            yield self.graph(self.open(stack, plan), plan.blueprint.resources)
+            yield graph
 
     def deploy(self, stack: Stack, plan: StackPlan) -> Task:
         from heat_like.engine.topology.deployer import Deployer

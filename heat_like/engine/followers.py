@@ -1,13 +1,32 @@
-"""Undoes the operations of a translated topology before what they follow is replaced: both would be in one place."""
+"""Undoes the operations of a translated topology before what comes in their place, and while their servers are open."""
+
+from typing import Any
 
 from heat_like.engine.cleanup import Cleaner, users_of
 from heat_like.engine.operation import OpenStack, Operation
 from heat_like.engine.walk import Graph, Task
 from heat_like.plan.changes import Observations, followed
 from heat_like.records import DELETE, FAILED, Copy
+from heat_like.template.blueprint import ResourceBlueprint
 from heat_like.template.nodes import Literal, entries_of
+from heat_like.template.tosca.specs import OPERATION_STEP
 
 _FILES = ("kind", "primary", "files", "placements", "timeout")
+
+
+def with_undoing(operation: Operation, opened: OpenStack, forward: Graph) -> Task:
+    """The nodes and relationships that have left the template go first.
+
+    An operation that has left one that stays is forgotten: dropping `stop` from a node must not stop it.
+    """
+    owners = {_written(resource, "owner") for resource in opened.plan.blueprint.resources.values()}
+    if leaving := {
+        key: c for key, c in _dropped(operation, opened).items() if c.details.properties["owner"] not in owners
+    }:
+        yield Graph(users_of(leaving), lambda key: Cleaner(operation).delete(leaving[key], retain=False))
+    yield forward
+    for copy in _dropped(operation, opened).values():
+        yield from Cleaner(operation).delete(copy, retain=True)
 
 
 def undo_followers(operation: Operation, opened: OpenStack, old: Copy, seen: Observations) -> Task:
@@ -50,10 +69,21 @@ def _followers(operation: Operation, opened: OpenStack, name: str) -> dict[str, 
     return found
 
 
+def _dropped(operation: Operation, opened: OpenStack) -> dict[str, Copy]:
+    unnamed = (copies for name, copies in operation.ledger.names(opened.stack).items() if name not in opened.names)
+    return {
+        copy.id: copy for copies in unnamed for copy in copies if copy.implementation == OPERATION_STEP and copy.exists
+    }
+
+
+def _written(resource: ResourceBlueprint, key: str) -> Any:
+    is_operation = resource.definition.type_name == OPERATION_STEP
+    node = (entries_of(resource.properties) or {}).get(key) if is_operation else None
+    return node.value if isinstance(node, Literal) else None
+
+
 def _revise(operation: Operation, opened: OpenStack, copy: Copy) -> None:
     """The old files would only fail again."""
-    resource = opened.plan.blueprint.resources.get(copy.name)
-    written = (resource and entries_of(resource.properties)) or {}
-    mended = {key: node.value for key in _FILES if isinstance(node := written.get(key), Literal)}
-    copy.details.properties = copy.details.properties | mended
-    operation.ledger.save(copy)
+    if (resource := opened.plan.blueprint.resources.get(copy.name)) and _written(resource, "files"):
+        copy.details.properties = copy.details.properties | {key: _written(resource, key) for key in _FILES}
+        operation.ledger.save(copy)

@@ -85,7 +85,7 @@ def _resource(step: Step, translation: Translation) -> tuple[str, dict[str, Any]
     host = translation.steps.get(step.host or "")
     own |= {name: getattr(host, name, None) for name in Host.value_fields}
     plain = ("label", "kind", "primary", "files", "placements", "timeout", "is_undoing", "outputs", "required", "typed")
-    return OPERATION_STEP, own | {name: getattr(step, name) for name in (*plain, "follows")}
+    return OPERATION_STEP, own | {name: getattr(step, name) for name in (*plain, "owner", "follows")}
 
 
 def _tree(value: Value, where: Where, public_key: str | None) -> Node:

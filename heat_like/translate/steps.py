@@ -87,6 +87,7 @@ class Operation(Step):
     """
 
     label: str
+    owner: str  # the instance or the relationship that has it
     kind: str
     primary: str
     files: dict[str, str]

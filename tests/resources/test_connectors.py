@@ -83,7 +83,7 @@ def test_the_provider_is_kept_by_an_update_and_an_export(engine):
     assert (engine.outputs(), engine.client.export_stack("stack")["provider"]) == ({"o": "aGk="}, "amazon")
     engine.update(template, provider="openstack")
     assert engine.outputs() == {"o": "hi"}
-    with pytest.raises(HeatLikeError, match="the provider must be one of: openstack, amazon"):
+    with pytest.raises(HeatLikeError, match="the provider must be one of: amazon, kubernetes, openstack"):
         engine.update(template, provider="azure")
 
 

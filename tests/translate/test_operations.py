@@ -128,6 +128,18 @@ class TestOrder:
         assert stack.update(version(create={"x": 1}))[:4] == ["app.delete", "db.stop", "db.delete", "db.create"]
         assert stack.update(service(db=node("db", create={"x": 1}))) == ["app.delete"]
 
+    def test_a_node_that_leaves_goes_first_and_an_operation_that_leaves_does_not_run(self, stack):
+        stack.create(service(old=node("old")))
+        assert stack.update(service(new=node("new"))) == [
+            "old.stop",
+            "old.delete",
+            "new.create",
+            "new.configure",
+            "new.start",
+        ]
+        assert stack.update(service(new=node("new", ["create", "start"]))) == []
+        assert stack.delete() == []
+
     def test_two_changes_undo_a_shared_follower_once(self, stack):
         def version(x):
             app = node("app", ["create", "delete"]) | {"requirements": [{"dependency": "a"}, {"dependency": "b"}]}

@@ -148,6 +148,7 @@ class Lifecycle:
             where=call.operation.where,
             needs=dict.fromkeys([*needs, *filter(None, [host])]),
             label=f"{call.name} on {owner.id}",
+            owner=owner_id(owner),
             kind=TASKS if has_tasks else call.kind,
             primary=call.primary,
             files=files,

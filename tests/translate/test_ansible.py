@@ -127,7 +127,7 @@ def test_bad_flags_are_refused(export, flags, message):
         ("module: openstack.cloud.router\n", "module: router\n", "a module needs its full name, with its collection"),
         ("  Pool:", "  Pol:", 'there is no type "Pol"'),
         ("{pool: $pool}", "{pool: $pol}", 'there is no argument "pol"'),
-        ("drops: [port]", "drops: port", "drops must be a list"),
+        ("drops: [port, server]", "drops: port", "drops must be a list"),
         ("{address: OBJECT.floating_ip_address}", "{}", '"address" is missing'),
     ],
 )

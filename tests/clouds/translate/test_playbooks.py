@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from tests.support import SHARED, require, tosca, wait_for
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIJm0dC0Zk0F3sUzN3bXhQ3n0t7Yy1xk6o9uVb2m4cQeP tests"
 SYSTEMS = {"openstack": "test", "amazon": "ubuntu", "kubernetes": "ubuntu"}
 CLOUDS = ["openstack", "amazon"]
-HOSTILE = '{{ 6 * 7 }} {% if %} {# c #} it\'s "é" (a+'
+HOSTILE = '{{ 6 * 7 }} {% if %} {# c #} it\'s "é" (a+)'
 IDS = Path("id_vars_demo.yaml")
 
 
@@ -89,7 +90,7 @@ def on(use_cloud, playbooks, monkeypatch, tmp_path):
         if provider == "openstack":
             act_as_member(cloud, monkeypatch, tmp_path)
         elif provider == "amazon":
-            monkeypatch.setenv("AWS_ENDPOINT_URL", proxies.enter_context(with_snapshot_ids(cloud.endpoint)))
+            monkeypatch.setenv("AWS_ENDPOINT_URL", proxies.enter_context(with_whole_volumes(cloud.endpoint)))
         return cloud
 
     with proxies:
@@ -101,15 +102,17 @@ def on(use_cloud, playbooks, monkeypatch, tmp_path):
 
 
 @contextmanager
-def with_snapshot_ids(endpoint):
-    """The emulator leaves out the empty snapshotId of a volume, which ec2_vol_info reads."""
+def with_whole_volumes(endpoint):
+    """The emulator leaves out two fields of a volume that EC2 always gives, and that the modules read."""
     with proxy_to(endpoint) as proxy:
 
         class Handler(proxy.RequestHandlerClass):
             def answer(self, status, headers, content):
                 if b"DescribeVolumesResponse" in content:
-                    content = re.sub(rb"<snapshotId>[^<]*</snapshotId>", b"", content)
-                    content = content.replace(b"<size>", b"<snapshotId/><size>")
+                    content = re.sub(rb"<(snapshotId|multiAttachEnabled)>[^<]*</\1>", b"", content)
+                    content = content.replace(
+                        b"<size>", b"<snapshotId/><multiAttachEnabled>false</multiAttachEnabled><size>"
+                    )
                 super().answer(status, headers, content)
 
         proxy.RequestHandlerClass = Handler
@@ -297,7 +300,8 @@ def test_nodes_of_openstacks_types_keep_their_jinja_and_borrow_an_address(on, pl
                 - flavor: {{node_filter: {{properties: [vcpus: 1, ram: 600]}}}}
             address:
               type: openstack.nodes.FloatingIp
-              properties: {{floating_ip_address: {spare["floating_ip_address"]}}}
+              # Nothing on the test cloud makes an address ACTIVE.
+              properties: {{floating_ip_address: {spare["floating_ip_address"]}, wait: false}}
               requirements: [server: box, network: {{node_filter: {{properties: [name: public]}}}}]
           outputs:
             private: {{value: {{get_attribute: [box, private_address]}}}}
@@ -488,6 +492,7 @@ def sshd(monkeypatch):
     with running_sshd() as server:
         forced = f"-o HostName={server.address} -o Port={server.port} {server.environment['ANSIBLE_SSH_COMMON_ARGS']}"
         own = {"ANSIBLE_REMOTE_USER": getpass.getuser(), "ANSIBLE_PRIVATE_KEY_FILE": str(server.folder / "user_key")}
+        own |= {"ANSIBLE_PYTHON_INTERPRETER": sys.executable, "HEAT_LIKE_SSH_WAIT": "30"}
         for name, value in (server.environment | own | {"ANSIBLE_SSH_COMMON_ARGS": forced}).items():
             monkeypatch.setenv(name, value)
         yield server

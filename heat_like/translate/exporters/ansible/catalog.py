@@ -22,10 +22,11 @@ _PARTS: dict[str, _Shape] = {
     "delete": _CALL | {"gone": str, "goes_with": str, "takes_objects": bool},
     "before": _CALL | {"when": str},
     "beside": _CALL,
+    "instead": {"when": dict, "module": str, "object": str, "drops": list, "defaults": dict},
 }
 _TYPE: _Shape = {
     **dict.fromkeys(("module", "object", "uid", "takes_uid_as"), str),
-    **dict.fromkeys(("defaults", "attributes", "key", "leaves_out", "find", "delete", "before"), dict),
+    **dict.fromkeys(("defaults", "attributes", "key", "leaves_out", "find", "delete", "before", "instead"), dict),
     "drops": list,
 }
 _LOOKUP: _Shape = {
@@ -101,7 +102,7 @@ def _check_type(written: Written, provider: Provider, name: str, report: Report)
     for dropped in items(written, "drops", report):
         if dropped.value not in known:
             report.error(unknown_name(f'there is no argument "{dropped.value}"', dropped.value, known, dropped.where))
-    for key in ("defaults", "key"):
+    for key in ("defaults", "key", "instead"):
         for part, where, _ in walk(*written.get(key)):
             if (path := as_path(part)) and path[0] not in known:
                 report.error(unknown_name(f'there is no argument "{path[0]}"', path[0], known, where))

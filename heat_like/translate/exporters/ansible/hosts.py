@@ -18,11 +18,12 @@ _LOGIN = Template("""\
 {%- set alias = ' -o HostKeyAlias=' ~ hl_host.machine | quote if hl_host.machine else '' -%}
 {%- set options = lookup('ansible.builtin.env', 'ANSIBLE_SSH_COMMON_ARGS') ~ ' -o StrictHostKeyChecking=accept-new' -%}
 {{- {} if address in ['', 'localhost'] and not hl_host.machine else
-    {'ansible_host': (address.rpartition(':')[0] if has_port else address).strip('[]'),
+    {'ansible_connection': 'ssh',
+     'ansible_host': (address.rpartition(':')[0] if has_port else address).strip('[]'),
      'ansible_ssh_common_args': options ~ alias}
     | combine({'ansible_port': address.rpartition(':')[2] | int} if has_port else {})
     | combine({'ansible_user': user} if user else {}) -}}""")
-_VARIABLES = ("ansible_host", "ansible_port", "ansible_user", "ansible_ssh_common_args")
+_VARIABLES = ("ansible_connection", "ansible_host", "ansible_port", "ansible_user", "ansible_ssh_common_args")
 
 
 def described(context: Context, step: Host) -> dict[str, Any]:

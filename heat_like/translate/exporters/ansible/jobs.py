@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from heat_like.translate.exporters.ansible.context import Context
 from heat_like.translate.exporters.ansible.document import Task, Template, braced, check, task
 
-_LONGEST_SECONDS, _PAUSE_SECONDS = 7 * 24 * 3600, 1
+_LONGEST_SECONDS, _PAUSE_SECONDS = 7 * 24 * 3600, 2
 _JUDGING = ("changed_when", "failed_when")
 
 

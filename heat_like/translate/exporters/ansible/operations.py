@@ -8,7 +8,7 @@ from heat_like.template.problems import Problem
 from heat_like.template.tosca.packing import unpack_file
 from heat_like.translate.exporters.ansible import hosts, ledger
 from heat_like.translate.exporters.ansible.context import Context
-from heat_like.translate.exporters.ansible.document import Task, Template, braced, task
+from heat_like.translate.exporters.ansible.document import Task, Template, as_name, braced, task
 from heat_like.translate.exporters.ansible.jobs import Job
 from heat_like.translate.steps import Host, Operation
 
@@ -38,13 +38,16 @@ def faults(step: Operation) -> list[Problem]:
 def doing(context: Context, step: Operation) -> Job:
     earlier = f"{context.expressions.record(step.name)} | default({{}})"
     job = _running(context, step, {"follows": braced(hosts.followed(context, step.follows)), "record": braced(earlier)})
-    record = ledger.recording(step, f"Record {step.label}", f"({job.result}.stdout | from_json).record", {})
-    job.then = [record, ledger.saving(context)]
+    record = f"({job.result}.stdout | from_json).record"
+    if machine := _machine(context, step):
+        record += f" | combine({{'machine': {machine}}})"
+    job.then = [ledger.recording(step, f"Record {step.label}", record, {}), ledger.saving(context)]
     return job
 
 
 def undoing(context: Context, step: Operation, when: str) -> Job:
     job, of = _running(context, step, {}, when), context.expressions.of
+    job.task["name"] = as_name(f"Run {step.label}: {step.primary} (step {step.name})")
     # If deleting stops halfway, creating must do again what this has undone.
     stale = {name: {"signature": None} for name in step.follows if _is_done_by(context, name, step)}
     facts = {
@@ -62,8 +65,16 @@ def is_due(context: Context, step: Operation) -> str:
         if isinstance(other := context.steps[name], Operation) and other.is_undoing:
             pending += [one for one in other.follows if one not in pending]
         else:
-            records[f"{context.expressions.record(name)}.uid is defined"] = None
+            records[f"{(record := context.expressions.record(name))}.uid is defined"] = None
+            # What was done on a server that has since been replaced went with it.
+            if isinstance(other, Operation) and (machine := _machine(context, other)):
+                records[f"{record}.machine == {machine} | default(none)"] = None
     return " and ".join([f"{context.expressions.of(step.name)} not in hl_undone", *records])
+
+
+def _machine(context: Context, step: Operation) -> str | None:
+    host = context.steps.get(step.host or "")
+    return context.expressions.of(host.machine) if isinstance(host, Host) and host.machine is not None else None
 
 
 def _is_done_by(context: Context, name: str, step: Operation) -> bool:

@@ -11,8 +11,8 @@ from heat_like.translate.exporters.ansible.context import Context, templates
 from heat_like.translate.exporters.ansible.document import Task, Template, braced, check, task
 from heat_like.translate.exporters.ansible.jobs import Job
 from heat_like.translate.inputs import Settler
-from heat_like.translate.mapping.language import evaluate
-from heat_like.translate.steps import Resource
+from heat_like.translate.mapping.language import evaluate, holds
+from heat_like.translate.steps import Lookup, Resource, Translation
 from heat_like.translate.values import Attribute, Jinja, Value, call
 
 
@@ -27,10 +27,19 @@ class _Unsettled(Settler):
 class _Scope:
     settler: Settler
     arguments: dict[str, Value]
+    translation: Translation
 
     def read(self, path: list[str]) -> Value:
         value = self.arguments.get(path[0])
+        if path[1:] and isinstance(value, Attribute):
+            return Attribute(value.step, path[1]) if path[1] in self._attributes(value.step) else None
         return None if path[1:] and isinstance(value, Jinja) else call("pick", [value, *path[1:]])
+
+    def _attributes(self, name: str) -> list[str]:
+        step, provider = self.translation.steps[name], self.translation.provider
+        if isinstance(step, Lookup):
+            return provider.lookup_attributes(step.kind)
+        return provider.attributes(step.type) if isinstance(step, Resource) else []
 
     def within(self, item: Value, index: int) -> NoReturn:
         raise BadValue("ansible.yaml has no $each")
@@ -44,7 +53,11 @@ class ResourceTasks:
         self._result = step.name if step.name in context.registered else context.names.make(f"hl_of_{step.name}")
         self._title = f"{step.type} {step.name}"
         label = re.sub("[^a-z0-9]+", "-", f"{context.request.cluster_name}-{step.name}".lower()).strip("-")
-        self._scope = _Scope(_Unsettled(context.translation.inputs), step.arguments | {LABEL: label})
+        self._scope = _Scope(
+            _Unsettled(context.translation.inputs), step.arguments | {LABEL: label}, context.translation
+        )
+        if (instead := self._rule.get("instead")) and holds(instead, self._scope):
+            self._rule = self._rule | instead
 
     @property
     def can_be_found(self) -> bool:

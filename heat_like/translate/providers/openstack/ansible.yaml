@@ -5,12 +5,14 @@
 #   object        is where the module's RESULT has the object, from which `attributes` and `uid` are read as OBJECT.
 #                 The uid, by default the id, tells this object from any that takes its place.
 #   key           is what is kept of the arguments, as KEY, to find and delete the object. It and `defaults` are
-#                 written as in normative.yaml; `$label` is a name made of the cluster's and the step's.
+#                 written as in normative.yaml; `$label` is a name made of the cluster's and the step's, and
+#                 `$argument.name` an attribute of the step whose id is in that argument.
 #   find          lists OBJECTS, each with its uid under `uid`. Those that are `matching` the module would take over.
 #                 `spare` ones may be used, and are then not deleted. Without `find`, an object counts as another's
 #                 if the module had nothing to change.
 #   takes_uid_as  is the argument that gets the uid of an object that is there, where its name may not find it.
 #   leaves_out    has, for arguments that are in the key too, the condition under which the module does not get them.
+#   instead       has entries that take the place of those above, `when` that is true of the arguments.
 #   before        is a module to call first.
 #   delete        is called for each uid as `item`, or with `takes_objects` for each such object that is still listed.
 #                 A failure whose message matches `gone` is none. Nothing is called for an object that `goes_with`
@@ -64,9 +66,23 @@ types:
   FloatingIp:
     module: openstack.cloud.floating_ip
     object: RESULT.floating_ip
-    drops: [port]
+    drops: [port, server]
+    # Through a server, the module relies on Nova's list of its addresses, which lags. It can go to the port itself,
+    # but only with an address that is named.
+    defaults:
+      server: &server {$if: [{$not: {$all: [$port.network_id, $fixed_address, $floating_ip_address]}}, $server]}
+      nat_destination: {$if: [$floating_ip_address, $port.network_id]}
+    instead:
+      when: {$all: [$port, $network.id, {$not: $floating_ip_address}, {$not: $reuse}]}
+      module: openstack.cloud.resource
+      object: RESULT.resource
+      drops: [port, server, network, fixed_address, nat_destination, purge, reuse]
+      defaults:
+        service: network
+        type: ip
+        attributes: {floating_network_id: $network, port_id: $port, fixed_ip_address: $fixed_address}
     attributes: {address: OBJECT.floating_ip_address}
-    key: {address: $floating_ip_address, network: $network, port: $port, server: $server, reuse: $reuse}
+    key: {address: $floating_ip_address, network: $network, port: $port, server: *server, reuse: $reuse}
     find:
       arguments: {service: network, type: ip}
       matching: >-

@@ -223,7 +223,11 @@ setup(
         *(f"Programming Language :: Python :: 3.{minor}" for minor in (11, 12, 13)),
     ],
     packages=find_packages(include=["heat_like", "heat_like.*"]),
-    package_data={"heat_like": ["py.typed"], "heat_like.translate.providers": ["*/*.yaml"]},
+    package_data={
+        "heat_like": ["py.typed"],
+        "heat_like.translate.exporters.ansible": ["payload/*.py"],
+        "heat_like.translate.providers": ["*/*.yaml"],
+    },
     install_requires=[
         "alembic>=1.13",
         "cachetools>=5.3",

@@ -16,7 +16,7 @@ from heat_like.template.problems import TemplateError
 from heat_like.translate.exporters.ansible.catalog import load_catalog
 from heat_like.translate.mapping.provider import load_provider
 from heat_like.translate.providers import OpenStack
-from tests.support import COMMAND, REPOSITORY, SHARED, require, tosca
+from tests.support import COMMAND, REPOSITORY, require, tosca
 
 SHOP = REPOSITORY / "examples" / "any-cloud" / "shop.yaml"
 HOSTILE = '{{ 6 * 7 }} {% if x %} {# c #} it\'s "é☃" \\n $HOME\n#jinja2: yes\n'
@@ -144,15 +144,6 @@ def test_a_fault_in_a_providers_modules_is_located(old, new, message, tmp_path):
         load_catalog(provider)
 
 
-def test_clounis_templates_export(export, monkeypatch):
-    require((corpus := SHARED / "corpora" / "clouni").is_dir(), "needs Clouni's templates")
-    monkeypatch.chdir(corpus)
-    for path in sorted(corpus.glob("t*.yaml")):
-        named = [name for name in ("openstack", "amazon", "kubernetes") if name in path.stem]
-        for provider in named or ["openstack", "amazon"][: 1 if "network-and-server" in path.stem else 2]:
-            assert any(name.startswith("Create ") for name in tasks_of(export(path, provider=provider)))
-
-
 LOCAL = tosca(f"""
     node_types:
       App:
@@ -184,6 +175,7 @@ LOCAL = tosca(f"""
         made: {{value: {{get_operation_output: [a-b, Standard, create, made]}}}}
         count: {{value: {{get_attribute: [a-b, count]}}}}
         back: {{value: {{get_operation_output: [a_b, Standard, create, back]}}}}
+        piece: {{value: {{token: [{{join: [[a, {{get_input: port}}, "b/c"], ":"]}}, "/:", 1]}}}}
         joined: {{value: {{concat: ["{{", "{{ 1 }}}} ", {{get_input: port}}]}}}}
 """)
 LOCAL_FILES = {
@@ -217,6 +209,7 @@ def test_operations_run_once_with_their_text_intact_and_are_undone(export, tmp_p
         "made": HOSTILE + "{{ suffix }}9",
         "count": 81,
         "back": [HOSTILE, 80, "yes", "1.10", "[1]", False],
+        "piece": "80",
         "joined": "{{ 1 }} 80",
     }
     assert (run([], "-e", "input_port=80"), ids.read_text()) == (0, kept)

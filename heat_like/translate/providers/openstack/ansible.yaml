@@ -19,8 +19,8 @@
 #                 the one in that argument, if the cluster made that.
 #
 # A look-up lists `objects` with its `module`. Criteria are an OBJECT's own fields, its `attributes` or those under
-# `fields`; one that is `among` them is a list of what fits. Words are sought in `text`, and an address in `blocks`. What
-# is listed `beside` is BESIDE. The first by `order` wins, and then the `newest`. WANTED has the criteria.
+# `fields`; one that is `among` them is a list of what fits. Words are sought in `text`, and an address in `blocks`.
+# What is listed `beside` is BESIDE. The first by `order` wins, and then the `newest`. WANTED has the criteria.
 
 # The arguments of a node that go to every module that deals with it.
 connection: [api_timeout, auth, auth_type, ca_cert, client_cert, client_key, cloud, interface, region_name,

@@ -128,7 +128,7 @@ def test_bad_flags_are_refused(export, flags, message):
         ("  Pool:", "  Pol:", 'there is no type "Pol"'),
         ("{pool: $pool}", "{pool: $pol}", 'there is no argument "pol"'),
         ("drops: [port, server]", "drops: port", "drops must be a list"),
-        ("{address: OBJECT.floating_ip_address}", "{}", '"address" is missing'),
+        ("{address: OBJECT.floating_ip_address, ", "{", '"address" is missing'),
     ],
 )
 def test_a_fault_in_a_providers_modules_is_located(old, new, message, tmp_path):

@@ -319,6 +319,27 @@ def test_nodes_of_openstacks_types_keep_their_jinja_and_borrow_an_address(on, pl
         assert cloud.api.delete(apis.FLOATING_IPS, spare["id"])
 
 
+def test_a_server_gets_the_public_address_that_it_names(on, playbooks):
+    cloud = on("openstack")
+    (public,) = cloud.api.list(apis.NETWORKS, name="public")
+    spare = cloud.api.create(apis.FLOATING_IPS, {"floating_network_id": public["id"]})
+    template = tosca(f"""
+        topology_template:
+          node_templates:
+            inside: {{type: Network, properties: {{cidr: 10.4.0.0/24}}}}
+            box:
+              type: Compute
+              properties: {{public_address: {spare["floating_ip_address"]}, networks: {{n: {{network_name: inside}}}}}}
+    """)
+    try:
+        playbooks.export(template, "openstack")
+        playbooks.create()
+        assert public_addresses(cloud) == {spare["floating_ip_address"]}
+        playbooks.delete()
+    finally:
+        assert cloud.api.delete(apis.FLOATING_IPS, spare["id"])
+
+
 def test_the_types_that_only_ansible_makes(on, playbooks, monkeypatch):
     cloud = on("openstack")
     monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", cloud.environment["OS_CLIENT_CONFIG_FILE"])
@@ -371,7 +392,10 @@ def test_nodes_of_amazons_types(on, playbooks):
     assert {"Key": "group", "Value": "group"} in instance["Tags"]
     assert instance["PublicIpAddress"] == playbooks.steps["address"]["address"]
     assert (playbooks.create(), instance["Placement"]["AvailabilityZone"]) == ([], "us-east-1a")
+    kept = IDS.read_text()
     playbooks.delete()
+    IDS.write_text(kept)
+    assert playbooks.delete() == []
     assert cloud.all("ec2", "describe_images", "Images[?Name == 'copy']", Owners=["self"]) == []
 
 

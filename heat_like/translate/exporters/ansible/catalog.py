@@ -21,12 +21,15 @@ _PARTS: dict[str, _Shape] = {
     "find": _CALL | dict.fromkeys(("objects", "matching", "spare", "uid"), str),
     "delete": _CALL | {"gone": str, "goes_with": str, "takes_objects": bool},
     "before": _CALL | {"when": str},
+    "gives_back": _CALL | {"when": str},
     "beside": _CALL,
     "instead": {"when": dict, "module": str, "object": str, "drops": list, "defaults": dict},
 }
 _TYPE: _Shape = {
     **dict.fromkeys(("module", "object", "uid", "takes_uid_as"), str),
-    **dict.fromkeys(("defaults", "attributes", "key", "leaves_out", "find", "delete", "before", "instead"), dict),
+    **dict.fromkeys(
+        ("defaults", "attributes", "key", "leaves_out", "find", "delete", "before", "instead", "gives_back"), dict
+    ),
     "drops": list,
 }
 _LOOKUP: _Shape = {
@@ -40,6 +43,7 @@ _TOP: _Shape = {
     "is_parallel": bool,
     **dict.fromkeys(("variables", "usual", "types", "lookups"), dict),
 }
+_NEEDING_FIND = ("takes_uid_as", "leaves_out", "gives_back")
 _NOUNS = {str: "text", dict: "a map", list: "a list", bool: "true or false"}
 
 
@@ -93,9 +97,7 @@ def _with_usual(own: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
 def _check_type(written: Written, provider: Provider, name: str, report: Report) -> None:
     _require(written, ("module", "object", "key", "delete"), report)
     _require(written.get("attributes"), provider.attributes(name), report)
-    needs_find = (
-        written.get("delete").get("takes_objects").value or written.given("takes_uid_as") or written.given("leaves_out")
-    )
+    needs_find = written.get("delete").get("takes_objects").value or any(map(written.given, _NEEDING_FIND))
     if needs_find or written.given("find"):
         _require(written.get("find"), ("module", "objects", "uid"), report)
     known = [*provider.arguments(name), LABEL]

@@ -117,7 +117,7 @@ class ResourceTasks:
 
     def finding_again(self, is_needed: bool = False) -> Job:
         """On the way down, the ids will do unless a run was cut short, or the module needs more."""
-        is_always = is_needed or self._rule["delete"].get("takes_objects")
+        is_always = is_needed or "gives_back" in self._rule or self._rule["delete"].get("takes_objects")
         when = f"{self._record} is defined" if is_always else f"{self._record}.is_pending | default(false)"
         return self._finding(f"{self._record}.key", when=when)
 
@@ -125,6 +125,13 @@ class ResourceTasks:
     def is_there(self) -> str:
         """A condition, for after `finding_again`."""
         return f"{self._record}.uid | default(none) in {self._uids(None, f'{self._record}.key')}"
+
+    def giving_back(self) -> list[Job]:
+        if not (rule := self._rule.get("gives_back")):
+            return []
+        words = {"RECORD": self._record, "OBJECTS": self._objects(None, f"{self._record}.key")}
+        when = f"{self._record}.is_foreign | default(false) and {filled(rule.get('when', 'true'), **words)}"
+        return [self._job(f"Give back {self._title}", rule, templates(rule["arguments"], **words), when=when)]
 
     def deleting(self) -> Job:
         delete, key = self._rule["delete"], f"{self._record}.key"

@@ -58,6 +58,7 @@ def down(context: Context) -> list[Task]:
             jobs.append(operations.undoing(context, step, when))
         own = [resources[step.name] for step in wave if step.name in resources]
         tasks += together(context, [one.finding_again() for one in own if one.can_be_found])
+        tasks += together(context, [job for one in own for job in one.giving_back()])
         tasks += together(context, [*jobs, *(one.deleting() for one in own)])
         if passed := [step for step in wave if step.name not in resources and not _is_undoing(step)]:
             tasks.append(ledger.forgetting(context, passed))

@@ -13,7 +13,7 @@ types:
     object: RESULT.instances[0]
     defaults:
       # The module's own filters would miss the instance once its image is gone, and make a second one.
-      filters: &living {"tag:Name": $name, instance-state-name: [pending, running, stopping, stopped]}
+      filters: &living {"tag:Name": $name, instance-state-name: &states [pending, running, stopping, stopped]}
     attributes:
       id: OBJECT.instance_id
       private_address: OBJECT.private_ip_address | default(none)
@@ -24,7 +24,7 @@ types:
       arguments: {filters: "{{ KEY.filters }}"}
       objects: RESULT.instances
       uid: instance_id
-    delete: {arguments: {filters: {instance-id: "{{ item }}"}}}
+    delete: {arguments: {filters: {instance-id: "{{ item }}", instance-state-name: *states}}}
 
   Key:
     module: amazon.aws.ec2_key
@@ -260,7 +260,7 @@ lookups:
     newest: OBJECT.create_time | default('')
   instance:
     module: amazon.aws.ec2_instance_info
-    arguments: {filters: {instance-state-name: [pending, running, stopping, stopped]}}
+    arguments: {filters: {instance-state-name: *states}}
     objects: RESULT.instances
     attributes: {id: OBJECT.instance_id}
     fields: *named

@@ -14,6 +14,7 @@
 #   leaves_out    has, for arguments that are in the key too, the condition under which the module does not get them.
 #   instead       has entries that take the place of those above, `when` that is true of the arguments.
 #   before        is a module to call first.
+#   gives_back    is a module to call in place of `delete` for a spare object. RECORD has its attributes and key.
 #   delete        is called for each uid as `item`, or with `takes_objects` for each such object that is still listed.
 #                 A failure whose message matches `gone` is none. Nothing is called for an object that `goes_with`
 #                 the one in that argument, if the cluster made that.
@@ -81,7 +82,7 @@ types:
         service: network
         type: ip
         attributes: {floating_network_id: $network, port_id: $port, fixed_ip_address: $fixed_address}
-    attributes: {address: OBJECT.floating_ip_address}
+    attributes: {address: OBJECT.floating_ip_address, port_id: OBJECT.port_id}
     key: {address: $floating_ip_address, network: $network, port: $port, server: *server, reuse: $reuse}
     find:
       arguments: {service: network, type: ip}
@@ -96,6 +97,11 @@ types:
       module: openstack.cloud.floating_ip
       when: KEY.address is truthy and KEY.server is truthy
       arguments: {floating_ip_address: "{{ KEY.address }}", network: "{{ KEY.network }}"}
+    gives_back:
+      when: >-
+        OBJECTS | selectattr('id', 'eq', RECORD.id) | selectattr('port_id', 'eq', RECORD.port_id) | list | length > 0
+      module: openstack.cloud.floating_ip
+      arguments: {state: absent, floating_ip_address: "{{ RECORD.address }}", network: "{{ RECORD.key.network }}"}
     # Its own module deletes by address, which may be another's by now.
     delete:
       module: openstack.cloud.resource

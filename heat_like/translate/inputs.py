@@ -1,12 +1,13 @@
 """The inputs of a translation. One stays a variable of the export, unless the translation depends on its value."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from heat_like.template.function import BadValue
 from heat_like.template.problems import Problem, Report
 from heat_like.translate.steps import Step, Translation, Variable, pace
-from heat_like.translate.values import Call, Expression, Input, Secret, Value, parts, rewritten, simplified
+from heat_like.translate.values import Call, Expression, Input, Jinja, Secret, Value, parts, rewritten, simplified
 
 
 class Settler:
@@ -40,6 +41,8 @@ class Settler:
                 report.error(error.problem(f'the output "{name}"', output.where, False))
         values = [[step.values for step in translation.steps.values()], [o.value for o in translation.outputs.values()]]
         used = {part.name for part in parts(values) if isinstance(part, Input)}
+        # As in Clouni, Jinja can name an input.
+        used |= {word for part in parts(values) if isinstance(part, Jinja) for word in re.findall(r"\w+", part.text)}
         translation.inputs = {name: variable for name, variable in self.variables.items() if name in used}
         translation.fixed_inputs = sorted(self.fixed)
         return translation

@@ -7,14 +7,12 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 import yaml
 
 from heat_like.resources.openstack import api as apis
-from tests.clouds.amazon.proxy import proxy_to
 from tests.clouds.translate import shop
 from tests.sshd import running_sshd
 from tests.support import SHARED, require, tosca, wait_for
@@ -83,40 +81,19 @@ def playbooks(cli, monkeypatch):
 @pytest.fixture
 def on(use_cloud, playbooks, monkeypatch, tmp_path):
     """Gives a cloud, which must end as it began."""
-    used, proxies = [], ExitStack()
+    used = []
 
     def use(provider):
         used.append((cloud := use_cloud(provider), cloud.listing()))
         if provider == "openstack":
             act_as_member(cloud, monkeypatch, tmp_path)
-        elif provider == "amazon":
-            monkeypatch.setenv("AWS_ENDPOINT_URL", proxies.enter_context(with_whole_volumes(cloud.endpoint)))
         return cloud
 
-    with proxies:
-        yield use
-        if IDS.exists():
-            playbooks.delete()
+    yield use
+    if IDS.exists():
+        playbooks.delete()
     for cloud, before in used:
         assert cloud.listing() == before
-
-
-@contextmanager
-def with_whole_volumes(endpoint):
-    """The emulator leaves out two fields of a volume that EC2 always gives, and that the modules read."""
-    with proxy_to(endpoint) as proxy:
-
-        class Handler(proxy.RequestHandlerClass):
-            def answer(self, status, headers, content):
-                if b"DescribeVolumesResponse" in content:
-                    content = re.sub(rb"<(snapshotId|multiAttachEnabled)>[^<]*</\1>", b"", content)
-                    content = content.replace(
-                        b"<size>", b"<snapshotId/><multiAttachEnabled>false</multiAttachEnabled><size>"
-                    )
-                super().answer(status, headers, content)
-
-        proxy.RequestHandlerClass = Handler
-        yield proxy.url
 
 
 def act_as_member(cloud, monkeypatch, folder):

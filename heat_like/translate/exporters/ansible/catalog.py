@@ -18,7 +18,7 @@ _Shape = dict[str, type]
 
 _CALL: _Shape = {"module": str, "arguments": dict}
 _PARTS: dict[str, _Shape] = {
-    "find": _CALL | dict.fromkeys(("objects", "matching", "spare", "uid"), str),
+    "find": _CALL | dict.fromkeys(("objects", "matching", "spare", "uid"), str) | {"in_check_mode": bool},
     "delete": _CALL | {"gone": str, "goes_with": str, "takes_objects": bool},
     "before": _CALL | {"when": str},
     "gives_back": _CALL | {"when": str},
@@ -31,6 +31,7 @@ _TYPE: _Shape = {
         ("defaults", "attributes", "key", "leaves_out", "find", "delete", "before", "instead", "gives_back"), dict
     ),
     "drops": list,
+    "only_if_missing": bool,
 }
 _LOOKUP: _Shape = {
     **_CALL,
@@ -43,7 +44,7 @@ _TOP: _Shape = {
     "is_parallel": bool,
     **dict.fromkeys(("variables", "usual", "types", "lookups"), dict),
 }
-_NEEDING_FIND = ("takes_uid_as", "leaves_out", "gives_back")
+_NEEDING_FIND = ("takes_uid_as", "leaves_out", "gives_back", "only_if_missing")
 _NOUNS = {str: "text", dict: "a map", list: "a list", bool: "true or false"}
 
 

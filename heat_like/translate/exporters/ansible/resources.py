@@ -103,9 +103,10 @@ class ResourceTasks:
         usual = {name: value for name, value in self._evaluated("defaults").items() if given.get(name) is None}
         arguments = self._context.expressions.arguments(given | usual)
         special = self._special_arguments(given | usual)
-        job = self._job(
-            f"Create {self._title}", rule, arguments | special, vars={"hl_key": self._key()} if special else None
-        )
+        keywords: dict[str, Any] = {"vars": {"hl_key": self._key()}} if special or rule.get("only_if_missing") else {}
+        if rule.get("only_if_missing"):
+            keywords["when"] = f"{self._uids(rule['find'].get('matching'), 'hl_key')} | length == 0"
+        job = self._job(f"Create {self._title}", rule, arguments | special, **keywords)
         read = rule["attributes"] | {"uid": rule.get("uid", rule["attributes"]["id"])}
         made = filled(rule["object"], RESULT=self._result)
         values = [f"'{name}': {filled(snippet, OBJECT=made)}" for name, snippet in read.items()]
@@ -178,8 +179,9 @@ class ResourceTasks:
         context, find = self._context, self._rule["find"]
         arguments = templates(find.get("arguments", {}), KEY=key) | context.connection(self._step)
         keywords |= {"register": self._found, "no_log": context.hides(self._step)}
+        keywords |= {"check_mode": True, "changed_when": False} if find.get("in_check_mode") else {}
         own = task(f"Look for {self._title}", find["module"], arguments, **keywords)
-        return Job(own, can_detach=context.catalog.is_parallel)
+        return Job(own, can_detach=context.catalog.is_parallel and "check_mode" not in keywords)
 
     def _uids(self, selection: str | None, key: str) -> str:
         return f"{self._objects(selection, key)} | map(attribute='{self._rule['find']['uid']}') | list"

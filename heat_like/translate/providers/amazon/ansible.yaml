@@ -154,11 +154,14 @@ types:
     module: amazon.aws.ec2_vol
     object: RESULT
     attributes: {id: OBJECT.volume_id}
+    key: {name: $name, zone: $zone}
+    # ec2_vol_info fails on a volume for which an endpoint leaves out the empty snapshot id.
     find:
-      module: amazon.aws.ec2_vol_info
-      objects: RESULT.volumes
-      matching: OBJECTS | selectattr('tags.Name', 'defined') | selectattr('tags.Name', 'eq', KEY.name | string)
-    delete: {takes_objects: true, arguments: {id: "{{ item.id }}"}}
+      module: amazon.aws.ec2_vol
+      in_check_mode: true
+      arguments: {name: "{{ KEY.name | string }}", zone: "{{ KEY.zone }}"}
+      objects: "[RESULT.volume] if RESULT.volume is defined else []"
+    delete: {arguments: {id: "{{ item }}"}}
 
   VolAttachment:
     module: amazon.aws.ec2_vol
@@ -166,12 +169,14 @@ types:
     attributes: {id: OBJECT.volume_id}
     key: {instance: $instance, volume: $id}
     find:
-      module: amazon.aws.ec2_vol_info
-      arguments: {filters: {attachment.instance-id: "{{ KEY.instance }}"}}
-      objects: RESULT.volumes
-      matching: OBJECTS | selectattr('id', 'eq', KEY.volume)
+      module: amazon.aws.ec2_instance_info
+      arguments: {filters: {instance-id: "{{ KEY.instance }}", instance-state-name: *states}}
+      objects: RESULT.instances | map(attribute='block_device_mappings') | flatten | map(attribute='ebs') | list
+      matching: OBJECTS | selectattr('volume_id', 'eq', KEY.volume)
+      uid: volume_id
+    only_if_missing: true
     # No instance detaches it, where `absent` would delete the volume.
-    delete: {takes_objects: true, arguments: {id: "{{ item.id }}", instance: "", state: present}}
+    delete: {takes_objects: true, arguments: {id: "{{ item.volume_id }}", instance: "", state: present}}
 
   Ami:
     module: amazon.aws.ec2_ami

@@ -9,7 +9,8 @@
 #                 `$argument.name` an attribute of the step whose id is in that argument.
 #   find          lists OBJECTS, each with its uid under `uid`. Those that are `matching` the module would take over.
 #                 `spare` ones may be used, and are then not deleted. Without `find`, an object counts as another's
-#                 if the module had nothing to change.
+#                 if the module had nothing to change. A module that would make one can be asked `in_check_mode`.
+#   only_if_missing  keeps the module from being called for an object that is there.
 #   takes_uid_as  is the argument that gets the uid of an object that is there, where its name may not find it.
 #   leaves_out    has, for arguments that are in the key too, the condition under which the module does not get them.
 #   instead       has entries that take the place of those above, `when` that is true of the arguments.

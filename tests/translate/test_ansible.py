@@ -95,6 +95,12 @@ def test_only_the_jinja_of_a_providers_node_is_a_template(export):
     assert volume["openstack.cloud.volume"]["name"] == ("unsafe", "{{ data }}")
 
 
+def test_an_input_that_only_jinja_names_is_a_variable(export):
+    inputs = "{label: {type: string, default: data}, unused: {type: string, default: x}}"
+    result = export(node("openstack.nodes.Volume", "{name: '{{ label | upper }}'}", inputs))
+    assert yaml.load(result.out, Loader)[0]["vars"] == {"label": "data"}
+
+
 def test_a_hidden_input_is_not_written_and_its_tasks_are_not_logged(export):
     inputs = "{word: {type: string, default: swordfish, metadata: {hidden: true}}}"
     result = export(node("openstack.nodes.User", "{password: {get_input: word}}", inputs), "--extra", "no_log=false")

@@ -13,6 +13,7 @@ from tests.api.hosts import api_with, hosting, write_certificate
 from tests.support import hot
 
 EMPTY = hot("")
+NO_FLAGS = Namespace(environment=[], parameter=[], parameter_file=[], provider=None)
 TREE = {
     "top.yaml": hot("""
         resources:
@@ -84,14 +85,14 @@ def test_the_engine_finds_all_that_was_fetched(site, engine):
 def test_the_command_line_gathers_the_same(write, tmp_path):
     for name, text in TREE.items():
         write(name, text)
-    source = gather("top.yaml", Namespace(environment=[], parameter=[], parameter_file=[]), Limits(), Report())
+    source = gather("top.yaml", NO_FLAGS, Limits(), Report())
     assert source["files"] == {str(tmp_path / name): TREE[name] for name in NEEDED}
 
 
 @pytest.mark.parametrize(("offline", "asked"), [(True, []), (False, ["/sub/from-b.yaml"])])
 def test_only_a_stack_command_fetches_a_cloudformation_template_url(site, write, offline, asked):
     write("t.yaml", hot(f"resources: {{r: {{type: A::B, properties: {{TemplateURL: '{site.url}/sub/from-b.yaml'}}}}}}"))
-    gather("t.yaml", Namespace(environment=[], parameter=[], parameter_file=[]), Limits(), Report(offline=offline))
+    gather("t.yaml", NO_FLAGS, Limits(), Report(offline=offline))
     assert site.asked == asked
 
 

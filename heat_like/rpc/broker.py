@@ -80,7 +80,8 @@ class Broker:
     def __init__(self, conf: Any, url: str) -> None:
         self._transport = open_transport(oslo_messaging.get_rpc_transport, conf, url)
         self._conf, self._exchange = conf, conf.control_exchange
-        self._client = oslo_messaging.get_rpc_client(self._transport, oslo_messaging.Target(), retry=0)
+        # Only a retry replaces a closed channel. Without one, its connection stays in the pool and fails for ever.
+        self._client = oslo_messaging.get_rpc_client(self._transport, oslo_messaging.Target(), retry=1)
         self._servers: list[Any] = []
         self._unsent: queue.Queue[Callable[[], None]] = queue.Queue(_MOST_UNSENT)
         self._sender: threading.Thread | None = None
@@ -155,7 +156,7 @@ class Broker:
     def _make_contact(self, deadline: float) -> None:
         """A first call would wait for a broker for ever; a cast does not."""
         try:
-            client = self._client.prepare(topic=self._named("heat-like.nobody"), retry=1)
+            client = self._client.prepare(topic=self._named("heat-like.nobody"))
             _begun(partial(client.cast, {}, "hello")).result(deadline - time.monotonic())
         except _LINK_ERRORS as error:
             raise HeatLikeError(f"cannot reach the broker: {str(error) or 'no answer'}", "Unavailable") from None

@@ -2,6 +2,7 @@ import os
 import signal
 import socket
 import sys
+import zlib
 from collections import namedtuple
 
 import pytest
@@ -114,9 +115,13 @@ def pytest_generate_tests(metafunc):
     """The tests of the engine and the store run on each database, and all others on SQLite."""
     is_given = any("database" in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
     if "database" in metafunc.fixturenames and not is_given:
-        folder = metafunc.definition.path.relative_to(support.REPOSITORY).parts[1]
+        _, folder, *below = metafunc.definition.path.relative_to(support.REPOSITORY).parts
         if chosen := metafunc.definition.get_closest_marker("databases"):
             metafunc.parametrize("database", chosen.args)
+        elif below[:1] == ["topology"] and not os.environ.get("HEAT_LIKE_TEST_EVERY_DATABASE"):
+            # These run many scripts, and are too slow to run three times.
+            turn = zlib.crc32(metafunc.definition.name.encode()) % len(servers.DATABASES)
+            metafunc.parametrize("database", [servers.DATABASES[turn]])
         elif folder in ("engine", "db"):
             metafunc.parametrize("database", servers.DATABASES)
 

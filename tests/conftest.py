@@ -118,10 +118,10 @@ def pytest_generate_tests(metafunc):
         _, folder, *below = metafunc.definition.path.relative_to(support.REPOSITORY).parts
         if chosen := metafunc.definition.get_closest_marker("databases"):
             metafunc.parametrize("database", chosen.args)
-        elif below[:1] == ["topology"] and not os.environ.get("HEAT_LIKE_TEST_EVERY_DATABASE"):
-            # These run many scripts, and are too slow to run three times.
+        elif below[:1] == ["topology"]:
+            # These run many scripts, so the databases take turns at being in the quick suite.
             turn = zlib.crc32(metafunc.definition.name.encode()) % len(servers.DATABASES)
-            metafunc.parametrize("database", [servers.DATABASES[turn]])
+            metafunc.parametrize("database", servers.slow_but_for(servers.DATABASES[turn], servers.DATABASES))
         elif folder in ("engine", "db"):
             metafunc.parametrize("database", servers.DATABASES)
 

@@ -30,6 +30,10 @@ def seeds_in_turn(count):
     return pytest.mark.parametrize(("database", "seed"), cases)
 
 
+def slow_but_for(quick, databases):
+    return [pytest.param(name, marks=[] if name == quick else [pytest.mark.slow]) for name in databases]
+
+
 def require_broker():
     address = urlsplit(BROKER_URL)
     require(is_listening(address.port or 5672, address.hostname), "needs RabbitMQ: see HEAT_LIKE_TEST_BROKER")

@@ -244,7 +244,10 @@ def test_actions(api, create, engine):
 def test_cancelling(api, create, engine, action, status):
     path = create(template=EMPTY)
     api.put(path, json={"template": hot("resources: {a: {type: OS::Heat::Delay, properties: {min_wait: 600}}}")})
-    assert (api.post(f"{path}/actions", json={action: None}).status_code, engine.wait()) == (200, status)
+    wait_for(lambda: engine.show().get("waiting"))
+    assert api.post(f"{path}/actions", json={action: None}).status_code == 200
+    # Without a rollback the delay goes on, so the stack stays busy.
+    wait_for(lambda: engine.show()["stack_status"] == status)
 
 
 def test_resources(api, create):

@@ -11,7 +11,7 @@ import sys
 
 import pytest
 
-from tests.servers import SERVER_URLS, Cluster
+from tests.servers import SERVER_URLS, Cluster, slow_but_for
 from tests.support import COMMAND, SHARED, require, serving
 
 # TripleO's templates are fetched with pip, which needs the user's own settings.
@@ -46,7 +46,7 @@ def test_heat_cases(url):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-@pytest.mark.databases(*SERVER_URLS)
+@pytest.mark.parametrize("database", slow_but_for("mariadb", SERVER_URLS))
 def test_heat_cases_on_a_cluster(database_url, tmp_path):
     with Cluster(tmp_path, database_url) as cluster:
         *_, api = cluster.start("engine", "engine", "worker", "worker", "api --port 0")
@@ -104,6 +104,7 @@ def test_tosca_templates_are_accepted(cli, monkeypatch):
     assert refusals == []
 
 
+@pytest.mark.slow
 def test_tosca_templates_deploy_and_undeploy(cli, monkeypatch, tmp_path):
     """One after another, since some use the same fixed folder."""
     lines = [line for line in listed("tosca.txt") if line[0] == "deploy"]

@@ -239,15 +239,17 @@ def test_actions(api, create, engine):
 
 
 @pytest.mark.parametrize(
-    ("action", "status"), [("cancel_update", "ROLLBACK_COMPLETE"), ("cancel_without_rollback", "UPDATE_FAILED")]
+    ("action", "status", "is_busy"),
+    [("cancel_update", "ROLLBACK_COMPLETE", False), ("cancel_without_rollback", "UPDATE_FAILED", True)],
 )
-def test_cancelling(api, create, engine, action, status):
+def test_cancelling(api, create, engine, action, status, is_busy):
     path = create(template=EMPTY)
     api.put(path, json={"template": hot("resources: {a: {type: OS::Heat::Delay, properties: {min_wait: 600}}}")})
     wait_for(lambda: engine.show().get("waiting"))
     assert api.post(f"{path}/actions", json={action: None}).status_code == 200
     # Without a rollback the delay goes on, so the stack stays busy.
     wait_for(lambda: engine.show()["stack_status"] == status)
+    wait_for(lambda: engine.client.watch_stack(engine.id)["is_busy"] == is_busy)
 
 
 def test_resources(api, create):

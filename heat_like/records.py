@@ -25,7 +25,7 @@ class Definition:
 
     Only a root stack has `inputs`: the files and environment of its tree, and the `type_rules` of whoever sent
     them, the `origin` of the API that they came through, and its `provider`. If that was named, it has `ssh_access`
-    too, and its TOSCA is translated. A group's stack has no template.
+    too, and its TOSCA is translated. A group's stack has no template. A large template has `excerpts`, a digest too.
     """
 
     template: str | None = None
@@ -40,6 +40,7 @@ class Definition:
     origin: str = ""
     provider: str = ""
     ssh_access: dict[str, str] | None = None
+    excerpts: str | None = None
 
 
 @dataclass

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,11 @@ class Backend:
 
     def insert_missing(self, table: sa.Table) -> sa.Insert:
         """An insert that leaves a row alone if its key is taken."""
-        return self._insert(table).on_conflict_do_nothing()  # type: ignore[no-any-return]
+        return _insert_missing(self.writers.name, table)  # type: ignore[no-any-return]
+
+    def overwrite(self, table: sa.Table) -> sa.Insert | None:
+        """What to use in place of an update of many whole rows, if the driver would send that row by row."""
+        return None
 
     def lock(self, connection: sa.Connection, name: str) -> None:
         """Until the end of the transaction."""
@@ -67,8 +72,19 @@ class Backend:
         for engine in {self.readers, self.writers, self.heart}:
             engine.dispose()
 
-    def _insert(self, table: sa.Table) -> Any:
-        return import_module(f"sqlalchemy.dialects.{self.writers.name}").insert(table)
+
+@cache
+def _insert_missing(dialect: str, table: sa.Table) -> Any:
+    if dialect in ("sqlite", "postgresql"):
+        return import_module(f"sqlalchemy.dialects.{dialect}").insert(table).on_conflict_do_nothing()
+    key = next(iter(table.primary_key))
+    return import_module("sqlalchemy.dialects.mysql").insert(table).on_duplicate_key_update({key.name: key})
+
+
+@cache
+def _insert_or_overwrite(table: sa.Table) -> Any:
+    insert = import_module("sqlalchemy.dialects.mysql").insert(table)
+    return insert.on_duplicate_key_update({c.name: insert.inserted[c.name] for c in table.c if not c.primary_key})
 
 
 class Sqlite(Backend):
@@ -199,9 +215,8 @@ class Mariadb(_Server):
     def now(self) -> sa.ColumnElement[float]:
         return sa.literal_column("(UNIX_TIMESTAMP(NOW(6)) + 0e0)", sa.Double)
 
-    def insert_missing(self, table: sa.Table) -> sa.Insert:
-        key = next(iter(table.primary_key))
-        return self._insert(table).on_duplicate_key_update({key.name: key})  # type: ignore[no-any-return]
+    def overwrite(self, table: sa.Table) -> sa.Insert | None:
+        return _insert_or_overwrite(table)  # type: ignore[no-any-return]
 
     def lock(self, connection: sa.Connection, name: str) -> None:
         connection.execute(self.insert_missing(locks), {"name": hashlib.sha256(name.encode()).hexdigest()})
@@ -220,9 +235,6 @@ class Mariadb(_Server):
         for session in filter(None, holders):
             with contextlib.suppress(sa.exc.OperationalError):  # it has just ended, or is another user's
                 connection.exec_driver_sql(f"KILL CONNECTION {int(session)}")
-
-    def _insert(self, table: sa.Table) -> Any:
-        return import_module("sqlalchemy.dialects.mysql").insert(table)
 
     def _lock_names(self, process_id: str) -> list[str]:
         return [f"heat-like {process_id} {number}" for number in range(self._MOST_WRITERS)]

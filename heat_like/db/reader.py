@@ -60,12 +60,13 @@ _STACK_SUMMARIES = sa.select(*(column for column in stacks.c if column.name not 
 _SUMMARY_BY_ID = _STACK_SUMMARIES.where(stacks.c.id == _key)
 _TREE_STACKS = sa.select(stacks).where(stacks.c.root_id == _key, stacks.c.deleted_at.is_(None))
 _TREE_COPIES = sa.select(copies).where(copies.c.root_id == _key)
+_keys = sa.bindparam("keys", expanding=True, type_=NAME)
+_STACKS_BY_ID = sa.select(stacks).where(stacks.c.id.in_(_keys), stacks.c.deleted_at.is_(None))
 _NAMED_COPIES = _TREE_COPIES.where(
-    copies.c.stack_id == sa.bindparam("stack"), copies.c.name.in_(sa.bindparam("names", expanding=True))
+    copies.c.stack_id.in_(_keys), copies.c.name.in_(sa.bindparam("names", expanding=True))
 )
 _GOAL = sa.select(goals).where(goals.c.root_id == _key)
 _GOAL_VERSION = sa.select(goals.c.number, goals.c.fence).where(goals.c.root_id == _key)
-_PENDING_OWNER = sa.select(goals.c.owner).where(goals.c.root_id == _key, goals.c.is_pending == sa.true())
 _TREE_INTENTS = sa.select(intents).where(intents.c.root_id == _key)
 _FINISHED_INTENTS = _TREE_INTENTS.where(intents.c.state == FINISHED)
 _CLAIMS = sa.select(intents.c.id, intents.c.abort_reason).where(intents.c.worker == _key, intents.c.state == CLAIMED)
@@ -91,9 +92,20 @@ _OPEN_PAUSES = (
     .where(pauses.c.root_id == _key, pauses.c.is_over == sa.false())
     .order_by(pauses.c.started_at)
 )
+_FIRST_OPEN_PAUSES = _OPEN_PAUSES.limit(sa.bindparam("most"))
 _CONFIG = sa.select(configs).where(configs.c.project == sa.bindparam("project"), configs.c.id == _key)
 _DEPLOYMENTS = sa.select(deployments).where(deployments.c.project == sa.bindparam("project"))
 _DEPLOYMENT = _DEPLOYMENTS.where(deployments.c.id == _key)
+_CONTENT = sa.select(contents.c.body).where(contents.c.digest == _key)
+_RECEIPT = sa.select(receipts.c.answer).where(receipts.c.id == _key)
+_EXPORT = sa.select(exports).where(exports.c.project == sa.bindparam("project"), exports.c.name == _key)
+_TREE_EXPORTS = sa.select(exports).where(exports.c.root_id == _key)
+_IMPORTERS = (
+    sa.select(exports.c.name, stacks.c.name.label("importer"))
+    .join(imports, imports.c.name == exports.c.name)
+    .join(stacks, stacks.c.id == imports.c.root_id)
+    .where(exports.c.root_id == _key, stacks.c.project == sa.bindparam("project"), stacks.c.id != _key)
+)
 _LAST_EVENT = sa.select(sa.func.max(events.c.number)).where(events.c.root_id == _key)
 
 _WAITING_FOR = {QUEUED: "room among the steps in flight", PENDING: "a worker"}
@@ -108,15 +120,17 @@ class Reader:
 
     def content(self, digest: str) -> str:
         if (text := self._cache.get(digest)) is None:
-            body = self._connection.execute(sa.select(contents.c.body).where(contents.c.digest == digest)).scalar_one()
+            body = self._connection.execute(_CONTENT, {"key": digest}).scalar_one()
             self._cache.put(digest, text := self._vault.open(body))
         return text
 
     def stack(self, project: str, name_or_id: str) -> Stack | None:
-        """A deleted stack is found by its id alone."""
-        found = self._records(Stack, _STACK_BY_ID, key=name_or_id) if len(name_or_id) == 36 else []
-        found = found or self._records(Stack, _STACK_BY_NAME, key=name_or_id, project=project)
-        return found[0] if found and found[0].project == project else None
+        """`name/id` must have both right. A deleted stack is not found by its name alone."""
+        name, has_both, key = name_or_id.rpartition("/")
+        found = self._first(Stack, _STACK_BY_ID, key=key) if len(key) == 36 else None
+        if not (found or has_both):
+            found = self._first(Stack, _STACK_BY_NAME, key=key, project=project)
+        return found if found and found.project == project and (not has_both or found.name == name) else None
 
     def summary(self, stack_id: str) -> Stack | None:
         """A stack of any project, without its definition."""
@@ -151,11 +165,15 @@ class Reader:
     def tree_copies(self, root_id: str) -> list[Copy]:
         return sorted(self._records(Copy, _TREE_COPIES, key=root_id), key=lambda copy: (copy.name, copy.created_at))
 
-    def named_copies(self, stack: Stack, names: Sequence[str]) -> list[Copy]:
+    def living_stacks(self, ids: Sequence[str]) -> list[Stack]:
+        return [stack for some in batches(ids) for stack in self._records(Stack, _STACKS_BY_ID, keys=some)]
+
+    def named_copies(self, root_id: str, stack_ids: Sequence[str], names: Sequence[str]) -> list[Copy]:
         return [
             copy
-            for some in batches(names)
-            for copy in self._records(Copy, _NAMED_COPIES, key=stack.root_id, stack=stack.id, names=some)
+            for some_stacks in batches(stack_ids)
+            for some_names in batches(names)
+            for copy in self._records(Copy, _NAMED_COPIES, key=root_id, keys=some_stacks, names=some_names)
         ]
 
     def copy(self, copy_id: str) -> Copy | None:
@@ -169,9 +187,10 @@ class Reader:
     def is_current(self, goal: Goal) -> bool:
         return self._connection.execute(_GOAL_VERSION, {"key": goal.root_id}).first() == (goal.number, goal.fence)
 
-    def is_owner(self, root_id: str, process_id: str) -> bool:
-        """Whether the tree has work left, and that process is to do it."""
-        return self._connection.scalar(_PENDING_OWNER, {"key": root_id}) == process_id  # type: ignore[no-any-return]
+    def pending_goal(self, root_id: str, process_id: str) -> Goal | None:
+        """The tree's goal, if it has work left and that process is to do it."""
+        goal = self._first(Goal, _GOAL, key=root_id)
+        return goal if goal and goal.is_pending and goal.owner == process_id else None
 
     def pending_owners(self) -> dict[str, tuple[str, str | None]]:
         """The project and the owner of each root stack that has work left."""
@@ -186,8 +205,7 @@ class Reader:
 
     def receipt(self, call_id: str) -> list[Any]:
         """The answer in a list, which is empty if the call has not been carried out."""
-        query = sa.select(receipts.c.answer).where(receipts.c.id == call_id)
-        return [self._vault.open(answer) for answer in self._connection.scalars(query)]
+        return [self._vault.open(answer) for answer in self._connection.scalars(_RECEIPT, {"key": call_id})]
 
     def notices(self, most: int) -> dict[int, Notice]:
         rows = self._connection.execute(sa.select(notices).order_by(notices.c.number).limit(most))
@@ -250,7 +268,7 @@ class Reader:
         """Open pauses, then the steps that started before that time; of each, the oldest first."""
         found = [
             Waiting(pause.stack_id, pause.resource, pause.waiting_for, pause.started_at)
-            for pause in self._records(Pause, _OPEN_PAUSES.limit(most), key=root_id)
+            for pause in self._records(Pause, _FIRST_OPEN_PAUSES, key=root_id, most=most)
         ]
         for row in self._connection.execute(_LONG_STEPS, {"key": root_id, "before": started_before, "most": most}):
             usual = _WAITING_FOR.get(row.state) or f"its {row.action.lower()} to end"
@@ -292,6 +310,7 @@ class Reader:
         root_id: str,
         *,
         stack_ids: Sequence[str] | None,
+        deepest: int | None,
         matching: dict[str, Sequence[str]],
         marker: int | None,
         limit: int | None,
@@ -301,11 +320,16 @@ class Reader:
         """Events with their numbers and the names of their stacks. `matching` lists the values allowed in a column."""
         columns = [events.c[f.name] if with_properties or f.name != "properties" else sa.null() for f in fields(Event)]
         query = sa.select(events.c.number, stacks.c.name, *columns).join(stacks, stacks.c.id == events.c.stack_id)
-        query = query.where(events.c.root_id == root_id, *(events.c[name].in_(ok) for name, ok in matching.items()))
+        query = query.where(*(events.c[name].in_(allowed) for name, allowed in matching.items()))
+        # Only one index may fit, or a database can choose the one that has it pass over the events of a whole tree.
+        is_of_one_stack = stack_ids is not None and len(stack_ids) == 1
+        if not is_of_one_stack:
+            query = query.where(events.c.root_id == root_id)
         if stack_ids is not None:
-            query = query.where(
-                events.c.stack_id.in_(sa.bindparam("ids", stack_ids, expanding=True, literal_execute=True))
-            )
+            wanted = sa.bindparam("ids", stack_ids, expanding=True, literal_execute=True, type_=NAME)
+            query = query.where(events.c.stack_id.in_(wanted))
+        if deepest is not None:
+            query = query.where(stacks.c.depth <= deepest)
         if marker is not None:
             query = query.where(events.c.number < marker if newest_first else events.c.number > marker)
         query = query.order_by(events.c.number.desc() if newest_first else events.c.number).limit(limit)
@@ -315,24 +339,19 @@ class Reader:
         return self._connection.scalar(_LAST_EVENT, {"key": root_id})  # type: ignore[no-any-return]
 
     def export(self, project: str, name: str) -> Export | None:
-        found = self._exports(sa.and_(exports.c.project == project, exports.c.name == name))
+        found = self._exports(_EXPORT, project=project, key=name)
         return found[0] if found else None
 
     def exports_of(self, root_id: str) -> list[Export]:
-        return self._exports(exports.c.root_id == root_id)
+        return self._exports(_TREE_EXPORTS, key=root_id)
 
     def importers(self, root: Stack) -> dict[str, str]:
         """For each export of `root` that another stack imports, the name of one such stack."""
-        query = (
-            sa.select(exports.c.name, stacks.c.name.label("importer"))
-            .join(imports, imports.c.name == exports.c.name)
-            .join(stacks, stacks.c.id == imports.c.root_id)
-            .where(exports.c.root_id == root.id, stacks.c.project == root.project, stacks.c.id != root.id)
-        )
-        return {row.name: row.importer for row in self._connection.execute(query)}
+        rows = self._connection.execute(_IMPORTERS, {"key": root.id, "project": root.project})
+        return {row.name: row.importer for row in rows}
 
-    def _exports(self, condition: sa.ColumnElement[bool]) -> list[Export]:
-        rows = self._connection.execute(sa.select(exports).where(condition))
+    def _exports(self, query: sa.Select[Any], /, **values: str) -> list[Export]:
+        rows = self._connection.execute(query, values)
         return [
             revived(Export, {"name": row.name, "root_id": row.root_id, **self._vault.open(row.value)}) for row in rows
         ]

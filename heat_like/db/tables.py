@@ -215,6 +215,7 @@ events = sa.Table(
     sa.Column("properties", TEXT),
     sa.Column("created_at", sa.Double, nullable=False),
     sa.Index("events_by_root", "root_id", "number"),
+    sa.Index("events_by_stack", "stack_id", "number"),
 )
 
 exports = sa.Table(

@@ -71,7 +71,9 @@ _DELETE = {
 }
 _INSERT_EVENTS = sa.insert(events)
 _KNOWN_CONTENTS = sa.select(contents.c.digest).where(contents.c.digest.in_(_keys))
-_LOCK_TREE = sa.select(goals.c.root_id).where(goals.c.root_id == _key).with_for_update()
+_LOCK_TREE = sa.select(goals.c.number, goals.c.fence).where(goals.c.root_id == _key).with_for_update()
+_DELETE_OF_TREE = {table: sa.delete(table).where(table.c.root_id == _key) for table in (exports, imports, snapshots)}
+_INSERT_RECEIPT = sa.insert(receipts)
 _worker = sa.bindparam("holder", type_=ID)
 _is_held = sa.and_(intents.c.worker == _worker, intents.c.state == CLAIMED)
 _CLAIMABLE = (
@@ -126,8 +128,8 @@ class Writer(Reader):
         return super().goal(root_id)
 
     def is_current(self, goal: Goal) -> bool:
-        self.lock_tree(goal.root_id)
-        return super().is_current(goal)
+        self._locked_trees.add(goal.root_id)
+        return self._connection.execute(_LOCK_TREE, {"key": goal.root_id}).first() == (goal.number, goal.fence)
 
     def doubt(self, token: str) -> Doubt | None:
         found = super().doubt(token)
@@ -154,7 +156,7 @@ class Writer(Reader):
             self._cache.put(digest, text)
 
     def add_receipt(self, call_id: str, expires_at: float, answer: Any) -> None:
-        self._many(sa.insert(receipts), [{"id": call_id, "expires_at": expires_at, "answer": self._vault.seal(answer)}])
+        self._many(_INSERT_RECEIPT, [{"id": call_id, "expires_at": expires_at, "answer": self._vault.seal(answer)}])
 
     def delete_receipts(self, expired_before: float) -> None:
         self._connection.execute(sa.delete(receipts).where(receipts.c.expires_at < expired_before))
@@ -171,12 +173,20 @@ class Writer(Reader):
             self._many(_INSERT[type(records[0])], [to_row(record, self._vault) for record in records])
 
     def update(self, records: Sequence[Record]) -> None:
-        if records:
-            key = "root_id" if isinstance(records[0], Goal) else "id"
-            rows = [to_row(record, self._vault) for record in records]
-            for row in rows:
-                row["key"] = row.pop(key)
-            self._many(_UPDATE[type(records[0])], rows)
+        if not records:
+            return
+        kind, rows = type(records[0]), [to_row(record, self._vault) for record in records]
+        # Only the holder of a tree's lock deletes these, so each is still there.
+        if (
+            len(rows) > 1
+            and kind in (Stack, Copy)
+            and (overwrite := self._backend.overwrite(_TABLES[kind])) is not None
+        ):
+            self._many(overwrite, rows)
+            return
+        for row in rows:
+            row["key"] = row.pop("root_id" if kind is Goal else "id")
+        self._many(_UPDATE[kind], rows)
 
     def delete(self, kind: type[Copy | Intent | Doubt | Pause | Snapshot], ids: Sequence[str]) -> None:
         for some in batches(ids):
@@ -199,7 +209,7 @@ class Writer(Reader):
             self._connection.execute(sa.delete(inbox).where(inbox.c.number.in_(some)))
 
     def delete_snapshots(self, root_id: str) -> None:
-        self._connection.execute(sa.delete(snapshots).where(snapshots.c.root_id == root_id))
+        self._connection.execute(_DELETE_OF_TREE[snapshots], {"key": root_id})
 
     def add_events(self, new: Iterable[Event]) -> None:
         self._many(_INSERT_EVENTS, [vars(event) for event in new])
@@ -256,16 +266,19 @@ class Writer(Reader):
         return self._connection.execute(sa.update(intents).where(held).values(state=PENDING, worker=None)).rowcount
 
     def replace_exports(self, root: Stack, new: Iterable[Export]) -> None:
-        self._connection.execute(sa.delete(exports).where(exports.c.root_id == root.id))
+        self._connection.execute(_DELETE_OF_TREE[exports], {"key": root.id})
         sealed = {one.name: self._vault.seal({"value": one.value, "is_hidden": one.is_hidden}) for one in new}
         rows = [{"project": root.project, "name": name, "root_id": root.id, "value": v} for name, v in sealed.items()]
-        self._many(sa.insert(exports), rows)
+        if rows:
+            self._many(sa.insert(exports), rows)
 
     def record_imports(self, root_id: str, names: Collection[str], *, only: bool = False) -> None:
         """Note that a tree imports these names; with `only`, that it imports no others."""
-        stale = imports.c.root_id == root_id
-        if names or only:
-            self._connection.execute(sa.delete(imports).where(stale if only else stale & imports.c.name.in_(names)))
+        if only:
+            self._connection.execute(_DELETE_OF_TREE[imports], {"key": root_id})
+        elif names:
+            self._connection.execute(_DELETE_OF_TREE[imports].where(imports.c.name.in_(names)), {"key": root_id})
+        if names:
             self._many(sa.insert(imports), [{"root_id": root_id, "name": name} for name in names])
 
     def _many(self, statement: sa.Executable, rows: list[dict[str, Any]]) -> int:

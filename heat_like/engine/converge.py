@@ -8,6 +8,7 @@ from heat_like.engine import replacement
 from heat_like.engine.actions import ACTIONS
 from heat_like.engine.followers import undo_followers, with_undoing
 from heat_like.engine.operation import OpenStack, Operation, is_transient
+from heat_like.engine.resting import rest_of
 from heat_like.engine.rollout import roll
 from heat_like.engine.stored_inputs import define, identity_of, imported_names
 from heat_like.engine.walk import Graph, StepFailure, Task
@@ -220,12 +221,18 @@ class Converger:
         action = copy.action if is_resumed else UPDATE if copy.child_id else self.creation
         kind = desired.binding.type
         own_timeout = kind.timeout_mins(desired.properties) if isinstance(kind, NestedType) else None
-        if not is_resumed:
+
+        def begin() -> None:
             copy.goal, copy.child_id, copy.physical_id = self._goal.number, child.id, child.id
             copy.details.properties, copy.details.secrecy = desired.properties, desired.secrecy
             copy.details.is_stale, child.updated_at = False, time.time() if action == UPDATE else None
             child.timeout_mins = own_timeout or opened.stack.timeout_mins
             ledger.set_nested(copy, action, IN_PROGRESS)
+
+        if rest := None if is_resumed else rest_of(self._operation, opened, copy, desired):
+            ledger.resting[child.id] = begin
+        elif not is_resumed:
+            begin()
         if own_timeout:
             self._operation.deadlines[copy.id] = (child.updated_at or child.created_at) + own_timeout * 60
         try:
@@ -238,9 +245,13 @@ class Converger:
             )
             self._leave(copy, kind, FAILED, failure.reason)
             raise failure from None
+        if rest and child.id in ledger.resting and rest.is_undisturbed():
+            del ledger.resting[child.id]
+            return
         self._leave(copy, kind, COMPLETE, "")
 
     def _leave(self, copy: Copy, kind: ResourceType, status: str, reason: str) -> None:
+        self._ledger.wake(str(copy.child_id))
         self._operation.deadlines.pop(copy.id, None)
         if isinstance(kind, GroupType):
             copy.details.data = kind.settled_data(copy.details.data)
@@ -295,12 +306,14 @@ class Converger:
         if "Fn::ImportValue" in template.functions:  # what the outputs import must be pinned now
             check_outputs(plan.blueprint, report)
         report.raise_errors()
-        self._define(child, define(plan.scope, self._ledger.add_content(template.text)), template.description)
+        self._define(child, define(plan.scope, self._ledger.add_content), template.description)
         return plan
 
     def _define(self, child: Stack, definition: Definition, description: str) -> None:
+        is_changed = not same(vars(child.definition), vars(definition))
         child.definition, child.description = definition, description
-        self._ledger.save_stack(child)
+        if is_changed:
+            self._ledger.save_stack(child)
         self._operation.new_imports.update(imported_names(definition))
 
     def _data(self, copy: Copy, kind: GroupType, properties: dict[str, Any]) -> dict[str, Any]:

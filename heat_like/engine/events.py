@@ -10,6 +10,7 @@ from heat_like.errors import HeatLikeError
 from heat_like.records import Event, Stack
 from heat_like.resources.software import timestamp
 
+_DEEPEST = 1000
 _EVENT_COLUMNS = {
     "resource_name": "name",
     "resource_type": "type_name",
@@ -24,6 +25,8 @@ def event_id(root_id: str, number: int) -> str:
 
 
 def list_events(rows: Reader, stack: Stack, query: messages.EventQuery) -> list[messages.Event]:
+    if query.get("nested_depth") and not stack.parent_id:
+        return events_of(rows, stack, None, query)
     stack_ids = level = [stack.id]
     parents = rows.tree_parents(stack.root_id) if query.get("nested_depth") else {}
     for _ in range(min(query.get("nested_depth", 0), len(parents))):
@@ -47,6 +50,7 @@ def show_event(rows: Reader, stack: Stack, name: str, wanted_id: str) -> message
 def events_of(
     rows: Reader, stack: Stack, stack_ids: list[str] | None, query: messages.EventQuery
 ) -> list[messages.Event]:
+    """Without `stack_ids`: of the whole tree, down to the query's depth if it has one."""
     filters, marker = query.get("filters", {}), query.get("marker")
     check_keys(list(filters), _EVENT_COLUMNS)
     after = _number(stack, marker) if marker else None
@@ -55,6 +59,7 @@ def events_of(
     found = rows.events(
         stack.root_id,
         stack_ids=stack_ids,
+        deepest=min(query["nested_depth"], _DEEPEST) if stack_ids is None and "nested_depth" in query else None,
         matching={_EVENT_COLUMNS[key]: allowed for key, allowed in filters.items()},
         marker=after,
         limit=query.get("limit"),

@@ -63,6 +63,8 @@ class Ledger(Tree):
         self._digest = digest
         self._digests: dict[str, str] = {}
         self._last_properties: tuple[object, object, str] = (None, None, "")
+        # For each nested stack that an update has entered and not changed so far: what starts its update.
+        self.resting: dict[str, Callable[[], None]] = {}
         self._forget_changes()
 
     @property
@@ -90,7 +92,12 @@ class Ledger(Tree):
         self._new.add(stack.id)
         return stack
 
+    def wake(self, stack_id: str) -> None:
+        if stack_id in self.resting:
+            self.resting.pop(stack_id)()
+
     def save_stack(self, stack: Stack) -> None:
+        self.wake(stack.id)
         self._stacks[stack.id] = stack
 
     def set_stack(self, stack: Stack, action: str, status: str, reason: str = "") -> None:
@@ -109,6 +116,7 @@ class Ledger(Tree):
         )
 
     def add_copy(self, stack: Stack, name: str, type_name: str, born: int, *, is_current: bool = True) -> Copy:
+        self.wake(stack.id)
         copy = Copy(
             str(uuid.uuid4()), stack.root_id, stack.id, name, type_name, time.time(), is_current=False, born=born
         )
@@ -128,6 +136,7 @@ class Ledger(Tree):
                 self.save(other)
 
     def save(self, copy: Copy) -> None:
+        self.wake(copy.stack_id)
         self._copies[copy.id] = copy
 
     def set_requires(self, copy: Copy, requires: list[str]) -> None:
@@ -164,6 +173,7 @@ class Ledger(Tree):
 
     def note(self, copy: Copy, action: str, status: str, reason: str) -> float:
         """Record an event, and leave the copy as it is."""
+        self.wake(copy.stack_id)
         properties, secrecy, now = copy.details.properties, copy.details.secrecy, time.time()
         if self._last_properties[0] is not properties or self._last_properties[1] is not secrecy:
             self._last_properties = (properties, secrecy, json.dumps(masked_entries(properties, secrecy)))
@@ -185,6 +195,7 @@ class Ledger(Tree):
         return now
 
     def remove(self, copy: Copy) -> None:
+        self.wake(copy.stack_id)
         names = self._by_name[copy.stack_id]
         names[copy.name] = [other for other in names[copy.name] if other is not copy]
         if names[copy.name]:

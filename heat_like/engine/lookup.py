@@ -11,8 +11,9 @@ from heat_like.records import Copy, Stack
 def find_stack(rows: Reader, project: str, name_or_id: str, *, deleted: bool = True) -> Stack:
     stack = rows.stack(project, name_or_id)
     if stack is None or (stack.deleted_at and not deleted):
-        near = suggest(name_or_id, (other.name for other in rows.summaries(project, nested=False, deleted=False)))
-        raise HeatLikeError(f"The Stack ({name_or_id}) could not be found. {near}".strip(), "EntityNotFound")
+        name = name_or_id.rpartition("/")[0] or name_or_id
+        others = (other.name for other in rows.summaries(project, nested=False, deleted=False) if other.name != name)
+        raise HeatLikeError(f"The Stack ({name}) could not be found. {suggest(name, others)}".strip(), "EntityNotFound")
     tracing.current().stack_id = stack.root_id
     return stack
 

@@ -10,6 +10,7 @@ from heat_like.db.errors import StoreError, Unstorable
 from heat_like.db.reader import Reader
 from heat_like.db.store import Store, whole_reads
 from heat_like.engine.agenda import Agenda
+from heat_like.engine.bursts import Bursts
 from heat_like.engine.presence import Presence
 from heat_like.engine.run import Run, Superseded
 from heat_like.errors import HeatLikeError
@@ -56,6 +57,7 @@ class Owner:
         self._rung_at: dict[str, float] = {}
         self._interrupted: set[str] = set()
         self._is_alone = True
+        self.bursts = Bursts()
         # The trees that an embedded command has run.
         self.own_trees: set[str] = set()
 
@@ -69,6 +71,7 @@ class Owner:
     def attend(self, goal: Goal, project: str) -> None:
         """After that transaction."""
         if goal.owner == self.presence.id:
+            self.bursts.begin(goal.root_id)
             self._schedule(goal.root_id, project)
         else:
             self._doorbells.wake([goal.root_id])
@@ -110,6 +113,8 @@ class Owner:
                 delay = _RETRY_SECONDS
                 self._drop(key)
                 self._interrupted.add(key)
+        if delay != 0:
+            self.bursts.end(key)
         if delay is None:
             self._projects.pop(key, None)
         else:
@@ -153,9 +158,9 @@ class Owner:
                 rows.raise_fence(root_id, self.presence.id)
             self._interrupted.remove(root_id)
         with self._store.read() as rows:
-            if not rows.is_owner(root_id, self.presence.id):
+            if (goal := rows.pending_goal(root_id, self.presence.id)) is None:
                 return None
-            run = Run(root_id, self._store, self._settings, self._doorbells.ring, is_alone=self._is_alone)
+            run = Run(goal, self._store, self._settings, self._doorbells.ring, is_alone=self._is_alone)
         if self._is_alone:
             self.own_trees.add(root_id)
         self._rung_at[root_id] = float("-inf") if run.has_steps_in_flight else time.monotonic()

@@ -109,7 +109,7 @@ def _has_tags(tags: set[str], query: messages.StackQuery) -> bool:
 
 
 def _output(view: StackView, name: str, with_value: bool) -> messages.Output:
-    description = view.scope.definitions.outputs[name].description
+    description = view.output_description(name)
     output: messages.Output = {"output_key": name, "description": description or messages.NO_DESCRIPTION}
     if with_value:
         try:

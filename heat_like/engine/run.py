@@ -65,14 +65,16 @@ class Superseded(Exception):
 
 class Run:
     def __init__(
-        self, root_id: str, store: Store, settings: Settings, ring: Callable[[list[Intent]], None], *, is_alone: bool
+        self, goal: Goal, store: Store, settings: Settings, ring: Callable[[list[Intent]], None], *, is_alone: bool
     ) -> None:
-        self._store, self._ring = store, ring
+        """Call this in the transaction that has read `goal`."""
+        self._store, self._ring, self.goal, root_id = store, ring, goal, goal.root_id
         with store.read() as rows:
-            self.goal = rows.goal(root_id)
             self._ledger = Ledger(rows.root(root_id), store.vault.digest)
             self._ledger.load(rows)
             intents, pauses = rows.intents(root_id), rows.pauses(root_id)
+            # The first tick need not look again, unless there is something to find.
+            self._is_fresh = not (intents or rows.signals(root_id))
         self._runtime = Runtime(self._ledger, store, settings)
         self.project = self._ledger.root.project
         self._admission = Admission(self._ledger.root, settings.service, intents, is_alone=is_alone)
@@ -170,6 +172,9 @@ class Run:
 
     def _take_news(self) -> bool:
         """Take in what workers have finished and what the inbox holds. True if it held anything."""
+        if self._is_fresh:
+            self._is_fresh = False
+            return False
         with self._store.read() as rows:
             if not rows.is_current(self.goal):
                 raise Superseded

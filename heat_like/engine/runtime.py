@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from heat_like.db.store import Store
@@ -14,6 +13,7 @@ from heat_like.engine.software import Software
 from heat_like.engine.stored_inputs import (
     bindings_of,
     directory_of,
+    files_of,
     identity_of,
     rules_of,
     surroundings_of,
@@ -35,16 +35,20 @@ from heat_like.secrecy import scrubbed
 from heat_like.settings import Settings
 from heat_like.template.blueprint import fold_output
 from heat_like.template.evaluation import resolve
+from heat_like.template.excerpts import Excerpts, excerpt_text, read_excerpts
 from heat_like.template.function import BadValue
+from heat_like.template.lazy import lazy
 from heat_like.template.nodes import walk
 from heat_like.template.problems import TemplateError
 from heat_like.template.references import Reference, follow
 from heat_like.template.scope import Identity, Scope, Surroundings
+from heat_like.template.template import Template, load_template
 from heat_like.template.tosca.specs import ATTRIBUTES, OWN_ATTRIBUTES
 
 _ANY_TEMPLATE = TemplateResource()
 _OPEN_ATTRIBUTE = Attribute("")
 _NOTHING: Answer = (None, False)
+_MOST_EXCERPTS = 20
 
 
 def type_of(copy: Copy) -> ResourceType:
@@ -66,23 +70,22 @@ class Runtime:
         self._fetched: dict[tuple[str, str], Any] = {}
         self._memos: dict[str, dict[str, Any]] = {}
 
-    @cached_property
+    @lazy
     def inputs(self) -> Inputs:
         return unpack(self.tree.root.definition, self.store, self.settings.limits)
 
-    @cached_property
+    @lazy
     def directory(self) -> str:
         return directory_of(self.tree.root.definition, self.store)
 
-    @cached_property
+    @lazy
     def surroundings(self) -> Surroundings:
         root = self.tree.root
         cloud = StoredLogins(root, root.definition.provider, self.settings)
-        return surroundings_of(
-            root, self.inputs.files, cloud, root.definition.ssh_access, self.store, self.settings.limits
-        )
+        files = files_of(root.definition, self.store)
+        return surroundings_of(root, files, cloud, root.definition.ssh_access, self.store, self.settings.limits)
 
-    @cached_property
+    @lazy
     def site(self) -> Site:
         definition = self.tree.root.definition
         rules = rules_of(definition.type_rules, definition.provider, self.settings)
@@ -148,11 +151,9 @@ class StackView:
         self._runtime, self._tree, self.stack = runtime, runtime.tree, stack
         self._outputs: dict[str, Answer | TemplateError] = {}
 
-    @cached_property
+    @lazy
     def scope(self) -> Scope:
-        runtime, definition = self._runtime, self.stack.definition
-        template = template_of(definition, runtime.store, runtime.settings.limits)
-        return Scope(template, bindings_of(definition), self.identity, runtime.surroundings)
+        return self._scope_of(template_of(self.stack.definition, self._runtime.store, self._runtime.settings.limits))
 
     @property
     def identity(self) -> Identity:
@@ -164,21 +165,21 @@ class StackView:
     def has_failed(self, name: str) -> bool:
         return (copy := self._tree.current(self.stack, name)) is None or copy.status == FAILED or not copy.exists
 
+    def expect(self, names: Iterable[str]) -> None:
+        self._tree.expect(self.stack, names)
+
     def output_names(self) -> Collection[str]:
+        if excerpts := self._excerpts():
+            return excerpts["own"]
         return self.scope.definitions.outputs if self.stack.definition.template else ()
+
+    def output_description(self, name: str) -> str:
+        return (self._excerpt(name) or self.scope).definitions.outputs[name].description
 
     def output(self, name: str) -> Answer:
         if name not in self._outputs:
-            try:
-                tree = fold_output(self.scope.definitions.outputs[name], self.scope).value
-                targets = (node.target for node in walk(tree) if isinstance(node, Reference))
-                self._tree.expect(self.stack, filter(None, targets))
-                value, secrecy = resolve(
-                    tree, self.scope, self._output_values if self.scope.definitions.topology else self
-                )
-                self._outputs[name] = (value, bool(secrecy))
-            except TemplateError as error:
-                self._outputs[name] = error
+            answer = self._evaluate(name, excerpt) if (excerpt := self._excerpt(name)) else None
+            self._outputs[name] = answer if isinstance(answer, tuple) else self._evaluate(name, self.scope)
         if isinstance(answer := self._outputs[name], TemplateError):
             raise answer
         return answer
@@ -224,10 +225,39 @@ class StackView:
             return list(kind.attribute_names(child)) if (child := self._child(copy)) else []
         return [key for key in kind.attributes if key != "show"]
 
-    @cached_property
+    @lazy
     def _output_values(self) -> NodeValues:
         limits, topology = self._runtime.settings.limits, self.scope.definitions.topology
         return NodeValues(self._tree, self.stack, limits, topology=topology)
+
+    def _evaluate(self, name: str, scope: Scope) -> Answer | TemplateError:
+        try:
+            tree = fold_output(scope.definitions.outputs[name], scope).value
+            self.expect(filter(None, (node.target for node in walk(tree) if isinstance(node, Reference))))
+            value, secrecy = resolve(tree, scope, self._output_values if scope.definitions.topology else self)
+        except TemplateError as error:
+            return error
+        return value, bool(secrecy)
+
+    def _scope_of(self, template: Template) -> Scope:
+        return Scope(template, bindings_of(self.stack.definition), self.identity, self._runtime.surroundings)
+
+    def _excerpts(self) -> Excerpts | None:
+        """None once the whole template is open, or is the cheaper way."""
+        digest = self.stack.definition.excerpts
+        if not digest or "scope" in vars(self) or len(self._outputs) >= _MOST_EXCERPTS:
+            return None
+        return read_excerpts(self._runtime.store.content(digest))
+
+    def _excerpt(self, output: str) -> Scope | None:
+        if not (text := (excerpts := self._excerpts()) and excerpt_text(excerpts, output)):
+            return None
+        try:
+            limits = self._runtime.settings.limits
+            scope = self._scope_of(load_template(text, self.stack.definition.template_name, limits))
+            return scope if output in scope.definitions.outputs else None
+        except TemplateError:  # as JSON, it can be past a limit
+            return None
 
     def _existing(self, name: str) -> Copy | None:
         copy = self._tree.current(self.stack, name)

@@ -1,4 +1,4 @@
-"""The methods that the service offers over RPC. `stack` is always a stack's name or id."""
+"""The methods that the service offers over RPC. `stack` is always a stack's name, its id, or both as `name/id`."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -91,6 +91,8 @@ class Service:
         return self._change(self._for_stack(context, stack), self._control.carry_on, stack)
 
     def list_stacks(self, context: Context, query: messages.StackQuery) -> list[messages.StackSummary]:
+        if len(ids := query.get("filters", {}).get("id", [])) == 1:
+            self._owner.bursts.await_end(ids[0])
         with self._store.read() as rows:
             return queries.list_stacks(rows, context["project"], query)
 
@@ -103,6 +105,7 @@ class Service:
             return stack_summary(found)
 
     def show_stack(self, context: Context, stack: str, resolve_outputs: bool) -> messages.StackDetail:
+        self._owner.bursts.await_end(stack.rpartition("/")[2])
         with self._reading(context, stack) as (rows, found):
             return queries.show_stack(rows, self._runtime(rows, found).view(found), resolve_outputs)
 
@@ -133,7 +136,7 @@ class Service:
 
     def show_files(self, context: Context, stack: str) -> dict[str, str]:
         with self._reading(context, stack) as (rows, found):
-            return dict(self._runtime(rows, found).inputs.files)
+            return dict(self._runtime(rows, found).surroundings.files)
 
     def export_stack(self, context: Context, stack: str) -> dict[str, Any]:
         with self._reading(context, stack) as (rows, found):
@@ -275,7 +278,7 @@ class Service:
         """An admin acts in the project of the stack."""
         if context["reaches_all"]:
             with self._store.read() as rows:
-                if found := rows.summary(stack):
+                if found := rows.summary(stack.rpartition("/")[2]):
                     return {**context, "project": found.project}
         return context
 

@@ -1,7 +1,7 @@
 """Stores a template with its files and environment by digest, and opens them again."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from heat_like.db.store import Store
@@ -13,6 +13,7 @@ from heat_like.settings import Limits, Settings
 from heat_like.template.cfn.aws_functions import IMPORT_PIN
 from heat_like.template.cloud import Cloud
 from heat_like.template.environment import Environment
+from heat_like.template.excerpts import write_excerpts
 from heat_like.template.files import Files
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
 from heat_like.template.template import Template, load_template
@@ -47,7 +48,7 @@ def pack(inputs: Inputs, scope: Scope, store: Store) -> tuple[Definition, dict[s
 
     files = {name: add(text) for name, text in inputs.files.items()}
     manifest = {"files": files, "environment": inputs.environment.to_data(), "directory": inputs.directory}
-    return replace(define(scope, add(inputs.template.text)), inputs=add(json.dumps(manifest))), texts
+    return replace(define(scope, add), inputs=add(json.dumps(manifest))), texts
 
 
 def unpack(definition: Definition, store: Store, limits: Limits) -> Inputs:
@@ -61,18 +62,24 @@ def directory_of(definition: Definition, store: Store) -> str:
     return str(json.loads(store.content(str(definition.inputs)))["directory"])
 
 
-def define(scope: Scope, template_digest: str) -> Definition:
-    given = scope.bindings
-    hidden = sorted(given.hidden)
+def files_of(definition: Definition, store: Store) -> Files:
+    """This parses no template either."""
+    return StoredFiles(store, json.loads(store.content(str(definition.inputs)))["files"])
+
+
+def define(scope: Scope, add_content: Callable[[str], str]) -> Definition:
+    """`add_content` stores a text, and gives its digest."""
+    given, excerpts = scope.bindings, write_excerpts(scope)
     return Definition(
-        template_digest,
+        add_content(scope.template.text),
         scope.template.name,
         None,
         given.parameters,
-        hidden,
+        sorted(given.hidden),
         given.facade,
         given.facade_hidden,
         given.pins,
+        excerpts=add_content(excerpts) if excerpts else None,
     )
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from heat_like.db.reader import Reader
 from heat_like.records import Copy, Stack
 
+_MOST_NAMES_READ_AHEAD = 32
+
 
 class Tree:
     def __init__(self, root: Stack) -> None:
@@ -60,12 +62,17 @@ class Tree:
 
 
 class LazyTree(Tree):
-    """For one request: reads the resources that are asked for, or the whole tree once a nested stack is."""
+    """For one request: reads what is asked for, so that the size of the tree does not matter.
+
+    What is asked of one member of a group is soon asked of all, so stacks that were found together are read together.
+    """
 
     def __init__(self, root: Stack, rows: Reader) -> None:
         super().__init__(root)
         self._rows = rows
-        self._asked: set[tuple[str, str]] = set()
+        self._asked: dict[str, set[str]] = {}
+        self._unread_stacks: list[str] = []
+        self._alike: dict[str, list[str]] = {}
         self._is_loaded = False
 
     def load(self, rows: Reader) -> None:
@@ -78,16 +85,27 @@ class LazyTree(Tree):
         return self.by_id
 
     def stack(self, stack_id: str) -> Stack | None:
-        if stack_id not in self.stacks:
-            self.load(self._rows)
+        if not self._is_loaded and stack_id not in self.stacks:
+            ids, self._unread_stacks = list({stack_id, *self._unread_stacks} - self.stacks.keys()), []
+            by_template: dict[str | None, list[str]] = {}
+            for stack in self._rows.living_stacks(ids):
+                self.stacks[stack.id] = stack
+                self._alike[stack.id] = by_template.setdefault(stack.definition.template, [])
+                self._alike[stack.id].append(stack.id)
         return super().stack(stack_id)
 
     def current(self, stack: Stack, name: str) -> Copy | None:
-        if not self._is_loaded and (stack.id, name) not in self._asked:
+        if not self._is_loaded and name not in self._asked.get(stack.id, ()):
             self.expect(stack, [name])
         return super().current(stack, name)
 
     def expect(self, stack: Stack, names: Iterable[str]) -> None:
-        if not self._is_loaded and (new := {(stack.id, name) for name in names} - self._asked):
-            self._asked |= new
-            self._index(self._rows.named_copies(stack, [name for _, name in new]))
+        if self._is_loaded or not (new := set(names).difference(self._asked.get(stack.id, ()))):
+            return
+        # If each wants other names, reading all of them for all would take the square of the time.
+        reads_ahead = len(self._asked.get(stack.id, ())) < _MOST_NAMES_READ_AHEAD
+        stack_ids = self._alike.get(stack.id, [stack.id]) if reads_ahead else [stack.id]
+        for stack_id in stack_ids:
+            self._asked.setdefault(stack_id, set()).update(new)
+        self._index(found := self._rows.named_copies(self.root.id, stack_ids, list(new)))
+        self._unread_stacks += [copy.child_id for copy in found if copy.child_id]

@@ -38,6 +38,9 @@ class NestedStack(Resources, Protocol):
 
     def holds(self, name: str) -> bool: ...
 
+    def expect(self, names: Iterable[str]) -> None:
+        """Says that these resources are about to be read."""
+
     def output_names(self) -> Collection[str]: ...
 
     def output(self, name: str) -> Answer: ...
@@ -164,6 +167,7 @@ class GroupType(NestedType):
             return self.gathered(stack, names, rest, by_name=True)
         if first not in ("refs", "refs_map"):
             return follow(data.get(first), rest), False
+        stack.expect(names)
         answers = [stack.reference(name) for name in names]
         values, hidden = [value for value, _ in answers], any(hidden for _, hidden in answers)
         return follow(values, rest) if first == "refs" else dict(zip(names, values, strict=True)), hidden
@@ -171,6 +175,7 @@ class GroupType(NestedType):
     @staticmethod
     def gathered(stack: NestedStack, names: list[str], path: list[Any], *, by_name: bool) -> Answer:
         """One attribute of every member."""
+        stack.expect(names)
         answers = [stack.attribute(name, path) for name in names]
         values = [value for value, _ in answers]
         return dict(zip(names, values, strict=True)) if by_name else values, any(hidden for _, hidden in answers)

@@ -1,4 +1,4 @@
-"""The typed client of the service. `stack` is always a stack's name or id."""
+"""The typed client of the service. `stack` is always a stack's name, its id, or both as `name/id`."""
 
 from typing import Any
 

@@ -193,7 +193,9 @@ class Template(Mapping[str, Any]):
 
 
 def _weight(template: Template) -> int:
-    return 1000 + max(len(template.text), template.document.items * _CHARACTERS_FOR_AN_ITEM)
+    """One that only raised limits allow has the cache to itself."""
+    weight = 1000 + max(len(template.text), template.document.items * _CHARACTERS_FOR_AN_ITEM)
+    return min(weight, _CACHED_CHARACTERS)
 
 
 @cachetools.cached(cachetools.LRUCache(_CACHED_CHARACTERS, getsizeof=_weight), lock=threading.Lock())

@@ -45,13 +45,10 @@ class Call:
     def body(self) -> bodies.Body:
         return bodies.read_body(self.request, self.settings)
 
-    @cached_property
+    @property
     def stack(self) -> str:
-        """The id in the path. The engine would take a name for it, so `DELETE /stacks/a/b` could delete stack b."""
-        found = self.client.find_stack(self.path["stack"])
-        if (found["stack_name"], found["id"]) != (self.path["name"], self.path["stack"]):
-            raise HeatLikeError(f"The Stack ({self.path['name']}) could not be found.", "EntityNotFound")
-        return found["id"]
+        """With the id alone, which the engine could take for a name, `DELETE /stacks/a/b` would delete stack b."""
+        return f"{self.path['name']}/{self.path['stack']}"
 
     def text(self, name: str) -> str | None:
         return self.request.get_param(name) or None

@@ -23,7 +23,7 @@ def index(call: Call) -> Any:
     if resource and not events and not query["marker"]:
         raise HeatLikeError(f"No events found for resource {resource}", "HTTPNotFound")
     # Without this link, clients take the server for one that does not know nested_depth.
-    root = {"root_stack": call.stack_url({"id": call.stack, "stack_name": call.path["name"]})}
+    root = {"root_stack": call.stack_url({"id": call.path["stack"], "stack_name": call.path["name"]})}
     more_urls = root if query["nested_depth"] else {}
     return {"events": [without(_linked(call, event, more_urls), "resource_type") for event in events]}
 
@@ -52,7 +52,7 @@ def _is_waiting_client(call: Call, query: messages.EventQuery, events: list[mess
     """Whether this is how `--wait` reads events, and they hold the start of an operation but not its end."""
     if query["newest_first"] or query["filters"] or "limit" in query:
         return False
-    own = [e for e in events if e["physical_resource_id"] == e["stack"]["id"] == call.stack]
+    own = [e for e in events if e["physical_resource_id"] == e["stack"]["id"] == call.path["stack"]]
     return bool(own) and own[-1]["resource_status"].endswith("_IN_PROGRESS")
 
 

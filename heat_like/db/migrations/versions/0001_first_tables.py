@@ -91,6 +91,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_index("events_by_root", "events", ["root_id", "number"])
+    op.create_index("events_by_stack", "events", ["stack_id", "number"])
     op.create_table(
         "exports",
         sa.Column("project", NAME, nullable=False),

@@ -192,6 +192,10 @@ class Mariadb(_Server):
             read_timeout=2 * _BUSY_SECONDS,
             write_timeout=_BUSY_SECONDS,
         )
+        from heat_like.db.mariadb_driver import Connection
+
+        for engine in (self.readers, self.writers, self.heart):
+            sa.event.listen(engine, "do_connect", lambda dialect, record, given, named: Connection(*given, **named))
         # Outside strict mode, a value that is too long is cut. In UTC, no hour comes twice.
         common = "SET SESSION sql_mode = 'STRICT_ALL_TABLES', time_zone = '+00:00', default_storage_engine = InnoDB"
         timeouts = f"innodb_lock_wait_timeout = {_BUSY_SECONDS}, idle_transaction_timeout = {_IDLE_SECONDS}"

@@ -106,6 +106,8 @@ _IMPORTERS = (
     .join(stacks, stacks.c.id == imports.c.root_id)
     .where(exports.c.root_id == _key, stacks.c.project == sa.bindparam("project"), stacks.c.id != _key)
 )
+_OFTEN_EMPTY = (intents, pauses, inbox, exports, imports, snapshots)
+_TABLES_IN_USE = sa.select(*(sa.exists().where(table.c.root_id == _key) for table in _OFTEN_EMPTY))
 _LAST_EVENT = sa.select(sa.func.max(events.c.number)).where(events.c.root_id == _key)
 
 _WAITING_FOR = {QUEUED: "room among the steps in flight", PENDING: "a worker"}
@@ -191,6 +193,11 @@ class Reader:
         """The tree's goal, if it has work left and that process is to do it."""
         goal = self._first(Goal, _GOAL, key=root_id)
         return goal if goal and goal.is_pending and goal.owner == process_id else None
+
+    def tables_in_use(self, root_id: str) -> set[str]:
+        """Of the tables in which most trees have no rows, those in which this one has."""
+        found = self._connection.execute(_TABLES_IN_USE, {"key": root_id}).one()
+        return {table.name for table, has_rows in zip(_OFTEN_EMPTY, found, strict=True) if has_rows}
 
     def pending_owners(self) -> dict[str, tuple[str, str | None]]:
         """The project and the owner of each root stack that has work left."""

@@ -99,6 +99,7 @@ class Writer(Reader):
         self._keeps_notices = keeps_notices
         self.after_commit: list[Callable[[], None]] = []
         self._locked_trees: set[str] = set()
+        self._found_stacks: dict[tuple[str, str], Stack] = {}
 
     def lock_project(self, project: str) -> None:
         """For what its stacks share: names, exports, software configs and deployments."""
@@ -116,8 +117,16 @@ class Writer(Reader):
         return True
 
     def stack(self, project: str, name_or_id: str) -> Stack | None:
-        found = super().stack(project, name_or_id)
-        return self.stack(project, name_or_id) if found and self.lock_tree(found.root_id) else found
+        """Until this writer changes a stack's row, asking again gives the same object."""
+        if (found := self._found_stacks.get((project, name_or_id))) is None:
+            if "/" in name_or_id:  # most such ids are a root's, and then one read will do
+                self.lock_tree(name_or_id.rpartition("/")[2])
+            found = super().stack(project, name_or_id)
+            if found and self.lock_tree(found.root_id):
+                return self.stack(project, name_or_id)
+            if found:
+                self._found_stacks[project, name_or_id] = found
+        return found
 
     def copy(self, copy_id: str) -> Copy | None:
         found = super().copy(copy_id)
@@ -176,6 +185,7 @@ class Writer(Reader):
         if not records:
             return
         kind, rows = type(records[0]), [to_row(record, self._vault) for record in records]
+        self._found_stacks.clear()
         # Only the holder of a tree's lock deletes these, so each is still there.
         if (
             len(rows) > 1

@@ -104,10 +104,11 @@ class Control:
                 ledger.set_copy(copy, CHECK, COMPLETE, reason)
 
     def _delete_root(self, rows: Writer, stack: Stack, terms: Terms) -> tuple[Goal, int | None]:
-        for export, importer in rows.importers(stack).items():
-            message = f'{stack.name} cannot be deleted while the stack {importer} imports its export "{export}"'
-            raise HeatLikeError(message, "ActionInProgress")
-        rows.replace_exports(stack, [])
+        if rows.exports_of(stack.id):
+            for export, importer in rows.importers(stack).items():
+                message = f'{stack.name} cannot be deleted while the stack {importer} imports its export "{export}"'
+                raise HeatLikeError(message, "ActionInProgress")
+            rows.replace_exports(stack, [])
         return self._goals.set(rows, stack, DELETE, terms)
 
     def _begin_nested(self, rows: Writer, stack: Stack, action: str, goal_action: str) -> tuple[Goal, int | None]:

@@ -9,7 +9,7 @@ from heat_like.template.evaluation import resolve
 _LONGEST_NAME = 255
 
 
-def evaluate_exports(operation: Operation) -> list[Export]:
+def evaluate_exports(operation: Operation, *, had_any: bool) -> list[Export]:
     """The tree's exports. None may take another stack's name, or change while another stack imports it."""
     root, exports = operation.ledger.root, {}
     for opened in operation.opened.values():
@@ -25,6 +25,8 @@ def evaluate_exports(operation: Operation) -> list[Export]:
             if export_name in exports:
                 raise StepFailure(f'Two outputs export "{export_name}" ({definition.where.file_and_line})')
             exports[export_name] = Export(export_name, *opened.view.output(name), root.id)
+    if not (exports or had_any):
+        return []
     with operation.runtime.store.read() as rows:
         for name in exports:
             if (other := rows.export(root.project, name)) and other.root_id != root.id:

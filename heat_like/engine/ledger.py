@@ -5,8 +5,9 @@ import time
 import uuid
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
+from heat_like.db.reader import Reader
 from heat_like.db.store import Store
 from heat_like.db.writer import Writer
 from heat_like.engine.notices import scaling_notice, stack_notice
@@ -66,6 +67,14 @@ class Ledger(Tree):
         # For each nested stack that an update has entered and not changed so far: what starts its update.
         self.resting: dict[str, Callable[[], None]] = {}
         self._forget_changes()
+
+    @classmethod
+    def read(cls, rows: Reader, root_id: str, digest: Callable[[str], str]) -> Self:
+        stacks = {stack.id: stack for stack in rows.tree_stacks(root_id)}
+        ledger = cls(stacks.get(root_id) or rows.root(root_id), digest)
+        ledger.stacks |= stacks
+        ledger._index(rows.tree_copies(root_id))
+        return ledger
 
     @property
     def has_changes(self) -> bool:

@@ -42,6 +42,10 @@ class _Overtaken(Exception):
     """Another request, or a rollback, came between the check of an update and its commit."""
 
 
+class _HasLogins(Exception):
+    """Renewing them asks a cloud, which no transaction may wait for."""
+
+
 class Requests:
     def __init__(self, goals: Goals) -> None:
         self._goals, self._store, self._settings = goals, goals.store, goals.settings
@@ -131,10 +135,17 @@ class Requests:
 
         Those that the stack has may be of a user who has left.
         """
-        with self._store.read() as rows:
-            stack = rows.stack(context["project"], name_or_id)
-        if stack is None or stack.keyring is None:
-            return self._goals.commit(context, change)
+        keyed: list[Stack] = []
+
+        def without_logins(rows: Writer) -> Answer:
+            if (found := rows.stack(context["project"], name_or_id)) and found.keyring:
+                keyed.append(found)
+                raise _HasLogins
+            return change(rows)
+
+        with contextlib.suppress(_HasLogins):
+            return self._goals.commit(context, without_logins)
+        stack = keyed[0]
         logins = self._apply(context, stack, {})
         logins.renew()
 

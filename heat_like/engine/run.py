@@ -70,11 +70,12 @@ class Run:
         """Call this in the transaction that has read `goal`."""
         self._store, self._ring, self.goal, root_id = store, ring, goal, goal.root_id
         with store.read() as rows:
-            self._ledger = Ledger(rows.root(root_id), store.vault.digest)
-            self._ledger.load(rows)
-            intents, pauses = rows.intents(root_id), rows.pauses(root_id)
-            # The first tick need not look again, unless there is something to find.
-            self._is_fresh = not (intents or rows.signals(root_id))
+            self._ledger = Ledger.read(rows, root_id, store.vault.digest)
+            self._tables_in_use = in_use = rows.tables_in_use(root_id)
+            intents = rows.intents(root_id) if "intents" in in_use else []
+            pauses = rows.pauses(root_id) if "pauses" in in_use else []
+        # The first tick need not look again, unless there is something to find.
+        self._is_fresh = in_use.isdisjoint(("intents", "inbox"))
         self._runtime = Runtime(self._ledger, store, settings)
         self.project = self._ledger.root.project
         self._admission = Admission(self._ledger.root, settings.service, intents, is_alone=is_alone)
@@ -161,7 +162,7 @@ class Run:
         elif goal.action != ROLLBACK or goal.last_good:
             converger = Adopter(operation) if goal.action == ADOPT else Converger(operation)
             yield from converger.converge(self._ledger.root, self._root_plan())
-            self._exports = evaluate_exports(operation)
+            self._exports = evaluate_exports(operation, had_any="exports" in self._tables_in_use)
         yield from Cleaner(operation).clean_tree()
 
     def _root_plan(self) -> StackPlan:
@@ -231,7 +232,9 @@ class Run:
             self._runtime.software.write(rows)
             self._inbox.write(rows)
             self._pauses.write(rows, is_last=next_goal is not None)
-            rows.record_imports(self.goal.root_id, self._operation.new_imports)
+            if self._operation.new_imports:
+                rows.record_imports(self.goal.root_id, self._operation.new_imports)
+                self._tables_in_use.add("imports")
             if next_goal:
                 if not next_goal.is_pending and rows.signals(self.goal.root_id):
                     next_goal = self._conclusion.following(next_goal, SETTLE)
@@ -246,11 +249,15 @@ class Run:
             self._ring(to_ring)
 
     def _publish(self, rows: Writer) -> None:
-        rows.replace_exports(self._ledger.root, self._exports)
+        in_use = self._tables_in_use
+        if self._exports or "exports" in in_use:
+            rows.replace_exports(self._ledger.root, self._exports)
         stacks = [opened.stack for opened in self._operation.opened.values()]
         imported = {name for stack in stacks for name in imported_names(stack.definition)}
-        rows.record_imports(self.goal.root_id, imported, only=True)
+        if imported or "imports" in in_use:
+            rows.record_imports(self.goal.root_id, imported, only=True)
         if self.goal.action == DELETE:
-            rows.delete_snapshots(self.goal.root_id)
+            if "snapshots" in in_use:
+                rows.delete_snapshots(self.goal.root_id)
             if keyring := self._ledger.root.keyring:
                 doubts.retire_logins(rows, self._ledger.root, keyring.logins)

@@ -26,10 +26,14 @@ with green.hidden():
     from amqp.exceptions import AMQPError
     from kombu.exceptions import KombuError
 
+    from heat_like.rpc.tuning import tune
+
 LOG = logging.getLogger(__name__)
 
 # An engine that works on a call says so twice in this time. After a longer silence, the call is sent again.
 _SILENCE_SECONDS = 4
+# For that it starts a thread with each call, which a poll of a stack's status, sent for the first time, is spared.
+_POLLS = ("list_stacks", "find_stack")
 _PAUSE_SECONDS = 0.5
 _TRIES_OF_THE_STORE = 3
 _SECONDS_TO_TRUST_VERSIONS = 30
@@ -50,6 +54,7 @@ _RABBIT_DEFAULTS = {
 
 
 def open_transport(open_with: Callable[..., Any], conf: Any, url: str | None) -> Any:
+    tune()
     try:
         with green.hidden():
             transport = open_with(conf, url=url)
@@ -170,11 +175,15 @@ class Broker:
     def _insist(
         self, deadline: float, topic: str, version: str, context: dict[str, Any], method: str, arguments: dict[str, Any]
     ) -> Any:
-        cause, drops = "there was no time left", 0
+        cause, drops, is_watched = "there was no time left", 0, method not in _POLLS
         while (left := deadline - time.monotonic()) > 0:
             client = self._client.prepare(
-                topic=self._named(topic), version=version, timeout=left, call_monitor_timeout=_SILENCE_SECONDS
+                topic=self._named(topic),
+                version=version,
+                timeout=left if is_watched else min(left, _SILENCE_SECONDS),
+                call_monitor_timeout=_SILENCE_SECONDS if is_watched else None,
             )
+            is_watched = True
             try:
                 return client.call(context, method, **arguments)
             except oslo_messaging.RemoteError as error:

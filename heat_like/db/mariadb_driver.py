@@ -1,0 +1,45 @@
+"""PyMySQL's connection, made cheaper to open and to use."""
+
+import io
+import socket
+import struct
+import sys
+from typing import Any, ClassVar
+
+import pymysql
+
+
+class _Receiver(io.RawIOBase):
+    """Unlike a socket's own file, it takes the kernel's timeout for an error."""
+
+    def __init__(self, link: socket.socket) -> None:
+        self.readinto = link.recv_into  # type: ignore[method-assign]
+
+    def readable(self) -> bool:
+        return True
+
+
+class Connection(pymysql.connections.Connection):  # type: ignore[misc]
+    _unchecked_tls: ClassVar[Any] = None
+
+    def connect(self, sock: socket.socket | None = None) -> None:
+        """Leave timeouts to the kernel. Python's take a second system call each time, and with it another thread."""
+        super().connect(sock)
+        link, timeouts = self._sock, {socket.SO_RCVTIMEO: self._read_timeout, socket.SO_SNDTIMEO: self._write_timeout}
+        if sys.platform != "linux" or type(link).__module__ != "socket":  # TLS, or green
+            return
+        for option, seconds in timeouts.items():
+            link.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", *divmod(int((seconds or 0) * 1e6), 10**6)))
+        link.settimeout(None)
+        self._read_timeout: float | None = None
+        self._write_timeout: float | None = None
+        self._rfile.close()
+        self._rfile: Any = io.BufferedReader(_Receiver(link), 2**16)
+
+    def _create_ssl_ctx(self, options: Any) -> Any:
+        """Without TLS options, PyMySQL reads all of the system's CAs for each connection, and checks against none."""
+        if options != {}:
+            return super()._create_ssl_ctx(options)
+        if Connection._unchecked_tls is None:
+            Connection._unchecked_tls = super()._create_ssl_ctx(options)
+        return Connection._unchecked_tls

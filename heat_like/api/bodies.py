@@ -85,7 +85,8 @@ def stack_source(body: Body, settings: Settings) -> StackSource:
         "files": {name: text if isinstance(text, str) else json.dumps(text) for name, text in files.items()}
     }
     if (template := field(body, "template", str, dict)) is not None:
-        source["template"] = template
+        # As text, it is quicker to pass on.
+        source["template"] = template if isinstance(template, str) else json.dumps(template)
     if name := field(body, "template_name", str):
         source["template_name"] = name
     if provider := field(body, "provider", str):

@@ -1,8 +1,11 @@
 """Turns records into rows and back."""
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import MISSING, fields
+from functools import cache
+from operator import itemgetter
+from typing import Any, TypeVar, cast
 
 import sqlalchemy as sa
 
@@ -51,9 +54,9 @@ def to_row(record: Record, vault: Vault) -> dict[str, Any]:
     row = dict(vars(record))
     for name in _SEALED[type(record)]:
         if row[name] is not None:
-            row[name] = vault.seal(vars(row[name]))
+            row[name] = vault.seal(without_defaults(row[name]))
     for name in _JSON.get(type(record), ()):
-        row[name] = json.dumps(row[name])
+        row[name] = json.dumps(row[name]) if row[name] else "[]"
     if isinstance(record, Stack):
         row["live_name"] = None if record.deleted_at else record.name
     return row
@@ -61,19 +64,23 @@ def to_row(record: Record, vault: Vault) -> dict[str, Any]:
 
 def from_rows(kind: type[Record], result: sa.CursorResult[Any], vault: Vault) -> list[Record]:
     """A sealed column that was not selected leaves its field empty."""
-    names = list(result.keys())
-    sealed = [(name, part) for name, part in _SEALED[kind].items() if name in names]
-    records = []
-    for values in result.all():
-        row = dict(zip(names, values, strict=True))
-        row.pop("live_name", None)
-        for name, part in sealed:
-            if row[name] is not None:
-                row[name] = revived(part, vault.open(row[name]))
-        for name in _JSON.get(kind, ()):
-            row[name] = json.loads(row[name])
-        records.append(kind(**row))
+    names, in_order, sealed, in_json = _layout(cast(Hashable, kind), tuple(result.keys()))
+    is_whole, records = len(names) == len(fields(kind)), []
+    for row in result.all():
+        values = list(in_order(row))
+        for index, part in sealed:
+            if values[index] is not None:
+                values[index] = revived(part, vault.open(values[index]))
+        for index in in_json:
+            values[index] = [] if values[index] == "[]" else json.loads(values[index])
+        records.append(kind(*values) if is_whole else kind(**dict(zip(names, values, strict=True))))
     return records
+
+
+def without_defaults(part: Any) -> dict[str, Any]:
+    """Most fields of most records have their defaults, which therefore must never change."""
+    defaults = _defaults(cast(Hashable, type(part)))
+    return {name: value for name, value in vars(part).items() if value != defaults.get(name, MISSING)}
 
 
 def revived(kind: type[Item], values: dict[str, Any]) -> Item:
@@ -84,6 +91,19 @@ def revived(kind: type[Item], values: dict[str, Any]) -> Item:
     part = kind(**{name: value for name, value in values.items() if name in known})
     vars(part).update(values)
     return part
+
+
+@cache
+def _defaults(kind: Any) -> dict[str, Any]:
+    return {one.name: one.default if one.default_factory is MISSING else one.default_factory() for one in fields(kind)}
+
+
+@cache
+def _layout(kind: Any, columns: tuple[str, ...]) -> tuple[list[str], Any, list[tuple[int, type]], list[int]]:
+    """The fields among the columns, what picks them from a row, and which of them are sealed and in JSON."""
+    names = [one.name for one in fields(kind) if one.name in columns]
+    sealed = [(names.index(name), part) for name, part in _SEALED[kind].items() if name in names]
+    return names, itemgetter(*map(columns.index, names)), sealed, [names.index(name) for name in _JSON.get(kind, ())]
 
 
 def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:

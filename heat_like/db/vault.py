@@ -16,6 +16,8 @@ from heat_like.errors import HeatLikeError
 
 _FORMAT = b"\x01"
 _KEY_ID_SIZE, _NONCE_SIZE = 4, 12
+_parse = json.JSONDecoder().raw_decode
+_write = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def _derived(key: str, purpose: bytes) -> bytes:
@@ -37,14 +39,14 @@ class Cipher:
 
     def seal(self, value: Any) -> bytes:
         nonce = os.urandom(_NONCE_SIZE)
-        return self.header + nonce + self._cipher.encrypt(nonce, six.ensure_binary(json.dumps(value)), self.header)
+        return self.header + nonce + self._cipher.encrypt(nonce, _write(value).encode(), self.header)
 
     def open(self, sealed: bytes) -> Any:
         header, start = sealed[: len(self.header)], len(self.header) + _NONCE_SIZE
         if (cipher := self._by_header.get(header)) is None:
             raise HeatLikeError("a value in the database was encrypted with another key", "StoreError")
         try:
-            return json.loads(cipher.decrypt(sealed[len(header) : start], sealed[start:], header))
+            return _parse(cipher.decrypt(sealed[len(header) : start], sealed[start:], header).decode())[0]
         except InvalidTag:
             raise HeatLikeError("a value in the database is damaged", "StoreError") from None
 

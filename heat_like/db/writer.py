@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from heat_like.db.codec import Record, batches, to_row
+from heat_like.db.codec import Record, batches, to_row, without_defaults
 from heat_like.db.columns import DIGEST, ID, NAME
 from heat_like.db.errors import Unstorable
 from heat_like.db.reader import Reader
@@ -252,7 +252,7 @@ class Writer(Reader):
                 "state": one.state,
                 "worker": one.worker,
                 "waiting_for": one.waiting_for,
-                "outcome": self._vault.seal(vars(one.outcome)),
+                "outcome": self._vault.seal(without_defaults(one.outcome)),
             }
             for one in sorted(reported, key=lambda one: one.id)
         ]
@@ -300,8 +300,10 @@ class Writer(Reader):
 
 
 def _size(row: dict[str, Any]) -> int:
-    return sum(
-        len(value.encode() if isinstance(value, str) and not value.isascii() else value)
-        for value in row.values()
-        if isinstance(value, bytes | str)
-    )
+    size = 0
+    for value in row.values():
+        if type(value) is str:
+            size += len(value) if value.isascii() else len(value.encode())
+        elif type(value) is bytes:
+            size += len(value)
+    return size

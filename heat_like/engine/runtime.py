@@ -131,7 +131,11 @@ class Runtime:
             try:
                 step = self.step_of(copy)
                 step.memo = self._memos.setdefault(copy.id, {})
-                self._fetched[copy.id, name] = patiently(kind.connector, lambda: kind.attribute(step, name))
+                self._fetched[copy.id, name] = (
+                    patiently(kind.connector, lambda: kind.attribute(step, name))
+                    if kind.has_effects
+                    else kind.attribute(step, name)
+                )
             except Exception as error:  # a plug-in's failure spoils only what asked
                 words = error.describe(False) if isinstance(error, BadValue) else str(error)
                 cause = Exception(scrubbed(words, details.properties, details.secrecy))

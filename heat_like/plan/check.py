@@ -22,7 +22,7 @@ _NESTED_IDENTITY = Identity()
 _MOST_LISTED = 50
 
 
-@dataclass
+@dataclass(slots=True)
 class _Checked:
     """What other resources can read of one that was checked."""
 
@@ -153,9 +153,10 @@ class _Checker:
 
 
 def _check_policies(plan: StackPlan, resource: ResourceBlueprint, kind: ResourceType, report: Report) -> None:
-    if kind.ignores_properties:
-        return
     definition, keys = resource.definition, plan.keys
+    has_none = resource.update_policy is definition.creation_policy is NULL and resource.external_id is None
+    if kind.ignores_properties or (has_none and resource.deletion_policy == resource.replace_policy == "Delete"):
+        return
 
     def refuse(key: str, what: str) -> None:
         message = f"{what} is not supported for {definition.type_name}"

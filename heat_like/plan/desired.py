@@ -16,7 +16,7 @@ from heat_like.template.problems import Problem, TemplateError, type_name
 from heat_like.template.source import Where
 
 
-@dataclass
+@dataclass(slots=True)
 class Desired:
     """`properties` may hold unknowns, or be unknown as a whole, when resources that it reads have not run."""
 
@@ -69,31 +69,37 @@ def evaluate_resource(
             binding.type.validate(desired.properties)
         except BadValue as error:
             faults.append(Fault((), error, on_key=True))
-    problems += [property_problem(fault, resource, plan.keys.properties, desired.secrecy) for fault in faults]
+    if faults:
+        problems += [property_problem(fault, resource, plan.keys.properties, desired.secrecy) for fault in faults]
     return desired
 
 
 def _evaluate_map(
     plan: StackPlan, node: Node, where: Where, key: str, resources: Resources | None, problems: list[Problem]
 ) -> tuple[Any, Secrecy]:
-    def attempt(part: Node) -> tuple[Any, Secrecy]:
-        try:
-            return resolve(part, plan.scope, resources)
-        except TemplateError as error:
-            problems.extend(error.problems)
-            return UNKNOWN, False
-
     if node is NULL:
         return {}, False
     if isinstance(node, MapNode):  # one entry's fault must not hide another's
-        results = {name: attempt(item) for name, item in node.items.items()}
-        secrecy: Secrecy = {name: hidden for name, (_, hidden) in results.items() if hidden}
-        return {name: value for name, (value, _) in results.items()}, secrecy or False
-    value, hidden = attempt(node)
-    if value is UNKNOWN or isinstance(value, dict | None):
+        values = {}
+        secrecy: dict[str, Secrecy] = {}
+        for name, item in node.items.items():
+            values[name], hidden = _attempt(plan, item, resources, problems)
+            if hidden:
+                secrecy[name] = hidden
+        return values, secrecy or False
+    value, hidden = _attempt(plan, node, resources, problems)
+    if isinstance(value, dict) or value is None or value is UNKNOWN:
         return {} if value is None else value, hidden
     problems.append(Problem(f"{key} must be a map, not {type_name(value)}", where.at(key)))
     return UNKNOWN, False
+
+
+def _attempt(plan: StackPlan, node: Node, resources: Resources | None, problems: list[Problem]) -> tuple[Any, Secrecy]:
+    try:
+        return resolve(node, plan.scope, resources)
+    except TemplateError as error:
+        problems.extend(error.problems)
+        return UNKNOWN, False
 
 
 def _with_hidden_parameters(

@@ -103,6 +103,7 @@ class StackPlan:
     # Filled by validation alone: the plan behind each nested resource, and the values that a parent gave.
     nested: dict[str, StackPlan] = field(default_factory=dict)
     given: Mapping[str, Given] = field(default_factory=dict)
+    _bindings: dict[str, Binding] = field(default_factory=dict, init=False)
 
     @classmethod
     def root(cls, inputs: Inputs, bindings: Bindings, identity: Identity, site: Site, report: Report) -> StackPlan:
@@ -114,6 +115,13 @@ class StackPlan:
         return self.blueprint.scope
 
     def bind(self, resource: ResourceBlueprint) -> Binding:
+        if self.registry.scoped:  # then the resource's name counts too
+            return self._bind(resource)
+        if (type_name := resource.definition.type_name) not in self._bindings:
+            self._bindings[type_name] = self._bind(resource)
+        return self._bindings[type_name]
+
+    def _bind(self, resource: ResourceBlueprint) -> Binding:
         definition = resource.definition
         try:
             target, alias = self.registry.resolve(definition.type_name, definition.name)

@@ -166,7 +166,7 @@ def _data_in(tree: Node) -> list[Any]:
 def _fold_resource(definition: ResourceDefinition, is_certain: bool, scope: Scope, report: Report) -> ResourceBlueprint:
     keys = scope.template.resource_keys
     written = (definition.properties, definition.metadata, definition.update_policy)
-    trees = [_fold(tree, scope, definition.where) for tree in written]
+    trees = [tree if tree is NULL else _fold(tree, scope, definition.where) for tree in written]
     resource = ResourceBlueprint(definition, trees[0], trees[1], trees[2], is_certain=is_certain)
     for index, name in enumerate(definition.depends_on):
         if name not in scope.definitions.resources and scope.has_resource(name) is False:
@@ -242,15 +242,17 @@ def _parts(trees: list[Node], is_certain: bool) -> Iterator[tuple[Node, bool]]:
 
 
 def _bad_target(reference: Reference, is_certain: bool, scope: Scope, report: Report, kind: str) -> Problem | None:
+    if (name := reference.target) is not None and _has_resource(scope, name, report) is not False:
+        return None
     name_node = reference.name_node()
     where: Where = reference.where.at(0) if isinstance(reference, GetAttribute) else reference.where
-    if (name := reference.target) is None:
+    if name is None:
         if isinstance(name_node, Literal):
             return Problem(f"{reference.name}: a resource's name must be text, not {type_name(name_node.value)}", where)
         if any(isinstance(part, Reference) for part in walk(name_node)):
             return Problem(f"{reference.name}: a resource's name cannot come from another resource", where)
         return None
-    if _has_resource(scope, name, report) is False and (is_certain or name not in scope.definitions.resources):
+    if is_certain or name not in scope.definitions.resources:
         hidden = isinstance(name_node, Literal) and bool(name_node.secrecy)
         return replace(missing_resource(name, scope).problem(reference.name, where, hidden), kind=kind)
     return None

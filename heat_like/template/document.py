@@ -89,7 +89,7 @@ def _depth_exceeds(value: Any, limit: int) -> bool:
             item
             for parent in level
             for item in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(item, dict | list)
+            if type(item) is dict or type(item) is list
         ]
         if not level:
             return False

@@ -70,10 +70,13 @@ def resolve(node: Node, scope: Scope, resources: Resources | None = None) -> tup
 
 def holds_unknown(value: Any) -> bool:
     if isinstance(value, dict):
-        return any(map(holds_unknown, value.values()))
-    if isinstance(value, list):
-        return any(map(holds_unknown, value))
-    return value is UNKNOWN
+        value = value.values()
+    elif not isinstance(value, list):
+        return value is UNKNOWN
+    for item in value:  # noqa: SIM110  a generator takes twice as long
+        if type(item) is not str and holds_unknown(item):
+            return True
+    return False
 
 
 def as_node(value: Any, secrecy: Secrecy = False) -> Node:

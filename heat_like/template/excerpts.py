@@ -22,7 +22,7 @@ _LARGEST_SHARE = 0.1
 
 
 class Excerpts(TypedDict):
-    """`shared` has the sections that all excerpts have. `own` has the other two, for each output that has an excerpt."""
+    """`shared` has the sections that all excerpts have. `own` has the other two, for each output that has one."""
 
     shared: dict[str, Any]
     own: dict[str, dict[str, Any] | None]

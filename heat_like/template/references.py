@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from heat_like.template.evaluation import UNKNOWN, Evaluation
 from heat_like.template.function import BadValue, Function, form_of
+from heat_like.template.lazy import lazy
 from heat_like.template.nodes import Literal, Node, items_of
 from heat_like.template.problems import type_name
 from heat_like.template.scope import Scope
@@ -19,7 +20,7 @@ class Reference(Function):
         """The part of the arguments that names the resource."""
         raise NotImplementedError
 
-    @property
+    @lazy
     def target(self) -> str | None:
         """The resource's name, if the static pass could tell it."""
         node = self.name_node()
@@ -64,7 +65,7 @@ class GetAttribute(Reference):
     def name_node(self) -> Node:
         return (items_of(self.arguments) or [self.arguments])[0]
 
-    @property
+    @lazy
     def known_path(self) -> list[Any]:
         """The attribute's name and the keys after it, as far as the static pass could tell them."""
         path = []
@@ -105,7 +106,7 @@ def missing_resource(name: str, scope: Scope) -> BadValue:
 
 def check_path(path: list[Any]) -> None:
     for step in path:
-        if not isinstance(step, str | int):
+        if not isinstance(step, (str, int)):
             raise BadValue(f"a key or an index must be text or a whole number, not {type_name(step)}")
 
 

@@ -107,6 +107,8 @@ class Scope:
         """Whether the stack holds this resource; None if that is unknown."""
         if (resource := self.definitions.resources.get(name)) is None:
             return None if self.definitions.incomplete or name in self.definitions.unusable else False
+        if resource.condition is None:
+            return True
         return self.decide(resource.condition, resource.where.at(self.template.resource_keys.condition))
 
     def decide(self, condition: Node | None, where: Where) -> bool | None:

@@ -82,6 +82,9 @@ class _Context(contexts.Context):  # type: ignore[misc]
         def call(*args: Any, **kwargs: Any) -> Any:
             meter = _meter.get()
             meter.budget.tick()
+            # A third of all calls only read a variable, and choosing among one overload takes far longer than that.
+            if name == "#get_context_data" and self._reads_a_variable(args):
+                return self[args[0].value]
             result = runner.call(
                 name, self, args, kwargs, engine, receiver, data_context, use_convention, function_filter
             )
@@ -89,6 +92,10 @@ class _Context(contexts.Context):  # type: ignore[misc]
             return result if name == "#get_context_data" or name == "#indexer" else meter.checked(result)
 
         return call
+
+    def _reads_a_variable(self, args: tuple[Any, ...]) -> bool:
+        is_named = len(args) == 1 and type(args[0]) is expressions.Constant and type(args[0].value) is str
+        return is_named and len(self.collect_functions("#get_context_data")) == 1  # `def` can add another
 
     def collect_functions(self, name: str, predicate: Any = None, use_convention: bool = False) -> Any:
         # Each call adds a context, and nearly all hold no functions. Passing over those saves much of the time.

@@ -1,7 +1,6 @@
 """The owner's side of steps in flight: it writes intents, and takes in how they ended."""
 
 import time
-import uuid
 from collections.abc import Generator
 from typing import Any
 
@@ -10,7 +9,7 @@ from heat_like.db.reader import Reader
 from heat_like.db.writer import Writer
 from heat_like.engine import doubts
 from heat_like.engine.admission import Admission
-from heat_like.engine.ledger import Ledger, unique_name
+from heat_like.engine.ledger import Ledger, new_id, unique_name
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.topology.progress import take_result
 from heat_like.records import (
@@ -208,9 +207,7 @@ class Effects:
             request_id=tracing.current().request_id,
             started_at=time.time(),
         )
-        intent = Intent(
-            str(uuid.uuid4()), copy.root_id, copy.id, action, order, Outcome(copy.physical_id, details.data)
-        )
+        intent = Intent(new_id(), copy.root_id, copy.id, action, order, Outcome(copy.physical_id, details.data))
         intent.abort_reason, intent.started_at = self.stop_reason, order.started_at
         intent.project = self._ledger.root.project
         self.in_flight[copy.id] = intent

@@ -39,6 +39,12 @@ def unique_name(stack: Stack, resource: str, unique_id: str) -> str:
     return f"{f'{stack.name}-{resource}'[: _LONGEST_NAME - 13]}-{unique_id[-12:]}"
 
 
+def new_id() -> str:
+    """A UUID of version 7. It starts with the time, so the rows of one commit are close in the indexes."""
+    stamp, random = f"{int(time.time() * 1000):012x}", str(uuid.uuid4())
+    return f"{stamp[:8]}-{stamp[8:]}-7{random[15:]}"
+
+
 def write_state(rows: Writer, stack: Stack, action: str, status: str) -> None:
     """For a request. The caller writes the stack's own row."""
     rows.add_events([event := _move_stack(stack, action, status)])
@@ -91,7 +97,7 @@ class Ledger(Tree):
         return self._contents[digest] if digest in self._contents else store.content(digest)
 
     def add_stack(self, parent: Stack, resource: str) -> Stack:
-        stack_id = str(uuid.uuid4())
+        stack_id = new_id()
         name = unique_name(parent, resource, stack_id)
         stack = Stack(
             stack_id, name, parent.project, parent.root_id, time.time(), parent.id, resource, parent.depth + 1
@@ -126,9 +132,7 @@ class Ledger(Tree):
 
     def add_copy(self, stack: Stack, name: str, type_name: str, born: int, *, is_current: bool = True) -> Copy:
         self.wake(stack.id)
-        copy = Copy(
-            str(uuid.uuid4()), stack.root_id, stack.id, name, type_name, time.time(), is_current=False, born=born
-        )
+        copy = Copy(new_id(), stack.root_id, stack.id, name, type_name, time.time(), is_current=False, born=born)
         self.by_id[copy.id] = self._copies[copy.id] = copy
         self._new.add(copy.id)
         self.names(stack).setdefault(name, []).append(copy)

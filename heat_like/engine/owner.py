@@ -167,7 +167,8 @@ class Owner:
         return run
 
     def _drop(self, root_id: str) -> None:
-        self._runs.pop(root_id, None)
+        if run := self._runs.pop(root_id, None):
+            run.close()
         self._rung_at.pop(root_id, None)
 
     def _ring_again(self, run: Run) -> None:

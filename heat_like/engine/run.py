@@ -120,6 +120,11 @@ class Run:
         self._commit(None)
         return 0 if walk.has_ready_steps or has_signals else self._idle_seconds()
 
+    def close(self) -> None:
+        """Undo the circles of references, or a large tree would stay in memory until a full collection."""
+        self._runtime.deliver = None
+        self._ledger.resting.clear()
+
     def give_up(self, reason: str) -> None:
         """End a fresh run without a step, because the last one broke on a fault of ours."""
         self._end(reason, rolls_back=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 from heat_like.db.store import Store
@@ -55,6 +56,15 @@ def type_of(copy: Copy) -> ResourceType:
     return _ANY_TEMPLATE if copy.implementation == TEMPLATE else load_type(copy.implementation)
 
 
+@dataclass(eq=False, slots=True)
+class _Evaluated:
+    """What is known of one stack. It leads back to no runtime, so a large tree is freed without the collector."""
+
+    scope: Scope | None = None
+    outputs: dict[str, Answer | TemplateError] = field(default_factory=dict)
+    node_values: NodeValues | None = None
+
+
 class Runtime:
     """One request's, or one owner's, access to a tree. It fetches an attribute once, until told to forget."""
 
@@ -66,7 +76,7 @@ class Runtime:
         # Only an owner can hand a signal to a copy.
         self.deliver: Callable[[Copy, Any], Signalled] | None = None
         self.nested_answers: dict[tuple[Any, ...], Answer] = {}
-        self._views: dict[str, StackView] = {}
+        self._evaluated: dict[str, _Evaluated] = {}
         self._fetched: dict[tuple[str, str], Any] = {}
         self._memos: dict[str, dict[str, Any]] = {}
 
@@ -93,11 +103,9 @@ class Runtime:
 
     def view(self, stack: Stack, scope: Scope | None = None) -> StackView:
         """With `scope`, a fresh view of a stack that has just been opened."""
-        if scope or stack.id not in self._views:
-            self._views[stack.id] = StackView(self, stack)
-        if scope:
-            self._views[stack.id].scope = scope
-        return self._views[stack.id]
+        if scope or stack.id not in self._evaluated:
+            self._evaluated[stack.id] = _Evaluated(scope)
+        return StackView(self, stack, self._evaluated[stack.id])
 
     def step_of(self, copy: Copy) -> Step:
         details, name = copy.details, unique_name(self.tree.stacks[copy.stack_id], copy.name, copy.id)
@@ -151,13 +159,16 @@ class Runtime:
 class StackView:
     """What functions can read of one stack."""
 
-    def __init__(self, runtime: Runtime, stack: Stack) -> None:
+    def __init__(self, runtime: Runtime, stack: Stack, evaluated: _Evaluated) -> None:
         self._runtime, self._tree, self.stack = runtime, runtime.tree, stack
-        self._outputs: dict[str, Answer | TemplateError] = {}
+        self._evaluated, self._outputs = evaluated, evaluated.outputs
 
-    @lazy
+    @property
     def scope(self) -> Scope:
-        return self._scope_of(template_of(self.stack.definition, self._runtime.store, self._runtime.settings.limits))
+        if self._evaluated.scope is None:
+            template = template_of(self.stack.definition, self._runtime.store, self._runtime.settings.limits)
+            self._evaluated.scope = self._scope_of(template)
+        return self._evaluated.scope
 
     @property
     def identity(self) -> Identity:
@@ -212,7 +223,7 @@ class StackView:
         if isinstance(kind, NestedType):
             if (child := self._child(copy)) is None:
                 return _NOTHING
-            known, key = self._runtime.nested_answers, (child, *path)
+            known, key = self._runtime.nested_answers, (child._evaluated, *path)
             if key not in known:  # each one can go through thousands of members
                 known[key] = kind.attribute_of(child, copy.details.data, path)
             return known[key]
@@ -229,10 +240,12 @@ class StackView:
             return list(kind.attribute_names(child)) if (child := self._child(copy)) else []
         return [key for key in kind.attributes if key != "show"]
 
-    @lazy
+    @property
     def _output_values(self) -> NodeValues:
-        limits, topology = self._runtime.settings.limits, self.scope.definitions.topology
-        return NodeValues(self._tree, self.stack, limits, topology=topology)
+        if self._evaluated.node_values is None:
+            limits, topology = self._runtime.settings.limits, self.scope.definitions.topology
+            self._evaluated.node_values = NodeValues(self._tree, self.stack, limits, topology=topology)
+        return self._evaluated.node_values
 
     def _evaluate(self, name: str, scope: Scope) -> Answer | TemplateError:
         try:
@@ -249,7 +262,7 @@ class StackView:
     def _excerpts(self) -> Excerpts | None:
         """None once the whole template is open, or is the cheaper way."""
         digest = self.stack.definition.excerpts
-        if not digest or "scope" in vars(self) or len(self._outputs) >= _MOST_EXCERPTS:
+        if not digest or self._evaluated.scope or len(self._outputs) >= _MOST_EXCERPTS:
             return None
         return read_excerpts(self._runtime.store.content(digest))
 

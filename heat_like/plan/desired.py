@@ -34,6 +34,8 @@ def evaluate_resource(
 ) -> Desired:
     """Adds what is wrong to `problems`, and leaves those values unknown."""
     where = resource.definition.where
+    if resources is not None:
+        plan.scope.budget.add_resource()
     # Under a condition that is unknown, a call may fail only in cases that never arise.
     failures = problems if resource.is_certain else []
     metadata, metadata_secrecy = _evaluate_map(plan, resource.metadata, where, plan.keys.metadata, resources, failures)

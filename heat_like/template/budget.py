@@ -14,9 +14,9 @@ from heat_like.template.source import Where
 
 # The figures below are multiples of a time limit. Each part of a stack earns some time, so that a large stack of
 # ordinary parts does not run out. Little can be saved up, so that a costly part is refused soon in any stack.
-_FOR_A_RESOURCE, _FOR_A_RUNNING_STACK = 0.001, 0.05
+_FOR_A_REFERENCE, _FOR_A_RESOURCE, _FOR_A_RUNNING_STACK = 0.00005, 0.001, 0.05
 _MOST_SAVED_BY_RUNNING_STACKS, _MOST_SPENT = 10, 100
-_RESOURCES_AT_ONCE = 20
+_RESOURCES_AT_ONCE, _REFERENCES_AT_ONCE = 20, 400
 
 _current: ContextVar[Budget] = ContextVar("budget")
 
@@ -35,7 +35,7 @@ class Budget:
         self.paused = _Pause(self)
         # A value from one file may be put at the deepest place of another.
         self.sizer = Sizer(limits.max_value_size, 2 * limits.max_nesting)
-        self._kept = self._items_read = self._resources = 0
+        self._kept = self._items_read = self._resources = self._references = 0
         self._seconds, self._seconds_spent = limits.max_evaluation_time, 0.0
         self._running_since: float | None = None
         self._next_look = 0.0
@@ -72,6 +72,11 @@ class Budget:
         self._resources += 1
         if not self._resources % _RESOURCES_AT_ONCE:
             self._earn(_FOR_A_RESOURCE * _RESOURCES_AT_ONCE, 1)
+
+    def add_reference(self) -> None:
+        self._references += 1
+        if not self._references % _REFERENCES_AT_ONCE:
+            self._earn(_FOR_A_REFERENCE * _REFERENCES_AT_ONCE, 1)
 
     def add_running_stack(self) -> None:
         """Its parent may work on the outputs of hundreds like it, so what it earns can be saved for that."""

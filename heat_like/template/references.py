@@ -26,7 +26,12 @@ class Reference(Function):
         node = self.name_node()
         return resource_name(node.value) if isinstance(node, Literal) else None
 
+    def fold(self, scope: Scope) -> Node:
+        scope.budget.add_reference()
+        return super().fold(scope)
+
     def existing(self, name: Any, scope: Scope) -> str:
+        scope.budget.add_reference()
         if (text := resource_name(name)) is None:
             raise BadValue(f"a resource's name must be text, not {type_name(name)}")
         if scope.has_resource(text) is False:

@@ -36,6 +36,12 @@ def imported_by(*arguments):
     return set(modules)
 
 
+def test_help_imports_nothing_of_the_product_but_its_flags():
+    script = "import sys; from heat_like.cli.main import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1].split()
+    assert set(modules) & (NEVER_NEEDED | {"yaml", "stevedore", "sqlalchemy", "heat_like.template"}) == set()
+
+
 def test_validate_imports_only_what_it_uses():
     unused = {
         "sqlalchemy",

@@ -62,6 +62,17 @@ def test_no_route_is_listed_twice():
     assert len({(route.method, route.path) for route in ROUTES}) == len(ROUTES)
 
 
+@pytest.mark.parametrize(
+    ("method", "below"),
+    [("GET", ""), ("GET", "/outputs/arn"), ("GET", "/resources"), ("GET", "/events"), ("PATCH", ""), ("DELETE", "")],
+)
+def test_a_request_for_a_stack_is_one_message_to_the_engine(api, create, engine, monkeypatch, method, below):
+    path, topics, call = create(), [], engine.transport.call
+    monkeypatch.setattr(engine.transport, "call", lambda topic, *rest: topics.append(topic) or call(topic, *rest))
+    assert api.simulate_request(method, path + below, json={}).status_code < 300
+    assert topics.count("heat-like.engine") == 1
+
+
 def test_version_discovery(api):
     version = {"id": "v1.0", "status": "CURRENT", "links": [{"href": f"{ORIGIN}/v1/", "rel": "self"}]}
     assert [(reply.status_code, reply.json) for reply in map(api.get, ["/", "/v1", "/v1/"])] == [

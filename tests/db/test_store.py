@@ -1,6 +1,6 @@
 import threading
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import MISSING, replace
 
 import pytest
 import sqlalchemy as sa
@@ -10,7 +10,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from heat_like.db import schema, tables
+from heat_like.db import codec, schema, tables
 from heat_like.db.connection import open_store
 from heat_like.db.leases import Leases
 from heat_like.db.vault import Cipher
@@ -242,3 +242,27 @@ def test_bad_settings_get_one_line_without_the_password(cli, write, closed_port,
     )
     status, _, error = cli("db", "sync", "--config-file", "c.conf")
     assert (status, error.count("\n"), cause in error, "hunter2" in error) == (1, 1, True, False), error
+
+
+@pytest.mark.databases("mariadb")
+def test_mariadb_is_connected_to_without_reading_the_cas_again_and_its_silence_still_times_out(
+    database_url, monkeypatch
+):
+    url = sa.make_url(database_url).difference_update_query(["ssl_disabled"]).update_query_dict({"read_timeout": "1"})
+    with closing(open_store(server_settings(url.render_as_string(hide_password=False)))) as store:
+        monkeypatch.setattr("ssl.create_default_context", None)
+        with pytest.raises(HeatLikeError, match="Lost connection"), store.write() as rows:
+            rows._connection.exec_driver_sql("DO SLEEP(3)")
+
+
+@pytest.mark.databases("sqlite")
+def test_the_defaults_that_stored_records_leave_out_stay_as_they_are(database):
+    """A new field may have any default. A changed one would change what is stored already."""
+    parts = {part for by_column in codec._SEALED.values() for part in by_column.values()}
+    defaults = {f"{part.__name__}.{name}": value for part in parts for name, value in codec._defaults(part).items()}
+    assert {name: value for name, value in defaults.items() if value and value is not MISSING} == {
+        "Details.deletion_policy": "Delete",
+        "Details.replace_policy": "Delete",
+        "DeploymentBody.action": "INIT",
+        "DeploymentBody.status": "COMPLETE",
+    }

@@ -5,6 +5,8 @@ import os
 import random
 import time
 
+import pytest
+
 from heat_like.errors import HeatLikeError
 from tests.servers import seeds_in_turn
 from tests.support import hot
@@ -18,6 +20,12 @@ CHILD = hot("""
         properties: {uses: {get_param: uses}, image: {get_param: image}, fail: {get_param: fail}}
     outputs: {OS::stack_id: {value: {get_resource: thing}}}
 """)
+
+
+@pytest.fixture(autouse=True)
+def half_as_large_trees(seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr("heat_like.engine.resting._MOST_RESOURCES_OF_A_SMALL_TREE", 0)
 
 
 def random_source(dice, may_fail):

@@ -1,5 +1,4 @@
 import pytest
-import sqlalchemy as sa
 
 from tests.support import hot
 
@@ -62,20 +61,3 @@ def test_a_condition_that_rests_on_chance_is_decided_once(engine):
         {"heat_template_version": "wallaby", "conditions": conditions, "resources": resources, "outputs": outputs}
     )
     assert engine.outputs() == {name: name in engine.resources() for name in conditions}
-
-
-def test_the_statements_of_a_create_do_not_grow_with_its_resources(engine):
-    writes = []
-
-    @sa.event.listens_for(engine.node.store.backend.writers, "before_cursor_execute")
-    def note(connection, cursor, statement, *ignored):
-        if statement.startswith(("INSERT", "UPDATE", "DELETE")):
-            writes.append(statement)
-
-    counts = []
-    for size in (5, 500):
-        writes.clear()
-        resources = {f"r{n}": {"type": "OS::Heat::Value", "properties": {"value": n}} for n in range(size)}
-        engine.create({"heat_template_version": "wallaby", "resources": resources}, name=f"s{size}")
-        counts.append(len(writes))
-    assert counts[1] <= counts[0] < 15

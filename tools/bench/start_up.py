@@ -43,10 +43,10 @@ def start_up(heat: Server, folder: Path) -> Table:
     )
     templates, linter = _aws_templates(), _cfn_lint(folder.parent / "cfn-lint")
     add(
-        f"`validate` of {len(templates)} AWS templates",
+        f"`validate` of the {len(templates)} files of the AWS corpus",
         lambda: [COMMAND, "validate", *templates],
         "`cfn-lint`",
-        lambda: [linter, "--non-zero-exit-code", "error", "--", *templates],
+        lambda: [linter, "--non-zero-exit-code", "none", "--", *templates],
         10,
         turns=3,
     )
@@ -54,9 +54,9 @@ def start_up(heat: Server, folder: Path) -> Table:
 
 
 def _aws_templates() -> list[str]:
-    """Those that both accept, so that neither stops early."""
-    lines = (SHARED / "corpora/valid.txt").read_text().splitlines()
-    return [str(SHARED / "corpora" / line) for line in lines if line.startswith("aws-cloudformation-templates/")]
+    """Some have faults, and both commands go on after those."""
+    files = sorted((SHARED / "corpora/aws-cloudformation-templates").rglob("*"))
+    return [str(path) for path in files if path.suffix in (".json", ".yaml", ".yml", ".template")]
 
 
 def _cfn_lint(home: Path) -> str:
@@ -69,6 +69,7 @@ def _cfn_lint(home: Path) -> str:
 def _seconds(command: Sequence[str], variables: dict[str, str]) -> float:
     began = time.perf_counter()
     done = subprocess.run(command, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    if done.returncode:
+    has_only_refused = done.returncode == 1 and ": valid\n" in done.stdout and "Traceback" not in done.stderr
+    if done.returncode and not has_only_refused:
         raise CannotRun(f"{' '.join(command[:4])} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
     return time.perf_counter() - began

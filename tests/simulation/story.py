@@ -8,6 +8,7 @@ from unittest import mock
 
 from heat_like import plugins
 from heat_like.db.reader import Reader
+from heat_like.db.writer import Writer
 from heat_like.errors import HeatLikeError
 from heat_like.records import ENGINE, WORKER
 from heat_like.rpc.client import Client
@@ -82,6 +83,7 @@ class Story:
 
     def tell(self):
         """Gives what went wrong."""
+        unfenced = (Reader, Writer) if self._without == "fencing" else ()
         world, types = self._world, plugins.RESOURCE_TYPES
         load, Thing.cloud = types.load, self._cloud
         with ExitStack() as patches:
@@ -91,7 +93,7 @@ class Story:
                 mock.patch("heat_like.rpc.node.open_store", lambda *_: WatchedStore(world, self._point)),
                 mock.patch.object(logging.getLogger("heat_like"), "handlers", [_Tracebacks(self.findings)]),
                 mock.patch.object(logging.getLogger("heat_like"), "propagate", False),
-                *([mock.patch.object(Reader, "is_current", lambda *_: True)] if self._without == "fencing" else []),
+                *(mock.patch.object(rows, "is_current", lambda *_: True) for rows in unfenced),
                 *([mock.patch.object(Thing, "find", lambda *_: None)] if self._without == "find" else []),
                 world.as_reality(),
             ):

@@ -93,17 +93,23 @@ class Sqlite(Backend):
     is_server = False
 
     def __init__(self, path: Path) -> None:
-        self.readers = self.writers = self.heart = sa.create_engine(
-            sa.URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
-            pool_size=16,
-            max_overflow=-1,
-            pool_use_lifo=True,
-            hide_parameters=True,
-        )
+        def engine() -> sa.Engine:
+            return sa.create_engine(
+                sa.URL.create("sqlite", database=str(path)),
+                connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
+                pool_size=16,
+                max_overflow=-1,
+                pool_use_lifo=True,
+                hide_parameters=True,
+            )
+
+        # A commit empties the cache of pages of every other connection, so writers keep to their own.
+        self.readers = engine()
+        self.writers = self.heart = engine()
         # SQLite makes a second writer sleep and retry. Threads queue here instead.
         self.turn_to_write = threading.Lock()
 
+        @sa.event.listens_for(self.readers, "connect")
         @sa.event.listens_for(self.writers, "connect")
         def configure(connection: Any, record: Any) -> None:
             for pragma in ("journal_mode=WAL", "synchronous=FULL"):

@@ -7,6 +7,7 @@ import sys
 from typing import Any, ClassVar
 
 import pymysql
+from pymysql.constants import SERVER_STATUS
 
 
 class _Receiver(io.RawIOBase):
@@ -35,6 +36,11 @@ class Connection(pymysql.connections.Connection):  # type: ignore[misc]
         self._write_timeout: float | None = None
         self._rfile.close()
         self._rfile: Any = io.BufferedReader(_Receiver(link), 2**16)
+
+    def rollback(self) -> None:
+        """The last answer has told whether a transaction is open, unless it was an error."""
+        if self.server_status & SERVER_STATUS.SERVER_STATUS_IN_TRANS or self._result is None:
+            super().rollback()
 
     def _create_ssl_ctx(self, options: Any) -> Any:
         """Without TLS options, PyMySQL reads all of the system's CAs for each connection, and checks against none."""

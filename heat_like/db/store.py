@@ -1,8 +1,9 @@
 """Transactions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from typing import TypeVar
 
 import sqlalchemy as sa
 
@@ -13,6 +14,8 @@ from heat_like.db.errors import StoreError, Unstorable
 from heat_like.db.reader import Reader
 from heat_like.db.vault import Vault
 from heat_like.db.writer import Writer
+
+Seen = TypeVar("Seen")
 
 _open_reader: ContextVar[tuple["Store", Reader] | None] = ContextVar("open_reader", default=None)
 _failures: ContextVar[list[StoreError] | None] = ContextVar("failures", default=None)
@@ -38,6 +41,14 @@ class Store:
                 yield rows
             finally:
                 _open_reader.reset(token)
+
+    def glance(self, look: Callable[[Reader], Seen]) -> Seen:
+        """For a look of one statement, which needs no transaction to be consistent."""
+        if not _open_reader.get():
+            with suppress(sa.exc.SQLAlchemyError), self.backend.readers.connect() as connection:
+                return look(Reader(connection, self.backend, self.vault, self._cache))
+        with self.read() as rows:  # it replaces a connection that has died, and explains any other failure
+            return look(rows)
 
     @contextmanager
     def write(self) -> Iterator[Writer]:

@@ -61,6 +61,8 @@ _TABLES: dict[type, sa.Table] = {
     Config: configs,
     Deployment: deployments,
 }
+# A shorter text is sent whether the database has it or not.
+_CHARACTERS_WORTH_ASKING_FOR = 4096
 _key = sa.bindparam("key", type_=NAME)
 _keys = sa.bindparam("keys", expanding=True, type_=DIGEST)
 _INSERT = {kind: sa.insert(table) for kind, table in _TABLES.items()}
@@ -157,7 +159,8 @@ class Writer(Reader):
         if not texts:
             return
         digests = sorted(texts)  # two writers that lock rows in one order cannot wait for each other
-        known = {key for some in batches(digests) for key in self._connection.scalars(_KNOWN_CONTENTS, {"keys": some})}
+        large = [key for key in digests if len(texts[key]) > _CHARACTERS_WORTH_ASKING_FOR]
+        known = {key for some in batches(large) for key in self._connection.scalars(_KNOWN_CONTENTS, {"keys": some})}
         new = [{"digest": key, "body": self._vault.seal(texts[key])} for key in digests if key not in known]
         self._many(self._backend.insert_missing(contents), new)
         self._many(self._backend.insert_missing(content_uses), [{"root_id": root_id, "digest": key} for key in digests])

@@ -12,7 +12,7 @@ from heat_like.db.store import Store, whole_reads
 from heat_like.engine.agenda import Agenda
 from heat_like.engine.bursts import Bursts
 from heat_like.engine.presence import Presence
-from heat_like.engine.run import Run, Superseded
+from heat_like.engine.run import Outset, Run, Superseded
 from heat_like.errors import HeatLikeError
 from heat_like.records import WORKER, Goal, Intent
 from heat_like.settings import Settings
@@ -54,6 +54,8 @@ class Owner:
         # The project of each tree that this process is to attend to.
         self._projects: dict[str, str] = {}
         self._runs: dict[str, Run] = {}
+        # Each new stack, from before its request commits until its first run, which then need not read it back.
+        self.outsets: dict[str, Outset] = {}
         self._rung_at: dict[str, float] = {}
         self._interrupted: set[str] = set()
         self._is_alone = True
@@ -157,10 +159,12 @@ class Owner:
             with self._store.write() as rows:
                 rows.raise_fence(root_id, self.presence.id)
             self._interrupted.remove(root_id)
-        with self._store.read() as rows:
-            if (goal := rows.pending_goal(root_id, self.presence.id)) is None:
-                return None
-            run = Run(goal, self._store, self._settings, self._doorbells.ring, is_alone=self._is_alone)
+        if (outset := self.outsets.pop(root_id, None)) is None:
+            with self._store.read() as rows:
+                if (goal := rows.pending_goal(root_id, self.presence.id)) is None:
+                    return None
+                outset = Outset.read(rows, goal, self._store)
+        run = Run(outset, self._store, self._settings, self._doorbells.ring, is_alone=self._is_alone)
         if self._is_alone:
             self.own_trees.add(root_id)
         self._rung_at[root_id] = float("-inf") if run.has_steps_in_flight else time.monotonic()

@@ -19,6 +19,7 @@ from heat_like.engine.ledger import write_state
 from heat_like.engine.logins import Application, Validation
 from heat_like.engine.messages import Accepted, Context, StackOptions
 from heat_like.engine.preview import preview
+from heat_like.engine.run import Outset
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.snapshots import find_snapshot
 from heat_like.engine.transfer import read_export
@@ -215,10 +216,16 @@ class Requests:
             write_state(rows, stack, goal.action, IN_PROGRESS)
             rows.insert([stack])
             rows.insert([goal])
+            outsets[stack.id] = Outset.of_new(stack, goal, self._store)
             return self._goals.accepted(rows, stack, goal, None)
 
-        with logins.delegation() as store_logins:
-            return self._goals.commit(context, change)
+        outsets = self._goals.owner.outsets
+        try:
+            with logins.delegation() as store_logins:
+                return self._goals.commit(context, change)
+        except BaseException:
+            outsets.pop(stack.id, None)
+            raise
 
     def _change(
         self,

@@ -7,8 +7,11 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from heat_like import metrics
+from heat_like.db.reader import Reader
 from heat_like.db.store import Store
 from heat_like.db.writer import Writer
 from heat_like.engine import doubts
@@ -45,6 +48,8 @@ from heat_like.records import (
     Export,
     Goal,
     Intent,
+    Pause,
+    Stack,
 )
 from heat_like.resources.contract import describe
 from heat_like.settings import Settings
@@ -63,24 +68,42 @@ class Superseded(Exception):
     """The goal or its owner has changed, so what this run has not committed is void."""
 
 
+@dataclass
+class Outset:
+    """The rows that a run starts from. `tables_in_use` is as `Reader.tables_in_use` gives it."""
+
+    goal: Goal
+    ledger: Ledger
+    tables_in_use: set[str]
+    intents: list[Intent] = field(default_factory=list)
+    pauses: list[Pause] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, rows: Reader, goal: Goal, store: Store) -> Self:
+        ledger, in_use = Ledger.read(rows, goal.root_id, store.vault.digest), rows.tables_in_use(goal.root_id)
+        intents = rows.intents(goal.root_id) if "intents" in in_use else []
+        return cls(goal, ledger, in_use, intents, rows.pauses(goal.root_id) if "pauses" in in_use else [])
+
+    @classmethod
+    def of_new(cls, root: Stack, goal: Goal, store: Store) -> Self:
+        """What `read` would give after the request that makes this stack."""
+        in_use = {"imports"} if imported_names(root.definition) else set()
+        return cls(replace(goal), Ledger(replace(root), store.vault.digest), in_use)
+
+
 class Run:
     def __init__(
-        self, goal: Goal, store: Store, settings: Settings, ring: Callable[[list[Intent]], None], *, is_alone: bool
+        self, outset: Outset, store: Store, settings: Settings, ring: Callable[[list[Intent]], None], *, is_alone: bool
     ) -> None:
-        """Call this in the transaction that has read `goal`."""
-        self._store, self._ring, self.goal, root_id = store, ring, goal, goal.root_id
-        with store.read() as rows:
-            self._ledger = Ledger.read(rows, root_id, store.vault.digest)
-            self._tables_in_use = in_use = rows.tables_in_use(root_id)
-            intents = rows.intents(root_id) if "intents" in in_use else []
-            pauses = rows.pauses(root_id) if "pauses" in in_use else []
+        self._store, self._ring, self.goal = store, ring, outset.goal
+        self._ledger, self._tables_in_use, intents = outset.ledger, outset.tables_in_use, outset.intents
         # The first tick need not look again, unless there is something to find.
-        self._is_fresh = in_use.isdisjoint(("intents", "inbox"))
+        self._is_fresh = self._tables_in_use.isdisjoint(("intents", "inbox"))
         self._runtime = Runtime(self._ledger, store, settings)
         self.project = self._ledger.root.project
         self._admission = Admission(self._ledger.root, settings.service, intents, is_alone=is_alone)
         self._effects = Effects(self._ledger, self._runtime, intents, self._admission)
-        self._pauses = Pauses(self._ledger, self.goal.number, pauses)
+        self._pauses = Pauses(self._ledger, self.goal.number, outset.pauses)
         self._operation = Operation(self.goal, self._ledger, self._effects, self._runtime, self._pauses)
         self._inbox, self._conclusion = Inbox(self._operation), Conclusion(self._operation)
         self._walk = Walk(self._operate())

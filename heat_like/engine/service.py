@@ -91,10 +91,12 @@ class Service:
         return self._change(self._for_stack(context, stack), self._control.carry_on, stack)
 
     def list_stacks(self, context: Context, query: messages.StackQuery) -> list[messages.StackSummary]:
-        if len(ids := query.get("filters", {}).get("id", [])) == 1:
+        if len(ids := query.get("filters", {}).get("id", [])) > 1:
+            with self._store.read() as rows:
+                return queries.list_stacks(rows, context["project"], query)
+        if ids:
             self._owner.bursts.await_end(ids[0])
-        with self._store.read() as rows:
-            return queries.list_stacks(rows, context["project"], query)
+        return self._store.glance(lambda rows: queries.list_stacks(rows, context["project"], query))
 
     def count_stacks(self, context: Context, query: messages.StackQuery) -> int:
         with self._store.read() as rows:

@@ -8,6 +8,7 @@ import contextlib
 import json
 import logging
 import re
+import select
 import socket
 import ssl
 import tempfile
@@ -29,6 +30,7 @@ LOG = logging.getLogger(__name__)
 
 _CONNECTIONS_AT_ONCE, _REQUESTS_AT_ONCE, _BACKLOG = 512, 16, 256
 _LARGEST_HEADERS, _LARGEST_BODY_IN_MEMORY, _BLOCK = 64 * 1024, 256 * 1024, 64 * 1024
+_MILLISECONDS_TO_STAY = 20
 _CHUNK_HEADER = re.compile(rb"([0-9A-Fa-f]{1,15})[ \t]*(;[^\r\n]*)?\r\n")
 
 
@@ -119,6 +121,11 @@ class _Connection(server.HTTPConnection):
             self.socket.do_handshake()
         return bool(super().communicate())  # type: ignore[no-untyped-call]
 
+    def asks_again(self) -> bool:
+        """Waits a moment: handing a connection to the selector's thread and back costs more than most requests."""
+        (watch := select.poll()).register(self.socket, select.POLLIN)
+        return bool(self.rfile.has_data() or watch.poll(_MILLISECONDS_TO_STAY))
+
 
 class _Tls:
     """What cheroot needs of an adapter. The handshake is left to the connection's thread."""
@@ -195,7 +202,9 @@ class Server(wsgi.Server):
         stays_open = False
         try:
             with contextlib.suppress(OSError):  # a failed handshake, or a client that has gone
-                stays_open = connection.communicate()
+                while connection.communicate():
+                    if stays_open := not (self.ready and connection.asks_again()):
+                        break
         finally:
             self._busy.discard(connection)
             if stays_open:

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 LOG = logging.getLogger(__name__)
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# The older generations are both collected rarely: what a large run has made would be walked again in each.
+_COLLECTION_THRESHOLDS = (50_000, 100, 1)
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_TO_EXIT = 2.0
 _NOTIFICATIONS = "oslo_messaging_notifications"
@@ -41,7 +42,7 @@ class Daemon(ExitStack):
         self._conf = open_config(arguments.config_file, logs.register_options)
         self._read_gauges: Callable[[], Iterable[metrics.Reading]] = list
         # Templates are large trees without cycles, which the collector's default pace would walk again and again.
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.set_threshold(*_COLLECTION_THRESHOLDS)
 
     def open_transport(self) -> Transport:
         if not (url := self.settings.service.transport_url):

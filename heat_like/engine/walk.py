@@ -15,6 +15,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 Task: TypeAlias = "Generator[Graph | Entry | str, Any, None]"
 
+_CROWD = 500
+
 
 class StepFailure(Exception):
     """A step has failed. `reason` leads with the innermost cause."""
@@ -154,12 +156,18 @@ class Walk:
         self._release(group, freed)
 
     def _release(self, group: _Group, names: list[str]) -> None:
+        ready: list[tuple[_Running, Any]] = []
         for name in () if self.failure else names:
             del group.unmet[name]
             group.active += 1
-            self._ready.append((_Running(group.graph.start(name), name, group), None))
+            ready.append((_Running(group.graph.start(name), name, group), None))
         if not group.active:
             failure = group.failure
             if group.unmet and not failure:
                 failure = self.failure or StepFailure(f"these steps wait for one another: {', '.join(group.unmet)}")
-            self._ready.append((group.parent, failure))
+            ready.append((group.parent, failure))
+        # In a crowd, what has begun goes on first, so that its rows are written once and its memory is free sooner.
+        if len(self._ready) > _CROWD:
+            self._ready.extendleft(reversed(ready))
+        else:
+            self._ready += ready

@@ -247,7 +247,7 @@ def test_links_lead_through_a_proxy_only_if_there_is_one(engine, trusted, header
 def test_the_health_check_fails_with_the_store(engine, monkeypatch):
     api = api_with(engine.transport, basic_config("demo"))
     assert api.get("/healthcheck").json == {"status": "ok"}
-    monkeypatch.setattr(type(engine.node.store), "read", lambda store: 1 / 0)
+    monkeypatch.setattr(type(engine.node.store.backend.readers), "connect", lambda pool: 1 / 0)
     assert (api.get("/healthcheck").status_code, api.head("/healthcheck").status_code) == (503, 503)
 
 

@@ -99,7 +99,8 @@ def test_an_operation_takes_a_few_statements_whatever_its_size_and_parses_each_t
 
     small, large = costs(3), costs(60)
     assert [parses for _, parses in large] == ([2, 2, 0] if shape in (nested, group) else [1, 1, 0])
-    assert all(many <= few <= 36 for (few, _), (many, _) in zip(small, large, strict=True)), (small, large)
+    # One more asks whether a long template is stored already.
+    assert all(many <= few + 1 <= 30 for (few, _), (many, _) in zip(small, large, strict=True)), (small, large)
 
 
 def test_steps_with_effects_share_their_messages_and_commits(engine, counting, monkeypatch):
@@ -195,3 +196,13 @@ def test_a_poll_waits_neither_for_a_cloud_nor_for_long_work(engine, cloud, monke
     engine.start(**wide(1), name="busy")
     assert engine.show()["stack_status"] == "CREATE_IN_PROGRESS"
     may_go_on.set()
+
+
+@pytest.mark.databases("sqlite")
+def test_a_crowd_of_nested_stacks_writes_each_row_once(engine, counting, monkeypatch):
+    monkeypatch.setattr("heat_like.engine.walk._CROWD", 2)
+    monkeypatch.setattr("heat_like.engine.run._STEPS_PER_COMMIT", 60)
+    with counting() as cost:
+        engine.start(**nested(100))
+    assert engine.show()["stack_status"] == "CREATE_COMPLETE"
+    assert 101 < cost["stacks"] < 120

@@ -1,4 +1,4 @@
-"""Measures all figures of docs/performance.md but xOpera's, and prints its tables. It takes about 40 minutes.
+"""Measures all figures of docs/performance.md but xOpera's, and prints its tables. It takes about half an hour.
 
 Needs Linux, the `test` extra, the conformance suites ($HEAT_LIKE_SHARED), and MariaDB and RabbitMQ on loopback. The
 exit status is 1 if a figure misses its goal, and 2 if the run could not be carried out.

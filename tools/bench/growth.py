@@ -1,5 +1,6 @@
 """How `heat-like serve` bears large stacks. Each size gets a new server."""
 
+import statistics
 import time
 from functools import partial
 from pathlib import Path
@@ -17,23 +18,24 @@ _SIZES = {
     "effects": (1000, 10_000),
 }
 _OPERATIONS = ("create", "no-op update", "update one", "delete")
-_COLUMNS = (*_OPERATIONS, "peak MiB")
 _WAITERS, _WAIT_SECONDS, _MOST_SECONDS = 5000, 5, 15
 
 
 def growth(folder: Path, rounds: int) -> Table:
-    """The least of several rounds counts: a machine's own swings are larger than what is to be shown."""
-    table = Table("Growth", ("Shape", "Resources", *(f"{name} (growth)" for name in _COLUMNS)))
+    """Medians of rounds that go up the sizes and down again, since a machine's own speed swings more than this."""
+    table = Table("Growth", ("Shape", "Resources", *(name.capitalize() for name in _OPERATIONS), "Peak MiB"))
     for shape, sizes in _SIZES.items():
-        runs = [[_lifecycle(folder, shape, size) for size in sizes] for _ in range(rounds)]
+        runs: dict[int, list[list[float]]] = {size: [] for size in sizes}
+        for size in (*sizes, *sizes[-2::-1]) * rounds:
+            runs[size].append(_lifecycle(folder, shape, size))
         before: list[float] = []
-        for size, results in zip(sizes, zip(*runs, strict=True), strict=True):
-            least = [min(column) for column in zip(*results, strict=True)]
-            ratios = [
-                Figure(now / then, at_most=_MOST_GROWTH, of=now) for now, then in zip(least, before, strict=False)
+        for size in sizes:
+            medians = [statistics.median(column) for column in zip(*runs[size], strict=True)]
+            grown = [
+                Figure(now / then, at_most=_MOST_GROWTH, of=now) for now, then in zip(medians, before, strict=False)
             ]
-            table.rows.append((f"`{shape}`", f"{size:,}", *(ratios or least)))
-            before = least
+            table.rows.append((f"`{shape}`", f"{size:,}", *(grown or medians)))
+            before = medians
     return table
 
 

@@ -61,8 +61,6 @@ _TABLES: dict[type, sa.Table] = {
     Config: configs,
     Deployment: deployments,
 }
-# A shorter text is sent whether the database has it or not.
-_CHARACTERS_WORTH_ASKING_FOR = 4096
 _key = sa.bindparam("key", type_=NAME)
 _keys = sa.bindparam("keys", expanding=True, type_=DIGEST)
 _INSERT = {kind: sa.insert(table) for kind, table in _TABLES.items()}
@@ -159,8 +157,7 @@ class Writer(Reader):
         if not texts:
             return
         digests = sorted(texts)  # two writers that lock rows in one order cannot wait for each other
-        large = [key for key in digests if len(texts[key]) > _CHARACTERS_WORTH_ASKING_FOR]
-        known = {key for some in batches(large) for key in self._connection.scalars(_KNOWN_CONTENTS, {"keys": some})}
+        known = {key for some in batches(digests) for key in self._connection.scalars(_KNOWN_CONTENTS, {"keys": some})}
         new = [{"digest": key, "body": self._vault.seal(texts[key])} for key in digests if key not in known]
         self._many(self._backend.insert_missing(contents), new)
         self._many(self._backend.insert_missing(content_uses), [{"root_id": root_id, "digest": key} for key in digests])
@@ -190,11 +187,8 @@ class Writer(Reader):
         kind, rows = type(records[0]), [to_row(record, self._vault) for record in records]
         self._found_stacks.clear()
         # Only the holder of a tree's lock deletes these, so each is still there.
-        if (
-            len(rows) > 1
-            and kind in (Stack, Copy)
-            and (overwrite := self._backend.overwrite(_TABLES[kind])) is not None
-        ):
+        overwrite = self._backend.overwrite(_TABLES[kind]) if len(rows) > 1 and kind in (Stack, Copy) else None
+        if overwrite is not None:
             self._many(overwrite, rows)
             return
         for row in rows:

@@ -11,8 +11,9 @@ from heat_like.db.reader import Reader
 from heat_like.db.store import Store, whole_reads
 from heat_like.engine.agenda import Agenda
 from heat_like.engine.bursts import Bursts
+from heat_like.engine.outset import Outset
 from heat_like.engine.presence import Presence
-from heat_like.engine.run import Outset, Run, Superseded
+from heat_like.engine.run import Run, Superseded
 from heat_like.errors import HeatLikeError
 from heat_like.records import WORKER, Goal, Intent
 from heat_like.settings import Settings

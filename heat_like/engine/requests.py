@@ -18,8 +18,8 @@ from heat_like.engine.goals import Answer, Goals, find_root
 from heat_like.engine.ledger import write_state
 from heat_like.engine.logins import Application, Validation
 from heat_like.engine.messages import Accepted, Context, StackOptions
+from heat_like.engine.outset import Outset
 from heat_like.engine.preview import preview
-from heat_like.engine.run import Outset
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.snapshots import find_snapshot
 from heat_like.engine.transfer import read_export

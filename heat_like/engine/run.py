@@ -7,11 +7,8 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from typing import Self
 
 from heat_like import metrics
-from heat_like.db.reader import Reader
 from heat_like.db.store import Store
 from heat_like.db.writer import Writer
 from heat_like.engine import doubts
@@ -24,8 +21,8 @@ from heat_like.engine.converge import Converger
 from heat_like.engine.effects import Effects
 from heat_like.engine.exports import evaluate_exports
 from heat_like.engine.inbox import Inbox
-from heat_like.engine.ledger import Ledger
 from heat_like.engine.operation import Operation, is_transient
+from heat_like.engine.outset import Outset
 from heat_like.engine.pauses import Pauses
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.scale import Scaler
@@ -48,8 +45,6 @@ from heat_like.records import (
     Export,
     Goal,
     Intent,
-    Pause,
-    Stack,
 )
 from heat_like.resources.contract import describe
 from heat_like.settings import Settings
@@ -66,29 +61,6 @@ _LOOK_AROUND = 0.5
 
 class Superseded(Exception):
     """The goal or its owner has changed, so what this run has not committed is void."""
-
-
-@dataclass
-class Outset:
-    """The rows that a run starts from. `tables_in_use` is as `Reader.tables_in_use` gives it."""
-
-    goal: Goal
-    ledger: Ledger
-    tables_in_use: set[str]
-    intents: list[Intent] = field(default_factory=list)
-    pauses: list[Pause] = field(default_factory=list)
-
-    @classmethod
-    def read(cls, rows: Reader, goal: Goal, store: Store) -> Self:
-        ledger, in_use = Ledger.read(rows, goal.root_id, store.vault.digest), rows.tables_in_use(goal.root_id)
-        intents = rows.intents(goal.root_id) if "intents" in in_use else []
-        return cls(goal, ledger, in_use, intents, rows.pauses(goal.root_id) if "pauses" in in_use else [])
-
-    @classmethod
-    def of_new(cls, root: Stack, goal: Goal, store: Store) -> Self:
-        """What `read` would give after the request that makes this stack."""
-        in_use = {"imports"} if imported_names(root.definition) else set()
-        return cls(replace(goal), Ledger(replace(root), store.vault.digest), in_use)
 
 
 class Run:

@@ -99,8 +99,7 @@ def test_an_operation_takes_a_few_statements_whatever_its_size_and_parses_each_t
 
     small, large = costs(3), costs(60)
     assert [parses for _, parses in large] == ([2, 2, 0] if shape in (nested, group) else [1, 1, 0])
-    # One more asks whether a long template is stored already.
-    assert all(many <= few + 1 <= 30 for (few, _), (many, _) in zip(small, large, strict=True)), (small, large)
+    assert all(many <= few <= 30 for (few, _), (many, _) in zip(small, large, strict=True)), (small, large)
 
 
 def test_steps_with_effects_share_their_messages_and_commits(engine, counting, monkeypatch):

@@ -183,6 +183,8 @@ def _check_read(read: GetAttribute, checked: dict[str, _Checked], report: Report
     path, target = read.known_path, checked.get(read.target or "")
     if target is None or not path or not isinstance(path[0], str):
         return
+    if path[0] in target.type.attributes and not isinstance(target.type, NestedType):
+        return
     name: str | None = path[0]
     readers = [target]
     if isinstance(target.type, GroupType):

@@ -11,7 +11,7 @@ from heat_like.secrecy import Secrecy, within
 from heat_like.template.blueprint import ResourceBlueprint
 from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown, resolve
 from heat_like.template.function import BadValue
-from heat_like.template.nodes import NULL, MapNode, Node
+from heat_like.template.nodes import NULL, Literal, MapNode, Node
 from heat_like.template.problems import Problem, TemplateError, type_name
 from heat_like.template.source import Where
 
@@ -81,6 +81,8 @@ def _evaluate_map(
 ) -> tuple[Any, Secrecy]:
     if node is NULL:
         return {}, False
+    if type(node) is Literal and type(node.value) is dict:
+        return node.value, node.secrecy
     if isinstance(node, MapNode):  # one entry's fault must not hide another's
         values = {}
         secrecy: dict[str, Secrecy] = {}

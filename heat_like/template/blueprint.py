@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -90,7 +90,7 @@ def _build_blueprint(scope: Scope, report: Report) -> Blueprint:
     _check_assertions(scope, report)
     resources = {}
     for name, definition in definitions.resources.items():
-        verdict = _has_resource(scope, name, report)
+        verdict = definition.condition is None or _has_resource(scope, name, report)
         if verdict is not False:
             scope.budget.add_resource()
             resources[name] = _fold_resource(definition, bool(verdict), scope, report)
@@ -165,9 +165,12 @@ def _data_in(tree: Node) -> list[Any]:
 
 def _fold_resource(definition: ResourceDefinition, is_certain: bool, scope: Scope, report: Report) -> ResourceBlueprint:
     keys = scope.template.resource_keys
-    written = (definition.properties, definition.metadata, definition.update_policy)
-    trees = [tree if tree is NULL else _fold(tree, scope, definition.where) for tree in written]
-    resource = ResourceBlueprint(definition, trees[0], trees[1], trees[2], is_certain=is_certain)
+    resource = ResourceBlueprint(definition, _fold(definition.properties, scope, definition.where))
+    resource.is_certain, trees = is_certain, [resource.properties]
+    if not (definition.metadata is definition.update_policy is NULL):
+        resource.metadata = _fold(definition.metadata, scope, definition.where)
+        resource.update_policy = _fold(definition.update_policy, scope, definition.where)
+        trees += [resource.metadata, resource.update_policy]
     for index, name in enumerate(definition.depends_on):
         if name not in scope.definitions.resources and scope.has_resource(name) is False:
             where = definition.where.at(keys.depends_on, index)
@@ -231,14 +234,18 @@ def _fold_policies(resource: ResourceBlueprint, scope: Scope, report: Report) ->
         report.error(Problem("an external resource cannot depend on others", definition.where.at(keys.depends_on)))
 
 
-def _parts(trees: list[Node], is_certain: bool) -> Iterator[tuple[Node, bool]]:
+def _parts(trees: list[Node], is_certain: bool) -> list[tuple[Node, bool]]:
     """Every node that is not data, and whether it is sure to be evaluated."""
-    pending = [(tree, is_certain) for tree in reversed(trees) if type(tree) is not Literal]
-    while pending:
-        node, is_reached = pending.pop()
-        yield node, is_reached
-        is_reached = is_reached and not isinstance(node, Undecided)
-        pending += reversed([(child, is_reached) for child in node.children() if type(child) is not Literal])
+    found: list[tuple[Node, bool]] = []
+    _add_parts(trees, is_certain, found)
+    return found
+
+
+def _add_parts(nodes: Iterable[Node], is_reached: bool, found: list[tuple[Node, bool]]) -> None:
+    for node in nodes:
+        if type(node) is not Literal:
+            found.append((node, is_reached))
+            _add_parts(node.children(), is_reached and not isinstance(node, Undecided), found)
 
 
 def _bad_target(reference: Reference, is_certain: bool, scope: Scope, report: Report, kind: str) -> Problem | None:

@@ -28,7 +28,7 @@ class Reference(Function):
 
     def fold(self, scope: Scope) -> Node:
         scope.budget.add_reference()
-        return super().fold(scope)
+        return self if type(self.arguments) is Literal else super().fold(scope)
 
     def existing(self, name: Any, scope: Scope) -> str:
         scope.budget.add_reference()

@@ -27,6 +27,16 @@ def text_size(text: str) -> int:
     return sum(text_size(text[start : start + _CHUNK]) for start in range(0, len(text), _CHUNK))
 
 
+def _size_if_flat(entries: dict[Any, Any]) -> int:
+    """Most properties are a few short texts. For anything else, this gives _LARGE or more."""
+    size = ITEM * len(entries)
+    for key, item in entries.items():
+        if size >= _LARGE or type(key) is not str or type(item) is not str or len(key) + len(item) >= _LARGE:
+            return _LARGE
+        size += len(encode_basestring_ascii(key)) + len(encode_basestring_ascii(item))
+    return size
+
+
 class Sizer:
     """Measures values that never change. It holds on to the large ones; `held` is their size, with each part once."""
 
@@ -50,6 +60,8 @@ class Sizer:
             return len(encode_basestring_ascii(value)) - 2
         if type(value) in _SMALL_SCALARS:
             return 0
+        if type(value) is dict and (size := _size_if_flat(value)) < _LARGE:
+            return size
         self._walked = 0
         size = self._measure(value, self._deepest)[0]
         if size >= _LARGE:

@@ -5,6 +5,7 @@ exit status is 1 if a figure misses its goal, and 2 if the run could not be carr
 """
 
 import argparse
+import signal
 import subprocess
 import sys
 import tempfile
@@ -29,6 +30,7 @@ def main() -> int:
     arguments, misses = parser.parse_args(), 0
     if not (servers.SHARED / "bench").is_dir():
         parser.error(f"the conformance suites are not in {servers.SHARED}: set HEAT_LIKE_SHARED")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     try:
         with tempfile.TemporaryDirectory(prefix="heat-like-bench-") as folder:
             for table in _measure(arguments, Path(folder)):

@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 
 LOG = logging.getLogger(__name__)
 
-# The older generations are both collected rarely: what a large run has made would be walked again in each.
-_COLLECTION_THRESHOLDS = (50_000, 100, 1)
+# Old objects are collected once the process is idle, as a rule: all that a large run has made would be walked again.
+_COLLECTION_THRESHOLDS, _YOUNG_COLLECTIONS_FOR_A_FULL_ONE = (50_000, 1000, 1), 100
+_SECONDS_TO_BE_IDLE, _SHARE_OF_WORK_WHEN_IDLE = 2.0, 0.1
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_TO_EXIT = 2.0
 _NOTIFICATIONS = "oslo_messaging_notifications"
@@ -80,6 +81,7 @@ class Daemon(ExitStack):
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda received, _: endings.append(received))  # a handler may take no lock
         threading.Thread(target=begin, name="start", daemon=True).start()
+        threading.Thread(target=_collect_when_idle, name="collector", daemon=True).start()
         while not endings:
             time.sleep(_SECONDS_BETWEEN_LOOKS)
         if isinstance(endings[0], Exception):
@@ -99,3 +101,12 @@ class Daemon(ExitStack):
                 metrics.expose(host, port, self._read_gauges)
             except (OSError, UnicodeError) as error:
                 raise HeatLikeError(f"cannot listen on {host}:{port} for metrics: {error}") from None
+
+
+def _collect_when_idle() -> None:
+    while True:
+        worked = time.process_time()
+        time.sleep(_SECONDS_TO_BE_IDLE)
+        is_idle = time.process_time() - worked < _SHARE_OF_WORK_WHEN_IDLE * _SECONDS_TO_BE_IDLE
+        if is_idle and gc.get_count()[1] >= _YOUNG_COLLECTIONS_FOR_A_FULL_ONE:
+            gc.collect()

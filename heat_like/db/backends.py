@@ -27,6 +27,7 @@ _CONNECT_SECONDS = 5
 # A transaction that is silent for so long has lost its client, and the server is to drop its locks.
 _IDLE_SECONDS = 120
 _RECYCLE_SECONDS = 1800
+_CACHED_KIBIBYTES = 8192
 # A query keeps its connection while it fetches an attribute from a cloud.
 _READERS_PER_WRITER = 4
 _ROOM_FOR_A_STATEMENT = 2**16
@@ -112,7 +113,7 @@ class Sqlite(Backend):
         @sa.event.listens_for(self.readers, "connect")
         @sa.event.listens_for(self.writers, "connect")
         def configure(connection: Any, record: Any) -> None:
-            for pragma in ("journal_mode=WAL", "synchronous=FULL"):
+            for pragma in ("journal_mode=WAL", "synchronous=FULL", f"cache_size=-{_CACHED_KIBIBYTES}"):
                 connection.execute(f"PRAGMA {pragma}")
 
     @property

@@ -4,10 +4,15 @@ import io
 import socket
 import struct
 import sys
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import pymysql
 from pymysql.constants import SERVER_STATUS
+from pymysql.protocol import FieldDescriptorPacket, MysqlPacket
+
+# Every answer describes its columns anew, which takes longer to read than a row does.
+_described_column = lru_cache(1024)(FieldDescriptorPacket)
 
 
 class _Receiver(io.RawIOBase):
@@ -41,6 +46,9 @@ class Connection(pymysql.connections.Connection):  # type: ignore[misc]
         """The last answer has told whether a transaction is open, unless it was an error."""
         if self.server_status & SERVER_STATUS.SERVER_STATUS_IN_TRANS or self._result is None:
             super().rollback()
+
+    def _read_packet(self, packet_type: Any = MysqlPacket) -> Any:
+        return super()._read_packet(_described_column if packet_type is FieldDescriptorPacket else packet_type)
 
     def _create_ssl_ctx(self, options: Any) -> Any:
         """Without TLS options, PyMySQL reads all of the system's CAs for each connection, and checks against none."""

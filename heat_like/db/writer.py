@@ -71,7 +71,8 @@ _DELETE = {
 }
 _INSERT_EVENTS = sa.insert(events)
 _KNOWN_CONTENTS = sa.select(contents.c.digest).where(contents.c.digest.in_(_keys))
-_LOCK_TREE = sa.select(goals.c.number, goals.c.fence).where(goals.c.root_id == _key).with_for_update()
+_LOCK_GOAL = sa.select(goals).where(goals.c.root_id == _key).with_for_update()
+_LOCK_VERSION = sa.select(goals.c.number, goals.c.fence).where(goals.c.root_id == _key).with_for_update()
 _DELETE_OF_TREE = {table: sa.delete(table).where(table.c.root_id == _key) for table in (exports, imports, snapshots)}
 _INSERT_RECEIPT = sa.insert(receipts)
 _worker = sa.bindparam("holder", type_=ID)
@@ -100,6 +101,7 @@ class Writer(Reader):
         self.after_commit: list[Callable[[], None]] = []
         self._locked_trees: set[str] = set()
         self._found_stacks: dict[tuple[str, str], Stack] = {}
+        self._found_goals: dict[str, Goal] = {}
 
     def lock_project(self, project: str) -> None:
         """For what its stacks share: names, exports, software configs and deployments."""
@@ -113,7 +115,7 @@ class Writer(Reader):
         if not self._backend.is_server or root_id in self._locked_trees:
             return False
         self._locked_trees.add(root_id)
-        self._connection.execute(_LOCK_TREE, {"key": root_id}).all()
+        self._found_goals |= {goal.root_id: goal for goal in self._records(Goal, _LOCK_GOAL, key=root_id)}
         return True
 
     def stack(self, project: str, name_or_id: str) -> Stack | None:
@@ -134,11 +136,11 @@ class Writer(Reader):
 
     def goal(self, root_id: str) -> Goal:
         self.lock_tree(root_id)
-        return super().goal(root_id)
+        return self._found_goals.pop(root_id, None) or super().goal(root_id)
 
     def is_current(self, goal: Goal) -> bool:
         self._locked_trees.add(goal.root_id)
-        return self._connection.execute(_LOCK_TREE, {"key": goal.root_id}).first() == (goal.number, goal.fence)
+        return self._connection.execute(_LOCK_VERSION, {"key": goal.root_id}).first() == (goal.number, goal.fence)
 
     def doubt(self, token: str) -> Doubt | None:
         found = super().doubt(token)
@@ -149,6 +151,7 @@ class Writer(Reader):
         self._connection.execute(sa.update(doubts).where(later).values(due_at=now))
 
     def raise_fence(self, root_id: str, owner: str) -> None:
+        self._found_goals.clear()
         owned = sa.update(goals).where(goals.c.root_id == root_id, goals.c.owner == owner)
         self._connection.execute(owned.values(fence=goals.c.fence + 1))
 
@@ -186,6 +189,7 @@ class Writer(Reader):
             return
         kind, rows = type(records[0]), [to_row(record, self._vault) for record in records]
         self._found_stacks.clear()
+        self._found_goals.clear()
         # Only the holder of a tree's lock deletes these, so each is still there.
         overwrite = self._backend.overwrite(_TABLES[kind]) if len(rows) > 1 and kind in (Stack, Copy) else None
         if overwrite is not None:

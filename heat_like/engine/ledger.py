@@ -20,6 +20,7 @@ from heat_like.records import (
     DELETE,
     FAILED,
     IN_PROGRESS,
+    INIT,
     UPDATE,
     Copy,
     Event,
@@ -70,6 +71,7 @@ class Ledger(Tree):
         self._digest = digest
         self._digests: dict[str, str] = {}
         self._last_properties: tuple[object, object, str] = (None, None, "")
+        self._unbegun: dict[str, Copy] = {}
         # For each nested stack that an update has entered and not changed so far: what starts its update.
         self.resting: dict[str, Callable[[], None]] = {}
         self._forget_changes()
@@ -84,7 +86,7 @@ class Ledger(Tree):
 
     @property
     def has_changes(self) -> bool:
-        return bool(self._events or self._stacks or self._copies or self._removed)
+        return bool(self._events or self._stacks or self._copies or self._removed or self._unbegun)
 
     def add_content(self, text: str) -> str:
         if text not in self._digests:
@@ -217,10 +219,21 @@ class Ledger(Tree):
             del names[copy.name]
         del self.by_id[copy.id]
         self._copies.pop(copy.id, None)
-        if copy.id not in self._new:
+        if not self._unbegun.pop(copy.id, None) and copy.id not in self._new:
             self._removed.append(copy.id)
 
-    def write(self, rows: Writer) -> None:
+    def write(self, rows: Writer, *, has_more: bool = False) -> None:
+        """With `has_more`, a new resource whose turn has not come waits for a later write, so as to be written once."""
+        if not has_more:
+            self._new.update(self._unbegun)
+            self._copies.update(self._unbegun)
+            self._unbegun.clear()
+        for copy in list(self._copies.values()) if has_more else ():
+            if self._unbegun.pop(copy.id, None):
+                self._new.add(copy.id)
+            is_placeholder = copy.action == INIT and not copy.details.node
+            if copy.id in self._new and is_placeholder and len(self._by_name[copy.stack_id][copy.name]) == 1:
+                self._unbegun[copy.id] = self._copies.pop(copy.id)
         rows.add_contents(self.root.id, self._contents)
         rows.insert([stack for key, stack in self._stacks.items() if key in self._new])
         rows.update([stack for key, stack in self._stacks.items() if key not in self._new])

@@ -228,7 +228,7 @@ class Run:
                 rows.lock_project(self.project)
             if not rows.is_current(self.goal):
                 raise Superseded
-            self._ledger.write(rows)
+            self._ledger.write(rows, has_more=self._walk.has_ready_steps and not (next_goal or self._pauses.open))
             self._runtime.software.write(rows)
             self._inbox.write(rows)
             self._pauses.write(rows, is_last=next_goal is not None)

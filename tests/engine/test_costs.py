@@ -198,6 +198,14 @@ def test_a_poll_waits_neither_for_a_cloud_nor_for_long_work(engine, cloud, monke
 
 
 @pytest.mark.databases("sqlite")
+def test_a_create_that_takes_many_commits_writes_each_row_once(engine, counting, monkeypatch):
+    monkeypatch.setattr("heat_like.engine.run._STEPS_PER_COMMIT", 10)
+    with counting() as cost:
+        engine.start(**chain(100))
+    assert (engine.outputs(), cost["copies"]) == ({"one": "a"}, 100)
+
+
+@pytest.mark.databases("sqlite")
 def test_a_crowd_of_nested_stacks_writes_each_row_once(engine, counting, monkeypatch):
     monkeypatch.setattr("heat_like.engine.walk._CROWD", 2)
     monkeypatch.setattr("heat_like.engine.run._STEPS_PER_COMMIT", 60)

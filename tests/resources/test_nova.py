@@ -228,6 +228,14 @@ def test_a_soft_deleted_server_is_deleted_for_good_and_a_failed_delete_is_told(s
         kind.poll_delete(step)
 
 
+def test_a_delete_lasts_until_nova_no_longer_shows_the_server(scripted):
+    kind, step = load_type(SERVER), Step("it", "it", checked(), physical_id="s")
+    scripted.objects["/servers/s"] = {"server": {"id": "s", "status": "DELETED"}}
+    assert isinstance(kind.poll_delete(step), NotYet)
+    scripted.objects = {"/ports": {"ports": []}}
+    assert not isinstance(kind.poll_delete(step), NotYet)
+
+
 def test_an_adopted_server_claims_the_ports_that_heat_made(scripted):
     exported = {"internal_ports": json.dumps([{"id": "free"}, {"id": "moved"}, {"id": "gone"}])}
     kind, step = load_type(SERVER), Step("it", "it", checked(), physical_id="s", data=exported)

@@ -40,4 +40,5 @@ def advance(api: Api, step: Step, fault_of: Callable[[Object], str | None]) -> P
 def _remains(api: Api, step: Step) -> list[Object]:
     if (physical_id := str(step.physical_id)).startswith(_MARK_PREFIX):
         return list(api.list(SERVERS, tags=physical_id))
-    return [server] if (server := api.get(SERVERS, physical_id)) and server["status"] != "DELETED" else []
+    # One that is DELETED is still listed for a moment, while Nova finishes with it.
+    return [server] if (server := api.get(SERVERS, physical_id)) else []

@@ -13,7 +13,7 @@ from urllib.parse import SplitResult, quote, urljoin, urlsplit
 from heat_like.errors import HeatLikeError
 from heat_like.plan.gathering import cause_of
 from heat_like.settings import Api
-from heat_like.template.document import decode
+from heat_like.template.loading.document import decode
 from heat_like.template.problems import MALFORMED, TemplateError
 
 _CONNECTIONS: dict[str, type[http.client.HTTPConnection]] = {

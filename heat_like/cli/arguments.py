@@ -17,10 +17,12 @@ def build_parser() -> ArgumentParser:
     add_common(parser)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    validate = add_command(commands, "validate", "offline:validate", "check templates, with no database", is_local=True)
+    validate = add_command(
+        commands, "validate", "authoring.validate:validate", "check templates, with no database", is_local=True
+    )
     validate.add_argument("templates", nargs="+", metavar="FILE")
     resolve = add_command(
-        commands, "resolve", "offline:resolve", "print a template after the static pass", is_local=True
+        commands, "resolve", "authoring.validate:resolve", "print a template after the static pass", is_local=True
     )
     resolve.add_argument("template", metavar="FILE")
     resolve.add_argument("-f", "--format", choices=("yaml", "json"), default="yaml", help="the output format")
@@ -69,7 +71,7 @@ def _add_tosca(tosca: Any) -> None:
 
 class _Completion(argparse.Action):
     def __call__(self, parser: ArgumentParser, namespace: Any, shell: Any, option_string: Any = None) -> None:
-        from heat_like.cli.tosca.completion import completion_script
+        from heat_like.cli.completion import completion_script
 
         try:
             print(completion_script(build_parser(), shell))

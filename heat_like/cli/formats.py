@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 
 from heat_like.cli.terminal import printable
-from heat_like.template.dumping import PlainDumper, dump
+from heat_like.template.loading.dumping import PlainDumper, dump
 
 _LOGS, _LINES_OF_A_LOG = ("deploy_stdout", "deploy_stderr"), 10
 

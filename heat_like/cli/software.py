@@ -7,16 +7,16 @@ from contextlib import suppress
 from typing import Any
 
 from heat_like.cli import formats
-from heat_like.cli.data_files import read_map
-from heat_like.cli.gather import read_given
 from heat_like.cli.main import FAILURE
 from heat_like.cli.session import connect
 from heat_like.cli.terminal import report_error, tell
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.rpc.client import messages
 from heat_like.settings import Limits
+from heat_like.sources.data_files import read_map
+from heat_like.sources.gather import read_given
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, Report, type_name
-from heat_like.template.source import Where
 
 _DEPLOYMENT_FIELDS = (
     "id",

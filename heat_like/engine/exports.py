@@ -1,7 +1,7 @@
 """Outputs that a stack offers to the other stacks of its project."""
 
-from heat_like.engine.operation import Operation
-from heat_like.engine.walk import StepFailure
+from heat_like.engine.runs.operation import Operation
+from heat_like.engine.runs.walk import StepFailure
 from heat_like.records import Export
 from heat_like.template.blueprint import fold_output
 from heat_like.template.evaluation import resolve

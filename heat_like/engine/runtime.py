@@ -8,8 +8,8 @@ from typing import Any
 
 from heat_like.db.store import Store
 from heat_like.engine.facilities import CopyFacilities
-from heat_like.engine.ledger import unique_name
 from heat_like.engine.logins import StoredLogins, completed
+from heat_like.engine.runs.ledger import unique_name
 from heat_like.engine.software import Software
 from heat_like.engine.stored_inputs import (
     bindings_of,

@@ -9,26 +9,30 @@ from typing import Any, Concatenate, ParamSpec
 from heat_like.db.reader import Reader
 from heat_like.db.store import Store, whole_reads
 from heat_like.db.writer import Writer
-from heat_like.engine import catalog, events, messages, queries, resource_queries, snapshots
-from heat_like.engine.control import Control
-from heat_like.engine.drift import find_drift
-from heat_like.engine.goals import Answer, Goals
+from heat_like.engine import messages
 from heat_like.engine.lookup import bearer_id, find_bearer, find_copy, find_stack, tree_around
 from heat_like.engine.messages import Accepted, Context, StackOptions
-from heat_like.engine.owner import Owner
-from heat_like.engine.requests import Requests
+from heat_like.engine.queries import catalog, events
+from heat_like.engine.queries import resources as resource_queries
+from heat_like.engine.queries import stacks as queries
+from heat_like.engine.queries.drift import find_drift
+from heat_like.engine.queries.views import service_entry, stack_summary
+from heat_like.engine.requests import snapshots
+from heat_like.engine.requests.changes import Requests
+from heat_like.engine.requests.control import Control
+from heat_like.engine.requests.goals import Answer, Goals
+from heat_like.engine.requests.signals import Signals
+from heat_like.engine.requests.software import SoftwareRequests
+from heat_like.engine.runs.owner import Owner
 from heat_like.engine.runtime import Runtime
-from heat_like.engine.signals import Signals
-from heat_like.engine.software_requests import SoftwareRequests
 from heat_like.engine.stored_inputs import rules_of
 from heat_like.engine.topology.requests import TopologyRequests
 from heat_like.engine.transfer import Exporter
-from heat_like.engine.views import service_entry, stack_summary
 from heat_like.plan.inputs import StackSource
 from heat_like.records import ENGINE, Stack
 from heat_like.resources.facilities import TO_READ_METADATA, TO_SIGNAL
 from heat_like.settings import Settings
-from heat_like.template.budget import Budget
+from heat_like.template.limits.budget import Budget
 from heat_like.template.tosca.specs import Task
 
 Arguments = ParamSpec("Arguments")

@@ -14,7 +14,7 @@ from heat_like.template.cfn.aws_functions import IMPORT_PIN
 from heat_like.template.cloud import Cloud
 from heat_like.template.environment import Environment
 from heat_like.template.excerpts import write_excerpts
-from heat_like.template.files import Files
+from heat_like.template.loading.files import Files
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
 from heat_like.template.template import Template, load_template
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any, cast
 
-from heat_like.engine.queries import show_template
+from heat_like.engine.queries.stacks import show_template
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.topology.progress import exported
 from heat_like.errors import HeatLikeError

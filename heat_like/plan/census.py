@@ -3,8 +3,8 @@
 import contextlib
 
 from heat_like.plan.stacks import Site
-from heat_like.template import files
 from heat_like.template.function import BadValue
+from heat_like.template.loading import files
 from heat_like.template.problems import TemplateError
 from heat_like.template.registry import Registry
 from heat_like.template.template import Template

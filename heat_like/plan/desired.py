@@ -11,9 +11,9 @@ from heat_like.secrecy import Secrecy, within
 from heat_like.template.blueprint import ResourceBlueprint
 from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown, resolve
 from heat_like.template.function import BadValue
+from heat_like.template.loading.source import Where
 from heat_like.template.nodes import NULL, Literal, MapNode, Node
 from heat_like.template.problems import Problem, TemplateError, type_name
-from heat_like.template.source import Where
 
 
 @dataclass(slots=True)

@@ -6,12 +6,12 @@ from typing import Any
 
 from heat_like.errors import HeatLikeError
 from heat_like.settings import Limits
-from heat_like.template import files as file_names
-from heat_like.template.document import load_map
 from heat_like.template.environment import registry_base
 from heat_like.template.function import BadValue
+from heat_like.template.loading import files as file_names
+from heat_like.template.loading.document import load_map
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, Report, TemplateError
-from heat_like.template.source import Where
 from heat_like.template.template import Template, load_template
 
 _MOST_FILES = 10_000

@@ -13,8 +13,8 @@ from heat_like.template.cloud import AMAZON, Cloud
 from heat_like.template.constraints import Custom, cloud_constraint
 from heat_like.template.evaluation import UNKNOWN, holds_unknown
 from heat_like.template.function import BadValue
+from heat_like.template.loading.source import Path
 from heat_like.template.problems import Problem, Report
-from heat_like.template.source import Path
 
 
 class Lookups:

@@ -12,17 +12,17 @@ from heat_like.plan.inputs import Inputs
 from heat_like.resources.contract import TRANSLATED_TYPES, ResourceType, implementation_of, load_type, type_names
 from heat_like.resources.nested import TEMPLATE, IncludingType, Member, TemplateResource
 from heat_like.secrecy import Secrecy, within
-from heat_like.template import files
 from heat_like.template.blueprint import Blueprint, ResourceBlueprint, build_blueprint
 from heat_like.template.cloud import AMAZON, OPENSTACK
 from heat_like.template.definitions import ResourceDefinition, ResourceKeys
 from heat_like.template.evaluation import UNKNOWN, as_node, holds_unknown
 from heat_like.template.function import BadValue
+from heat_like.template.loading import files
+from heat_like.template.loading.source import Where
 from heat_like.template.parameters import Given, Parameter, bind
 from heat_like.template.problems import BAD_SCHEMA, INVALID, Problem, Report, TemplateError, unknown_name
 from heat_like.template.registry import Registry
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
-from heat_like.template.source import Where
 from heat_like.template.template import Template, load_template
 
 

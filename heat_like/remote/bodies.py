@@ -8,11 +8,11 @@ from typing import Any
 from heat_like.plan.gathering import named_files
 from heat_like.rpc.client import StackSource, messages
 from heat_like.settings import Limits
-from heat_like.template import files as file_names
-from heat_like.template.document import load_map
 from heat_like.template.environment import registry_base
+from heat_like.template.loading import files as file_names
+from heat_like.template.loading.document import load_map
+from heat_like.template.loading.source import Source, Where
 from heat_like.template.problems import TemplateError
-from heat_like.template.source import Source, Where
 
 _PLAIN_OPTIONS = ("timeout_mins", "disable_rollback", "clear_parameters")
 _TEMPLATE_SECTIONS = ("resources", "outputs", "Resources", "Outputs")

@@ -9,11 +9,11 @@ from heat_like.resources.schema import Boolean, Fault, Integer, Number, Property
 from heat_like.secrecy import Secrecy
 from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown
 from heat_like.template.function import BadValue
+from heat_like.template.loading.source import Path
 from heat_like.template.parameters import Parameter
 from heat_like.template.problems import type_name
 from heat_like.template.references import follow
 from heat_like.template.scope import Identity
-from heat_like.template.source import Path
 from heat_like.template.template import Template
 from heat_like.template.text import as_text
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from heat_like.template.constraints import check_offline
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
+from heat_like.template.loading.source import Path
 from heat_like.template.parameters import to_number
 from heat_like.template.problems import UNSUPPORTED, type_name
-from heat_like.template.source import Path
 
 
 class Fault(NamedTuple):

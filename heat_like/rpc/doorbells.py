@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from heat_like.engine.owner import Owner
-from heat_like.engine.worker import Worker
+from heat_like.engine.runs.owner import Owner
+from heat_like.engine.workers.worker import Worker
 from heat_like.records import Intent
 from heat_like.rpc.transport import LOCAL_WORKER_TOPIC, OWNER_TOPIC, WORKER_TOPIC, Transport
 

@@ -13,12 +13,12 @@ from heat_like.db.errors import StoreError
 from heat_like.db.leases import Leases
 from heat_like.db.store import Store
 from heat_like.engine.agenda import Agenda
-from heat_like.engine.owner import Owner
 from heat_like.engine.presence import FilePresence, LeasePresence, Presence
+from heat_like.engine.runs.owner import Owner
 from heat_like.engine.service import Service
-from heat_like.engine.spools import spool_name
-from heat_like.engine.strays import StraySweeper
-from heat_like.engine.worker import Worker
+from heat_like.engine.workers.spools import spool_name
+from heat_like.engine.workers.strays import StraySweeper
+from heat_like.engine.workers.worker import Worker
 from heat_like.metrics import Reading
 from heat_like.records import CLAIMED, ENGINE, HELD, PENDING, QUEUED, WORKER, Card
 from heat_like.rpc.doorbells import Doorbells, OwnerEndpoint, WorkerEndpoint

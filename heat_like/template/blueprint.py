@@ -12,11 +12,11 @@ from heat_like.template.definitions import OutputDefinition, ResourceDefinition
 from heat_like.template.evaluation import UNKNOWN, resolve
 from heat_like.template.function import Function
 from heat_like.template.graph import find_cycles
+from heat_like.template.loading.source import Where
 from heat_like.template.nodes import NULL, Failed, Literal, Malformed, Node, walk
 from heat_like.template.problems import BAD_REFERENCE, INVALID, LimitExceeded, Problem, Report, TemplateError, type_name
 from heat_like.template.references import GetAttribute, Reference, missing_resource
 from heat_like.template.scope import Scope
-from heat_like.template.source import Where
 
 if TYPE_CHECKING:
     from heat_like.template.tosca.topology import Topology

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 from heat_like.template.evaluation import Evaluation
 from heat_like.template.function import BadValue, Function
+from heat_like.template.loading.source import Where
 from heat_like.template.nodes import OMITTED, ListNode, Malformed, Node, items_of
 from heat_like.template.parser import Parser
 from heat_like.template.problems import LimitExceeded, TemplateError
 from heat_like.template.scope import Scope
-from heat_like.template.source import Where
 
 
 class If(Function):

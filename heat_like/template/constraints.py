@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 
 from heat_like import plugins
 from heat_like.template.function import BadValue
-from heat_like.template.patterns import BadPattern, Pattern
-from heat_like.template.source import Where
+from heat_like.template.limits.patterns import BadPattern, Pattern
+from heat_like.template.loading.source import Where
 
 
 @dataclass(kw_only=True)

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from heat_like.template.loading.source import Where
 from heat_like.template.nodes import NULL, Node
 from heat_like.template.problems import Problem, Report
-from heat_like.template.source import Where
 
 if TYPE_CHECKING:
     from heat_like.template.tosca.topology import Topology

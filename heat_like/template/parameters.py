@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from heat_like import plugins
 from heat_like.secrecy import MASK
-from heat_like.template.budget import current_budget
 from heat_like.template.cloud import AMAZON, Cloud
 from heat_like.template.constraints import AllowedPattern, Constraint, Custom
-from heat_like.template.document import finite_number, json_value
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
+from heat_like.template.limits.budget import current_budget
+from heat_like.template.loading.document import finite_number, json_value
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import BAD_SCHEMA, LimitExceeded, Problem, Report, type_name, unknown_name
-from heat_like.template.source import Where
 from heat_like.template.text import split
 
 if TYPE_CHECKING:

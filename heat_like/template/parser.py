@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from heat_like.template.function import BadValue, Function
+from heat_like.template.loading.source import Where
 from heat_like.template.nodes import ListNode, Literal, Malformed, MapNode, Node
 from heat_like.template.problems import LimitExceeded, Problem
-from heat_like.template.source import Where
 
 
 class FunctionRegistry(Mapping[str, type[Function]]):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from heat_like.errors import HeatLikeError, suggest
-from heat_like.template.source import Span, Where
+from heat_like.template.loading.source import Span, Where
 
 INVALID = "StackValidationFailed"
 MALFORMED = "HTTPBadRequest"

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from heat_like.template.budget import current_budget
 from heat_like.template.definitions import Definitions, OutputDefinition, ResourceDefinition
+from heat_like.template.limits.budget import current_budget
+from heat_like.template.loading.source import Where
 from heat_like.template.nodes import NULL, Node
 from heat_like.template.problems import Problem, Report, type_name
 from heat_like.template.references import resource_name
-from heat_like.template.source import Where
 
 if TYPE_CHECKING:
     from heat_like.template.template import Template

@@ -15,19 +15,19 @@ import cachetools
 from heat_like import plugins
 from heat_like.errors import suggest
 from heat_like.settings import Limits
-from heat_like.template.budget import Budget
 from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import Definitions, ResourceKeys
-from heat_like.template.document import Document, load_map
-from heat_like.template.files import Files
 from heat_like.template.function import Function
+from heat_like.template.limits.budget import Budget
+from heat_like.template.loading.document import Document, load_map
+from heat_like.template.loading.files import Files
+from heat_like.template.loading.source import Where
 from heat_like.template.nodes import Node
 from heat_like.template.parameters import Parameter
 from heat_like.template.parser import FunctionRegistry, Parser
 from heat_like.template.problems import MALFORMED, Problem, Report, TemplateError
 from heat_like.template.scope import Identity, Scope
 from heat_like.template.sections import read_sections
-from heat_like.template.source import Where
 
 _VERSION_WITHOUT_KEY = "AWSTemplateFormatVersion.2010-09-09"
 _CACHED_CHARACTERS, _CHARACTERS_FOR_AN_ITEM = 17 * 2**20, 24

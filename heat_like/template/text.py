@@ -3,10 +3,10 @@
 import json
 from typing import Any, ClassVar
 
-from heat_like.template.budget import current_budget
 from heat_like.template.function import BadValue, Function
+from heat_like.template.limits.budget import current_budget
+from heat_like.template.limits.sizes import ITEM
 from heat_like.template.problems import type_name
-from heat_like.template.sizes import ITEM
 
 
 def as_text(value: Any) -> str:

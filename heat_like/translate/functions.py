@@ -3,9 +3,9 @@
 from typing import Any
 
 from heat_like.template.function import Function
+from heat_like.template.loading.source import Source, Where
 from heat_like.template.nodes import NULL
 from heat_like.template.references import follow
-from heat_like.template.source import Source, Where
 from heat_like.template.tosca.strings import Concat, Join, Token
 
 

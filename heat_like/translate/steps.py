@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from heat_like.template.budget import current_budget
+from heat_like.template.limits.budget import current_budget
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem
-from heat_like.template.source import Where
 from heat_like.template.tosca.specs import TASKS as TASKS
 from heat_like.template.tosca.specs import Placement
 from heat_like.translate.values import Value

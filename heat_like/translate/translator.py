@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from heat_like.template.budget import current_budget
 from heat_like.template.function import BadValue
 from heat_like.template.graph import components, find_cycles
+from heat_like.template.limits.budget import current_budget
 from heat_like.template.problems import Problem, Report
 from heat_like.template.tosca.specs import PROPERTIES
 from heat_like.template.tosca.topology import Topology

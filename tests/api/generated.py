@@ -6,7 +6,7 @@ import json
 import yaml
 from hypothesis import strategies as st
 
-from heat_like.engine import catalog
+from heat_like.engine.queries import catalog
 from heat_like.plan.catalog import list_template_functions, list_template_versions
 from heat_like.plan.stacks import Rules
 

@@ -8,7 +8,7 @@ import pytest
 from heat_like.api.routes import ROUTES
 from heat_like.rpc.client import Client
 from heat_like.settings import Limits
-from heat_like.template.document import load_map
+from heat_like.template.loading.document import load_map
 from tests.api.hosts import api_with, hosting, keystone, keystone_config
 from tests.support import hot, wait_for
 

@@ -5,9 +5,9 @@ from argparse import Namespace
 import pytest
 
 from heat_like.api.fetch import check_settings, complete
-from heat_like.cli.gather import gather
 from heat_like.errors import HeatLikeError
 from heat_like.settings import Api, Limits, Settings
+from heat_like.sources.gather import gather
 from heat_like.template.problems import Report
 from tests.api.hosts import api_with, hosting, write_certificate
 from tests.support import hot

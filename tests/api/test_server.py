@@ -14,7 +14,7 @@ import pytest
 
 from heat_like.api.app import make_app
 from heat_like.api.server import Server
-from heat_like.cli.serve import check_exposure, own_url
+from heat_like.cli.servers.serve import check_exposure, own_url
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import Client
 from heat_like.settings import Api, Service, Settings
@@ -188,7 +188,7 @@ def test_the_servers_own_url_is_one_that_can_be_called():
 
 def test_without_authentication_its_libraries_are_not_loaded():
     code = """if True:
-        import sys, heat_like.cli.serve, heat_like.api.wsgi
+        import sys, heat_like.cli.servers.serve, heat_like.api.wsgi
         print(*{"keystonemiddleware", "oslo_policy", "bcrypt", "webob"} & set(sys.modules))
     """
     assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=60) == "\n"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from heat_like.cli.csar import open_package
 from heat_like.errors import HeatLikeError
 from heat_like.settings import Limits
+from heat_like.sources.csar import open_package
 
 VERSION = "tosca_definitions_version: tosca_simple_yaml_1_3\n"
 SERVICE = VERSION + "topology_template: {node_templates: {app: {type: tosca.nodes.Root}}}\n"

@@ -5,7 +5,7 @@ import signal
 import sys
 
 from heat_like.cli.main import main
-from heat_like.engine import visit
+from heat_like.engine.workers import visit
 from heat_like.records import CREATE
 
 record = visit._record

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.tree import Tree
-from heat_like.engine.visit import step_of, visit
+from heat_like.engine.workers.visit import step_of, visit
 from heat_like.errors import HeatLikeError
 from heat_like.records import COMPLETE, DELETE, FINISHED, Intent, Order, Outcome
 from heat_like.resources.connector import patiently

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from heat_like.engine import catalog
+from heat_like.engine.queries import catalog
 from heat_like.errors import HeatLikeError
 from heat_like.plan.stacks import Rules
 from heat_like.settings import PROVIDERS

@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from heat_like.db import codec, reader
-from heat_like.engine import bursts, resting
+from heat_like.engine.runs import bursts, resting
 from heat_like.template import template as templates
 from tests.support import hot, wait_for
 
@@ -105,7 +105,7 @@ def test_an_operation_takes_a_few_statements_whatever_its_size_and_parses_each_t
 def test_steps_with_effects_share_their_messages_and_commits(engine, counting, monkeypatch):
     messages, cast = Counter(), engine.transport.cast
     monkeypatch.setattr(engine.transport, "cast", lambda *call, **to: messages.update([call[1]]) or cast(*call, **to))
-    monkeypatch.setattr("heat_like.engine.owner._RING_AGAIN_SECONDS", 3600)
+    monkeypatch.setattr("heat_like.engine.runs.owner._RING_AGAIN_SECONDS", 3600)
     # With the worker's commit held back until a batch is ready, the counts do not depend on how threads take turns.
     worker, exchange = engine.node._worker, engine.node._worker._exchange_once
 
@@ -191,7 +191,7 @@ def test_a_poll_waits_neither_for_a_cloud_nor_for_long_work(engine, cloud, monke
     assert engine.show()["stack_status"] == "CREATE_IN_PROGRESS"
     monkeypatch.setattr(bursts, "_LONGEST_SECONDS", 0.01)
     may_go_on = threading.Event()
-    monkeypatch.setattr("heat_like.engine.run.Run._root_plan", lambda run: may_go_on.wait())
+    monkeypatch.setattr("heat_like.engine.runs.run.Run._root_plan", lambda run: may_go_on.wait())
     engine.start(**wide(1), name="busy")
     assert engine.show()["stack_status"] == "CREATE_IN_PROGRESS"
     may_go_on.set()
@@ -199,7 +199,7 @@ def test_a_poll_waits_neither_for_a_cloud_nor_for_long_work(engine, cloud, monke
 
 @pytest.mark.databases("sqlite")
 def test_a_create_that_takes_many_commits_writes_each_row_once(engine, counting, monkeypatch):
-    monkeypatch.setattr("heat_like.engine.run._STEPS_PER_COMMIT", 10)
+    monkeypatch.setattr("heat_like.engine.runs.run._STEPS_PER_COMMIT", 10)
     with counting() as cost:
         engine.start(**chain(100))
     assert (engine.outputs(), cost["copies"]) == ({"one": "a"}, 100)
@@ -207,8 +207,8 @@ def test_a_create_that_takes_many_commits_writes_each_row_once(engine, counting,
 
 @pytest.mark.databases("sqlite")
 def test_a_crowd_of_nested_stacks_writes_each_row_once(engine, counting, monkeypatch):
-    monkeypatch.setattr("heat_like.engine.walk._CROWD", 2)
-    monkeypatch.setattr("heat_like.engine.run._STEPS_PER_COMMIT", 60)
+    monkeypatch.setattr("heat_like.engine.runs.walk._CROWD", 2)
+    monkeypatch.setattr("heat_like.engine.runs.run._STEPS_PER_COMMIT", 60)
     with counting() as cost:
         engine.start(**nested(100))
     assert engine.show()["stack_status"] == "CREATE_COMPLETE"

@@ -106,8 +106,8 @@ def test_an_outage_while_a_value_is_evaluated_fails_no_resource(engine, monkeypa
     [("state", "CREATE_COMPLETE", "successfully"), ("elsewhere", "CREATE_FAILED", "the machine that ran it is gone")],
 )
 def test_a_local_job_is_followed_only_where_it_began(start_engine, tmp_path, monkeypatch, folder, status, reason):
-    monkeypatch.setattr("heat_like.engine.spools._LEASES_TO_COME_BACK", 0.01)
-    monkeypatch.setattr("heat_like.engine.owner._RING_AGAIN_SECONDS", 0.05)
+    monkeypatch.setattr("heat_like.engine.workers.spools._LEASES_TO_COME_BACK", 0.01)
+    monkeypatch.setattr("heat_like.engine.runs.owner._RING_AGAIN_SECONDS", 0.05)
     first = start_engine()
     command = "echo run >>log; for i in $(seq 600); do test -e gate && break; sleep 0.05; done"
     first.start(hot(f"resources: {{job: {{type: Local::Command, properties: {{command: '{command}'}}}}}}"))

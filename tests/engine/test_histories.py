@@ -25,9 +25,9 @@ CHILD = hot("""
 @pytest.fixture(autouse=True)
 def half_as_large_trees(seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr("heat_like.engine.resting._MOST_RESOURCES_OF_A_SMALL_TREE", 0)
-        monkeypatch.setattr("heat_like.engine.run._STEPS_PER_COMMIT", 2)
-        monkeypatch.setattr("heat_like.engine.walk._CROWD", 1)
+        monkeypatch.setattr("heat_like.engine.runs.resting._MOST_RESOURCES_OF_A_SMALL_TREE", 0)
+        monkeypatch.setattr("heat_like.engine.runs.run._STEPS_PER_COMMIT", 2)
+        monkeypatch.setattr("heat_like.engine.runs.walk._CROWD", 1)
 
 
 def random_source(dice, may_fail):

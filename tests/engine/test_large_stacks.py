@@ -2,7 +2,7 @@
 
 import pytest
 
-from heat_like.engine import resting
+from heat_like.engine.runs import resting
 from heat_like.settings import Limits, Settings
 from heat_like.template import excerpts
 from tests.support import aws, hot
@@ -123,8 +123,8 @@ def test_an_output_from_an_excerpt_is_that_of_the_whole_template(engine, monkeyp
 def test_a_long_chain_earns_the_time_that_it_takes(start_engine, monkeypatch):
     """By a clock that charges 3 microseconds for each look at it."""
     looks = iter(range(10**9))
-    monkeypatch.setattr("heat_like.template.budget.work_time", lambda: next(looks) * 3e-6)
-    monkeypatch.setattr("heat_like.template.budget.monotonic", lambda: next(looks) * 3e-6)
+    monkeypatch.setattr("heat_like.template.limits.budget.work_time", lambda: next(looks) * 3e-6)
+    monkeypatch.setattr("heat_like.template.limits.budget.monotonic", lambda: next(looks) * 3e-6)
     links = {
         f"r{n}": {"type": "OS::Heat::Value", "properties": {"value": {"get_attr": [f"r{n - 1}", "value"]} if n else 1}}
         for n in range(4000)

@@ -77,7 +77,7 @@ def disks(cloud, monkeypatch):
     monkeypatch.setattr(namespace, "names", namespace.names | {"Test::Disk"})
     monkeypatch.setattr(namespace, "load", lambda name, base: Disk if name == "Test::Disk" else load(name, base))
     monkeypatch.setattr(cloud, "refusals", [], raising=False)
-    monkeypatch.setattr("heat_like.engine.visit._FIRST_BACK_OFF", 0.0001)
+    monkeypatch.setattr("heat_like.engine.workers.visit._FIRST_BACK_OFF", 0.0001)
 
 
 def disk(more="", **properties):
@@ -133,7 +133,7 @@ def test_converging_replaces_what_no_update_can_repair_and_its_users_follow(engi
 
 
 def test_drift_reaches_nested_stacks_in_pages(engine, cloud, monkeypatch):
-    monkeypatch.setattr("heat_like.engine.drift._SECONDS_PER_PAGE", 0)
+    monkeypatch.setattr("heat_like.engine.queries.drift._SECONDS_PER_PAGE", 0)
     group = "{type: OS::Heat::ResourceGroup, properties: {count: 40, resource_def: {type: Test::Disk}}}"
     engine.create(hot(f"resources: {{group: {group}}}"))
     cloud.things.clear()

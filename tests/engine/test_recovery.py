@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from heat_like.db.errors import StoreError
-from heat_like.engine.worker import Worker
+from heat_like.engine.workers.worker import Worker
 from tests.servers import DATABASES
 from tests.support import hot, wait_for
 
@@ -159,6 +159,6 @@ def test_a_request_from_another_process_reaches_the_living_owner(start_engine, c
 
 
 def test_a_fault_of_the_engine_fails_the_stack_and_does_not_loop(engine, monkeypatch):
-    monkeypatch.setattr("heat_like.engine.walk.Walk.advance", lambda walk, most: 1 / 0)
+    monkeypatch.setattr("heat_like.engine.runs.walk.Walk.advance", lambda walk, most: 1 / 0)
     assert engine.create(hot("")) == "CREATE_FAILED"
     assert engine.reason().startswith("Internal error: ZeroDivisionError")

@@ -12,9 +12,9 @@ ONE = hot("resources: {a: {type: Test::Thing}}")
 
 @pytest.fixture(autouse=True)
 def quick_looks(monkeypatch):
-    monkeypatch.setattr("heat_like.engine.strays._SHORTEST_PAUSE", 0.05)
-    monkeypatch.setattr("heat_like.engine.cleanup._SECONDS_FOR_STRAYS", 1)
-    monkeypatch.setattr("heat_like.engine.owner._RING_AGAIN_SECONDS", 0.05)
+    monkeypatch.setattr("heat_like.engine.workers.strays._SHORTEST_PAUSE", 0.05)
+    monkeypatch.setattr("heat_like.engine.steps.cleanup._SECONDS_FOR_STRAYS", 1)
+    monkeypatch.setattr("heat_like.engine.runs.owner._RING_AGAIN_SECONDS", 0.05)
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from heat_like.settings import Limits
-from heat_like.template.document import decode, load_map
+from heat_like.template.loading.document import decode, load_map
 from heat_like.template.problems import TemplateError
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 12))

@@ -18,11 +18,11 @@ from heat_like.cli.flags.values import count, resource_path, words
 
 
 def add_changes(stack: Any) -> None:
-    create = _add_new(stack, "create", "changes:create", "create a stack")
+    create = _add_new(stack, "create", "stack.changes:create", "create a stack")
     create.add_argument("--poll", type=float, metavar="SECONDS", help="the longest pause between looks at the progress")
     _add_definition(create, "create")
 
-    update = add_stack_command(stack, "update", "changes:update", "update a stack")
+    update = add_stack_command(stack, "update", "stack.changes:update", "update a stack")
     update.add_argument(
         "--rollback", choices=("enabled", "disabled", "keep"), default="keep", help="what a failure leads to"
     )
@@ -36,7 +36,7 @@ def add_changes(stack: Any) -> None:
     update.add_argument("--converge", action="store_true", help="read the resources back, and repair what has drifted")
     _add_definition(update, "update")
 
-    delete = _add_for_each(stack, "delete", "changes:delete", "delete stacks")
+    delete = _add_for_each(stack, "delete", "stack.changes:delete", "delete stacks")
     delete.add_argument("-y", "--yes", action="store_true", help="do not ask on a terminal")
     delete.add_argument(
         "--abandon",
@@ -45,24 +45,26 @@ def add_changes(stack: Any) -> None:
         metavar="RESOURCE",
         help="leave this resource in place; parent/child is nested",
     )
-    cancel = _add_for_each(stack, "cancel", "changes:cancel", "cancel a create or an update, and roll it back")
+    cancel = _add_for_each(stack, "cancel", "stack.changes:cancel", "cancel a create or an update, and roll it back")
     cancel.add_argument("--no-rollback", action="store_true", help="leave the stack as it is, failed")
     for verb, text in (
         ("suspend", "suspend stacks"),
         ("resume", "resume suspended stacks"),
         ("check", "check that stacks' resources are still there"),
     ):
-        _add_for_each(stack, verb, "changes:act", text).set_defaults(action=verb.upper())
+        _add_for_each(stack, verb, "stack.changes:act", text).set_defaults(action=verb.upper())
 
-    take_over = add_stack_command(stack, "continue", "changes:take_over", "finish an operation that was interrupted")
+    take_over = add_stack_command(
+        stack, "continue", "stack.changes:take_over", "finish an operation that was interrupted"
+    )
     add_wait(take_over)
     add_format(take_over)
 
 
 def add_handovers(stack: Any) -> None:
-    export = add_stack_command(stack, "export", "handover:export", "write all that adopt needs, secrets included")
+    export = add_stack_command(stack, "export", "stack.handover:export", "write all that adopt needs, secrets included")
     abandon = add_stack_command(
-        stack, "abandon", "handover:abandon", "export a stack and forget it, leaving its resources in place"
+        stack, "abandon", "stack.handover:abandon", "export a stack and forget it, leaving its resources in place"
     )
     for command in (export, abandon):
         command.add_argument("--output-file", metavar="FILE", help="write JSON to this file, for its owner alone")
@@ -70,7 +72,7 @@ def add_handovers(stack: Any) -> None:
     add_format(abandon, ("json", "yaml"))
     add_wait(abandon)
 
-    adopt = _add_new(stack, "adopt", "handover:adopt", "make a stack of resources that exist")
+    adopt = _add_new(stack, "adopt", "stack.handover:adopt", "make a stack of resources that exist")
     adopt.add_argument(
         "--adopt-file", required=True, metavar="FILE", help="what export or abandon wrote, here or in Heat"
     )

@@ -10,7 +10,7 @@ from heat_like.cli.flags.values import pair
 
 def add_translate(commands: Any) -> None:
     text = "turn TOSCA into a playbook, manifests or a template for one provider"
-    command = add_command(commands, "translate", "translate:translate", text, is_local=True)
+    command = add_command(commands, "translate", "authoring.translate:translate", text, is_local=True)
     command.add_argument("template", nargs="?", metavar="FILE", help="a service template or a CSAR")
     command.add_argument("--template-file", metavar="FILE", help="the same")
     command.add_argument("--cluster-name", type=_cluster_name, metavar="NAME", help="names the file of ids")

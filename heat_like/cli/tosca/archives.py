@@ -7,12 +7,12 @@ import time
 import zipfile
 from argparse import Namespace
 
-from heat_like.cli import csar
 from heat_like.cli.tosca.console import say
-from heat_like.cli.tosca.zipped import ZipPackage
 from heat_like.config import read_limits
 from heat_like.errors import HeatLikeError
-from heat_like.template.files import META_FILES
+from heat_like.sources import csar
+from heat_like.sources.zipped import ZipPackage
+from heat_like.template.loading.files import META_FILES
 
 _META = META_FILES[0]
 _NEW_META = {"TOSCA-Meta-File-Version": "1.1", "CSAR-Version": "1.1", "Created-By": "heat-like"}

@@ -43,7 +43,7 @@ def write_document(document: dict[str, Any], arguments: Namespace) -> None:
     if arguments.format == "json":
         text = json.dumps(document, indent=2) + "\n"
     else:
-        from heat_like.template.dumping import dump
+        from heat_like.template.loading.dumping import dump
 
         text = dump(document, sort_keys=False)
     if arguments.output is None:

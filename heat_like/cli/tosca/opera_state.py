@@ -5,12 +5,12 @@ import os
 from functools import cached_property
 from typing import Any
 
-from heat_like.cli.csar import open_package
-from heat_like.cli.data_files import parse_json, read_map
-from heat_like.cli.gather import read_given
 from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import StackSource
 from heat_like.settings import Limits
+from heat_like.sources.csar import open_package
+from heat_like.sources.data_files import parse_json, read_map
+from heat_like.sources.gather import read_given
 
 _UNPACKED = "csars/csar/"
 _NOT_VALUES = ("state", "tosca_id", "tosca_name")

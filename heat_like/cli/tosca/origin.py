@@ -4,10 +4,10 @@ import json
 import os
 from dataclasses import asdict, dataclass, field
 
-from heat_like.cli.csar import open_files, read_meta
 from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import StackSource
 from heat_like.settings import Limits
+from heat_like.sources.csar import open_files, read_meta
 
 _FILE = "origin.json"
 

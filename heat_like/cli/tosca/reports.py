@@ -4,7 +4,6 @@ import os
 from argparse import Namespace
 from typing import Any
 
-from heat_like.cli import csar
 from heat_like.cli.main import FAILURE
 from heat_like.cli.terminal import tell
 from heat_like.cli.tosca.console import write_document
@@ -12,7 +11,8 @@ from heat_like.cli.tosca.project import Project, open_project
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import messages
 from heat_like.settings import Limits
-from heat_like.template.document import decode, load_map
+from heat_like.sources import csar
+from heat_like.template.loading.document import decode, load_map
 
 _CSAR_KEYS = ("Name", "Content-Type", "TOSCA-Meta-File-Version", "CSAR-Version", "Created-By", csar.ENTRY_KEY)
 _TEMPLATE_KEYS = ("template_name", "template_author", "template_version")

@@ -1,10 +1,10 @@
 """Reads a service template and its inputs into a request."""
 
-from heat_like.cli.gather import gather_template, read_given
-from heat_like.cli.terminal import absolute
 from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import StackSource
 from heat_like.settings import Limits
+from heat_like.sources.gather import gather_template, read_given
+from heat_like.sources.names import absolute
 from heat_like.template.problems import Report
 
 _VERSION_KEY = "tosca_definitions_version"

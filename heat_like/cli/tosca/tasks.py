@@ -2,8 +2,6 @@
 
 from argparse import Namespace
 
-from heat_like.cli.data_files import read_map
-from heat_like.cli.gather import read_given
 from heat_like.cli.session import Session, connect, is_remote
 from heat_like.cli.terminal import tell
 from heat_like.cli.tosca import templates
@@ -13,6 +11,8 @@ from heat_like.cli.tosca.project import Project, open_project
 from heat_like.config import read_limits
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import messages
+from heat_like.sources.data_files import read_map
+from heat_like.sources.gather import read_given
 from heat_like.template.tosca.specs import Task
 
 

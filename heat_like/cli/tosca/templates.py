@@ -10,7 +10,7 @@ from heat_like.cli.tosca.project import Project
 from heat_like.cli.tosca.sources import read_service, with_inputs
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import StackSource
-from heat_like.template.budget import Budget
+from heat_like.template.limits.budget import Budget
 from heat_like.template.problems import TemplateError
 from heat_like.template.template import load_template
 

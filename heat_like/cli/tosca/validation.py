@@ -11,9 +11,9 @@ from heat_like.config import read_limits
 from heat_like.plan.check import check_tree
 from heat_like.plan.inputs import read_inputs
 from heat_like.plan.stacks import Rules
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, Report, TemplateError, render_all
 from heat_like.template.scope import Identity, Surroundings
-from heat_like.template.source import Where
 
 
 def validate(arguments: Namespace) -> int:

@@ -3,15 +3,15 @@
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from heat_like.engine.operation import Operation
+from heat_like.engine.runs.operation import Operation
+from heat_like.engine.runs.walk import Task
 from heat_like.engine.topology.progress import record_of, set_state
 from heat_like.engine.topology.values import NodeValues
-from heat_like.engine.walk import Task
 from heat_like.errors import HeatLikeError
 from heat_like.records import CREATE, DELETE, IN_PROGRESS, UPDATE, Call, Copy
 from heat_like.secrecy import Secrecy
+from heat_like.template.loading.source import Source, Where
 from heat_like.template.problems import TemplateError
-from heat_like.template.source import Source, Where
 from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES, ERROR, SCRIPT, Expression, OperationSpec
 
 # The state of a node during an operation, and after it.

@@ -3,13 +3,13 @@
 import json
 from functools import cache
 
-from heat_like.engine.cleanup import Cleaner
-from heat_like.engine.operation import OpenStack, Operation
+from heat_like.engine.runs.operation import OpenStack, Operation
+from heat_like.engine.runs.walk import Graph, Task
+from heat_like.engine.steps.cleanup import Cleaner
 from heat_like.engine.topology.calls import Stage
 from heat_like.engine.topology.lifecycle import Lifecycle, incoming_stages
 from heat_like.engine.topology.programs import run_deploy_workflow
 from heat_like.engine.topology.progress import new_record, record_of, revise
-from heat_like.engine.walk import Graph, Task
 from heat_like.plan.nodes import DELETED, REPLACED, UPDATED, NodeChange, known_properties, plan_nodes
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import COMPLETE, DELETE, FAILED, IN_PROGRESS, INIT, UPDATE, Copy, Stack

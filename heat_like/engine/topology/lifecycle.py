@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from heat_like.engine.operation import Operation
+from heat_like.engine.runs.operation import Operation
+from heat_like.engine.runs.walk import StepFailure, Task
 from heat_like.engine.topology.calls import Caller, Stage, link_stages, own_stage
 from heat_like.engine.topology.progress import record_of, set_state
-from heat_like.engine.walk import StepFailure, Task
 from heat_like.records import COMPLETE, CREATE, DELETE, FAILED, IN_PROGRESS, SUSPEND, Copy
 from heat_like.template.tosca.specs import DELETED, INITIAL, STARTED
 

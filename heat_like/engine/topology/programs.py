@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
 
-from heat_like.engine.operation import Operation
+from heat_like.engine.runs.operation import Operation
+from heat_like.engine.runs.walk import Gate, Graph, StepFailure, Task
 from heat_like.engine.topology.calls import Caller, Stage
 from heat_like.engine.topology.lifecycle import Lifecycle, incoming_stages
 from heat_like.engine.topology.progress import record_of, set_state
-from heat_like.engine.walk import Gate, Graph, StepFailure, Task
 from heat_like.records import COMPLETE, CREATE, DELETE, FAILED, IN_PROGRESS, RUN, Copy, Stack
 from heat_like.template.problems import TemplateError
 from heat_like.template.tosca.specs import (

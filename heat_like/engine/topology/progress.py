@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from heat_like.engine.ledger import Ledger
+from heat_like.engine.runs.ledger import Ledger
 from heat_like.records import IN_PROGRESS, Copy, NodeRecord, Order, Outcome
 from heat_like.resources.tosca.variables import typed
 from heat_like.secrecy import scrubbed

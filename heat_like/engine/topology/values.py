@@ -9,8 +9,8 @@ from heat_like.engine.tree import Tree
 from heat_like.records import Copy, NodeRecord, Stack
 from heat_like.resources.nested import Answer
 from heat_like.settings import Limits
-from heat_like.template.budget import Budget
 from heat_like.template.lazy import lazy
+from heat_like.template.limits.budget import Budget
 from heat_like.template.tosca.specs import ATTRIBUTES, DATA, OUTPUTS, PROPERTIES, SECRET, Expression, NodeSpec
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import Any
 from heat_like.resources.schema import Attribute, Fault, List, Map, Property, String, Unsupported
 from heat_like.template.evaluation import holds_unknown
 from heat_like.template.function import BadValue
+from heat_like.template.loading.source import Path
 from heat_like.template.problems import type_name
-from heat_like.template.source import Path
 
 # The key of the tag whose value is the token of the step that made an object.
 MARK = "heat-like:token"

@@ -7,12 +7,12 @@ from typing import Any
 
 from heat_like.resources.kubernetes.addresses import DEFINITION, NAMESPACE, SECRET, Object, group_and_kind
 from heat_like.resources.schema import Fault, Map
-from heat_like.template.budget import current_budget
-from heat_like.template.document import load_map
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
+from heat_like.template.limits.budget import current_budget
+from heat_like.template.loading.document import load_map
+from heat_like.template.loading.source import Path
 from heat_like.template.problems import TemplateError, type_name
-from heat_like.template.source import Path
 
 OUR_PREFIX = "heat-like/"
 

@@ -7,7 +7,7 @@ from heat_like.resources.contract import Done, NotYet, Progress, ResourceType, S
 from heat_like.resources.local.job import Job
 from heat_like.resources.schema import Attribute, Boolean, Fault, Map, Property, String
 from heat_like.template.function import BadValue
-from heat_like.template.source import Path
+from heat_like.template.loading.source import Path
 from heat_like.template.text import as_text
 
 _RERUN_ON = ("command", "environment", "directory", "stdin", "triggers")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from heat_like.resources.contract import StepFailed
-from heat_like.template.document import strict_json
+from heat_like.template.loading.document import strict_json
 
 _DEEPEST_OUTPUT = 100
 INPUTS_FILE = "HEAT_LIKE_INPUTS"

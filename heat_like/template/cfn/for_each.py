@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from heat_like.template.budget import current_budget
 from heat_like.template.cfn.aws_functions import aws_text
 from heat_like.template.evaluation import UNKNOWN, holds_unknown, resolve
+from heat_like.template.limits.budget import current_budget
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import LimitExceeded, Problem, Report, TemplateError, over_limit, type_name
 from heat_like.template.scope import Scope
-from heat_like.template.source import Where
 
 PREFIX = "Fn::ForEach::"
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from heat_like.template import conditions
 from heat_like.template.cloud import AMAZON
-from heat_like.template.document import json_value
 from heat_like.template.evaluation import UNKNOWN, Evaluation
 from heat_like.template.facade import ResourceFacade
 from heat_like.template.function import BadValue, Function
+from heat_like.template.loading.document import json_value
 from heat_like.template.nodes import OMITTED, Literal, Node, items_of
 from heat_like.template.problems import type_name
 from heat_like.template.references import GetAttribute, GetResource

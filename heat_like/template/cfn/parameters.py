@@ -8,9 +8,9 @@ from heat_like.errors import suggest
 from heat_like.template.cfn.aws_functions import aws_text
 from heat_like.template.constraints import AllowedPattern, AllowedValues, Constraint, Length, Range
 from heat_like.template.function import BadValue
+from heat_like.template.loading.source import Where
 from heat_like.template.parameters import CONVERTERS, Parameter, to_boolean, to_list, to_number
 from heat_like.template.problems import BAD_SCHEMA, Problem, Report
-from heat_like.template.source import Where
 
 # The kind of parameter that a type is, and how its values are converted.
 Types = dict[str, tuple[str, Callable[[Any], Any]]]

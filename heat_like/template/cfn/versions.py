@@ -11,13 +11,13 @@ from heat_like.template.cfn import functions as heat
 from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import Assertion, Definitions, ResourceKeys
 from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.loading.source import Where
 from heat_like.template.nodes import Node
 from heat_like.template.parameters import Parameter
 from heat_like.template.parser import FunctionRegistry, Parser
 from heat_like.template.problems import LimitExceeded, Problem, Report, TemplateError
 from heat_like.template.scope import Identity, Scope
 from heat_like.template.sections import read_sections
-from heat_like.template.source import Where
 from heat_like.template.template import Template
 
 

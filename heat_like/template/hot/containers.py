@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
-from heat_like.template.budget import current_budget
 from heat_like.template.function import BadValue, Function
+from heat_like.template.limits.budget import current_budget
+from heat_like.template.limits.sizes import ITEM
 from heat_like.template.problems import type_name
-from heat_like.template.sizes import ITEM
 from heat_like.template.text import as_text
 
 

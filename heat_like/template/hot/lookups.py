@@ -2,9 +2,9 @@
 
 from typing import Any, ClassVar
 
-from heat_like.template import files
 from heat_like.template.evaluation import UNKNOWN, Evaluation
 from heat_like.template.function import BadValue, Function
+from heat_like.template.loading import files
 from heat_like.template.problems import INVALID, type_name
 from heat_like.template.references import check_path
 

@@ -9,11 +9,11 @@ from heat_like.template.definitions import ResourceKeys
 from heat_like.template.facade import ResourceFacade
 from heat_like.template.hot import containers, lookups, parameters, strings
 from heat_like.template.hot.yaql_function import ConditionYaql, Yaql
+from heat_like.template.loading.source import Where
 from heat_like.template.parameters import Parameter
 from heat_like.template.parser import FunctionRegistry
 from heat_like.template.problems import Report
 from heat_like.template.scope import Identity
-from heat_like.template.source import Where
 from heat_like.template.template import Template
 
 

@@ -14,11 +14,11 @@ import yaql
 from yaql.language import contexts, conventions, exceptions, expressions, runner, specs, utils
 
 from heat_like.settings import Limits
-from heat_like.template.budget import Budget, current_budget
 from heat_like.template.function import BadValue
 from heat_like.template.hot import yaql_guards, yaql_regex
+from heat_like.template.limits.budget import Budget, current_budget
+from heat_like.template.limits.sizes import ITEM
 from heat_like.template.problems import LimitExceeded, over_limit
-from heat_like.template.sizes import ITEM
 
 # Parsing cannot be stopped, so its time is forecast from the expression's length.
 _SECONDS_TO_PARSE = 2e-5

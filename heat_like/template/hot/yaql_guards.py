@@ -5,9 +5,9 @@ from typing import Any
 
 from yaql.standard_library import collections, date_time, math, strings
 
-from heat_like.template.budget import current_budget
+from heat_like.template.limits.budget import current_budget
+from heat_like.template.limits.sizes import ITEM
 from heat_like.template.problems import over_limit
-from heat_like.template.sizes import ITEM
 
 # The largest number takes this share of yaql_memory: 4,000 bits by default. Arithmetic is worse than linear in it.
 _BYTES_FOR_A_BIT = 2500

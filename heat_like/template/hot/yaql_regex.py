@@ -7,9 +7,9 @@ from typing import Any
 from yaql.language import yaqltypes
 from yaql.standard_library import regex as library
 
-from heat_like.template.budget import current_budget
-from heat_like.template.patterns import Pattern
-from heat_like.template.sizes import ITEM
+from heat_like.template.limits.budget import current_budget
+from heat_like.template.limits.patterns import Pattern
+from heat_like.template.limits.sizes import ITEM
 
 
 class _Regex:

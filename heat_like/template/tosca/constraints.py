@@ -109,7 +109,7 @@ def _check_operand(name: str, operand: Any, primitive: str) -> None:
 
 
 def _compiled(pattern: Any) -> Any:
-    from heat_like.template.patterns import BadPattern, Pattern
+    from heat_like.template.limits.patterns import BadPattern, Pattern
 
     if not isinstance(pattern, str):
         raise BadValue(f"it takes text, not {type_name(pattern)}")

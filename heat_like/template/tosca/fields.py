@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from heat_like.template.budget import current_budget
+from heat_like.template.limits.budget import current_budget
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, Report
-from heat_like.template.source import Where
 from heat_like.template.tosca.constraints import Clause, read_clauses
 from heat_like.template.tosca.snippets import Written, as_map, entries
 

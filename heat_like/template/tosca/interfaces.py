@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, Report, unknown_name
-from heat_like.template.source import Where
 from heat_like.template.tosca.fields import is_definition
 from heat_like.template.tosca.snippets import Written, as_map, entries, items, text_of
 

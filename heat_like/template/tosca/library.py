@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from heat_like.template.budget import Budget
-from heat_like.template.files import Files
+from heat_like.template.limits.budget import Budget
+from heat_like.template.loading.files import Files
+from heat_like.template.loading.source import Source, Where
 from heat_like.template.problems import LimitExceeded, Problem, Report, TemplateError, type_name, unknown_name
-from heat_like.template.source import Source, Where
 from heat_like.template.template import Template, load_template
 from heat_like.template.tosca.dialect import Dialect
 from heat_like.template.tosca.locating import IMPORT_KEYS, imports_of, in_repository, places, repositories_of, root_of

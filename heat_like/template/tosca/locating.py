@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
-from heat_like.template.files import META_FILES, join
+from heat_like.template.loading.files import META_FILES, join
 from heat_like.template.problems import Report
 from heat_like.template.tosca.interfaces import INTERFACE_KEYS
 from heat_like.template.tosca.snippets import Written, entries, items

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from heat_like.template.budget import current_budget
+from heat_like.template.limits.budget import current_budget
 from heat_like.template.problems import Problem, Report, unknown_name
 from heat_like.template.tosca.entities import Collection, Entity, NodeTemplate
 from heat_like.template.tosca.fields import Field, read_field

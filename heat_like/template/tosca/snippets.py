@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, Report, type_name
-from heat_like.template.source import Where
 
 
 class Written(NamedTuple):

@@ -3,11 +3,11 @@
 from typing import Any
 
 from heat_like.secrecy import Secrecy
-from heat_like.template.budget import Budget
 from heat_like.template.evaluation import Resources, resolve
+from heat_like.template.limits.budget import Budget
+from heat_like.template.loading.source import Source, Where
 from heat_like.template.nodes import Node
 from heat_like.template.scope import Scope
-from heat_like.template.source import Source, Where
 from heat_like.template.tosca.expressions import decode
 from heat_like.template.tosca.specs import Expression
 from heat_like.template.tosca.versions import Tosca13

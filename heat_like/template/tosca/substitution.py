@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, unknown_name
-from heat_like.template.source import Where
 from heat_like.template.tosca.entities import NodeTemplate
 from heat_like.template.tosca.fields import Field
 from heat_like.template.tosca.parts import TOPOLOGY, Part

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
-from heat_like.template.budget import current_budget
 from heat_like.template.function import BadValue
 from heat_like.template.lazy import lazy
+from heat_like.template.limits.budget import current_budget
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem
-from heat_like.template.source import Where
 from heat_like.template.tosca.fields import Field, read_fields, read_schema
 from heat_like.template.tosca.interfaces import Artifact, Interface, InterfaceReader, Operation
 from heat_like.template.tosca.normative import full_names

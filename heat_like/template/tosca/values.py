@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from heat_like.template.budget import current_budget
 from heat_like.template.function import BadValue
+from heat_like.template.limits.budget import current_budget
+from heat_like.template.loading.source import Path, Where
 from heat_like.template.nodes import ListNode, Literal, MapNode, Node
 from heat_like.template.problems import type_name
-from heat_like.template.source import Path, Where
 from heat_like.template.tosca.constraints import check_clause
 from heat_like.template.tosca.fields import Field
 from heat_like.template.tosca.scalars import convert

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from heat_like.template.dumping import PlainDumper, dump
+from heat_like.template.loading.dumping import PlainDumper, dump
 from heat_like.translate.steps import Lookup, Translation
 from heat_like.translate.values import Attribute, Call, Expression, Input, Secret, Value, rewritten
 

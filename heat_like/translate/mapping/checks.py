@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from heat_like import plugins
 from heat_like.settings import HOST_PARAMETERS
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, Report, unknown_name
-from heat_like.template.source import Where
 from heat_like.template.tosca.snippets import Written, as_map, entries, items
 from heat_like.translate.mapping.language import ARITY, INDEX, ITEM, as_call, as_path, walk
 from heat_like.translate.mapping.subjects import ATTRIBUTES, FACTS

@@ -10,8 +10,8 @@ from typing import Any, Protocol
 
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import type_name
-from heat_like.template.source import Where
 from heat_like.translate.inputs import Settler
 from heat_like.translate.values import Call, Input, Value, call, is_plain
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
+from heat_like.template.loading.source import Path, Where
 from heat_like.template.problems import Report
-from heat_like.template.source import Path, Where
 from heat_like.translate.inputs import Settler
 from heat_like.translate.mapping.language import INDEX, ITEM, evaluate, holds, items_of
 from heat_like.translate.steps import Lookup, Resource, Step, Steps, Translation, pace

@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 from heat_like import plugins
 from heat_like.errors import HeatLikeError
 from heat_like.settings import Limits
-from heat_like.template.document import load_map
+from heat_like.template.loading.document import load_map
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import MALFORMED, Report
-from heat_like.template.source import Where
 from heat_like.template.tosca.snippets import Written
 from heat_like.translate.mapping import checks
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from heat_like.template.source import Where
+from heat_like.template.loading.source import Where
 from heat_like.translate.values import Value
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from heat_like.template.budget import current_budget
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue
+from heat_like.template.limits.budget import current_budget
 from heat_like.template.tosca.entities import NodeTemplate
 from heat_like.template.tosca.instances import Instance
 from heat_like.translate.mapping.subjects import Fact, Subject

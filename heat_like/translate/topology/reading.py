@@ -10,9 +10,9 @@ from typing import Any
 from heat_like.secrecy import Secrecy, within
 from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.function import BadValue, Function
+from heat_like.template.loading.source import Where
 from heat_like.template.nodes import NULL, ListNode, Literal, MapNode, Node, Unknown, walk
 from heat_like.template.problems import Report
-from heat_like.template.source import Where
 from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship
 from heat_like.template.tosca.expressions import Pick, Read
 from heat_like.template.tosca.instances import Instance, Lineage, Link

@@ -7,7 +7,7 @@ from typing import Any
 from heat_like.resources.amazon.fields import TAG, Text, records, texts, unsupported
 from heat_like.resources.schema import Boolean, Fault, Integer, Map, Property
 from heat_like.template.function import BadValue
-from heat_like.template.source import Path
+from heat_like.template.loading.source import Path
 
 
 def moment(text: str) -> datetime:

@@ -14,7 +14,7 @@ from heat_like.resources.openstack.keystone.grants import MEMBERSHIPS, ROLES, Gr
 from heat_like.resources.schema import Attribute, Boolean, Fault, List, String
 from heat_like.secrecy import scrubbed
 from heat_like.template.function import BadValue
-from heat_like.template.source import Path
+from heat_like.template.loading.source import Path
 
 _LONGEST_NAME, _UNIQUE_END = 64, 13
 _NAME = String("Its name, which is unique in its domain.", updatable=True)

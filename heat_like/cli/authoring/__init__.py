@@ -1,0 +1,1 @@
+"""The commands for the authors of templates. Given a file, they need no database."""

@@ -1,0 +1,1 @@
+"""`heat-like stack`: the commands of `openstack stack`, and ours beside them."""

@@ -1,0 +1,177 @@
+"""The commands that change a whole stack."""
+
+from argparse import Namespace
+from collections.abc import Callable
+
+from heat_like.cli import formats
+from heat_like.cli.main import FAILURE
+from heat_like.cli.session import Session, connect
+from heat_like.cli.stack.hooks import add_hooks
+from heat_like.cli.stack.outcome import ANY_SUCCESS, finish, wait
+from heat_like.cli.stack.public_key import default_public_key, read_public_key
+from heat_like.cli.stack.queries import STACK_COLUMNS
+from heat_like.cli.terminal import confirm, report_error, tell
+from heat_like.errors import HeatLikeError
+from heat_like.plan.providers import SshAccess
+from heat_like.rpc.client import StackSource, messages
+from heat_like.sources.gather import gather
+from heat_like.template.problems import Report
+
+_CHANGES = ("added", "updated", "replaced", "deleted", "unchanged")
+
+
+def create(arguments: Namespace) -> int:
+    options = _options(arguments)
+    options["disable_rollback"] = not arguments.enable_rollback
+    with connect(arguments) as session:
+        source = _source(session, arguments, "pre-create")
+        if arguments.dry_run:
+            return _print_preview(
+                session.client.preview_stack(arguments.stack, source, options, is_new=True), arguments, True
+            )
+        return finish(
+            session, session.client.create_stack(arguments.stack, source, options), arguments, "CREATE_COMPLETE"
+        )
+
+
+def update(arguments: Namespace) -> int:
+    arguments.existing |= arguments.converge and arguments.template is None
+    if arguments.template is None and not arguments.existing:
+        arguments.misuse("give a template with -t, or keep the present one with --existing")
+    options = _options(arguments)
+    options["existing"], options["clear_parameters"] = arguments.existing, arguments.clear_parameter
+    options["converge"] = arguments.converge
+    if arguments.rollback != "keep":
+        options["disable_rollback"] = arguments.rollback == "disabled"
+    with connect(arguments) as session:
+        source = _source(session, arguments, "pre-update")
+        if arguments.dry_run:
+            return _print_preview(
+                session.client.preview_stack(arguments.stack, source, options), arguments, arguments.show_nested
+            )
+        return finish(
+            session, session.client.update_stack(arguments.stack, source, options), arguments, "UPDATE_COMPLETE"
+        )
+
+
+def take_over(arguments: Namespace) -> int:
+    with connect(arguments) as session:
+        return finish(session, session.client.continue_stack(arguments.stack), arguments, *ANY_SUCCESS, joins=True)
+
+
+def delete(arguments: Namespace) -> int:
+    if arguments.abandon and len(arguments.stacks) > 1:
+        arguments.misuse("--abandon goes with one stack")
+    if not confirm(f"Delete {', '.join(arguments.stacks)}?", arguments):
+        tell("Nothing was deleted.")
+        return FAILURE
+    left: list[messages.Abandoned] = []
+
+    def request(stack: str) -> messages.Accepted:
+        deletion = session.client.delete_stack(stack, arguments.abandon)
+        left.extend(deletion["abandoned"])
+        return deletion
+
+    with connect(arguments) as session:
+        try:
+            return _for_each(session, arguments, request, "DELETE_COMPLETE")[0]
+        finally:  # after a failure or an interruption too: nothing else lists these again
+            if left:
+                tell("Left in place:")
+                rows = [{**item, "resource_name": "/".join(item["path"])} for item in left]
+                formats.print_list(["resource_name", "resource_type", "physical_resource_id"], rows, arguments)
+
+
+def cancel(arguments: Namespace) -> int:
+    endings = ("CREATE_FAILED", "UPDATE_FAILED") if arguments.no_rollback else ("ROLLBACK_COMPLETE",)
+    with connect(arguments) as session:
+        return _list_after(
+            session, arguments, lambda stack: session.client.cancel_stack(stack, not arguments.no_rollback), *endings
+        )
+
+
+def act(arguments: Namespace) -> int:
+    action = arguments.action
+    with connect(arguments) as session:
+        return _list_after(
+            session, arguments, lambda stack: session.client.act_on_stack(stack, action), f"{action}_COMPLETE"
+        )
+
+
+def read_source(session: Session, template: str | None, arguments: Namespace, is_new: bool = False) -> StackSource:
+    report = Report()
+    # An update need not name the provider again.
+    source = gather(template, arguments, session.settings.limits, report, in_current_folder=not is_new)
+    report.raise_errors()
+    if arguments.provider:
+        source["provider"] = arguments.provider
+    if access := _ssh_access(arguments, is_new and "tosca_definitions_version" in source.get("template", "")):
+        source["ssh_access"] = access
+    return source
+
+
+def _ssh_access(arguments: Namespace, is_new_topology: bool) -> SshAccess:
+    """Only a new stack takes the default key: someone else's update must not lock its owner out."""
+    access: SshAccess = {"host_parameter": arguments.host_parameter} if arguments.host_parameter else {}
+    if arguments.public_key_path:
+        access["public_key"] = read_public_key(arguments.public_key_path)
+    elif is_new_topology and arguments.provider and (key := default_public_key()):
+        access["public_key"] = key
+    return access
+
+
+def _options(arguments: Namespace) -> messages.StackOptions:
+    options: messages.StackOptions = {"with_warnings": True}
+    if arguments.timeout is not None:
+        options["timeout_mins"] = arguments.timeout
+    if arguments.tags is not None:
+        options["tags"] = arguments.tags
+    return options
+
+
+def _source(session: Session, arguments: Namespace, hook: str) -> StackSource:
+    source = read_source(session, arguments.template, arguments, is_new=hook == "pre-create")
+    if arguments.hooked:
+        add_hooks(source, hook, arguments.hooked, session.settings.limits)
+    return source
+
+
+def _list_after(
+    session: Session, arguments: Namespace, request: Callable[[str], messages.Accepted], *endings: str
+) -> int:
+    status, ids = _for_each(session, arguments, request, *endings)
+    if ids:
+        formats.print_fields(
+            STACK_COLUMNS, [session.client.show_stack(stack_id, resolve_outputs=False) for stack_id in ids], arguments
+        )
+    return status
+
+
+def _for_each(
+    session: Session, arguments: Namespace, request: Callable[[str], messages.Accepted], *endings: str
+) -> tuple[int, list[str]]:
+    """One stack after another, so that one which imports can go before the one that exports."""
+    status, ids = 0, []
+    for stack in arguments.stacks:
+        try:
+            accepted = request(stack)
+            ids.append(accepted["id"])
+            status |= wait(session, accepted, arguments, endings)
+        except HeatLikeError as error:
+            report_error(error)
+            status = FAILURE
+    return status, ids
+
+
+def _print_preview(preview: messages.Preview, arguments: Namespace, nested: bool) -> int:
+    shown = [item for item in preview["changes"] if nested or len(item["path"]) == 1]
+    changes = {
+        change: [
+            {"resource_name": "/".join(item["path"]), "resource_type": item["resource_type"]}
+            for item in shown
+            if item["change"] == change
+        ]
+        for change in _CHANGES
+    }
+    formats.print_one(changes, arguments)
+    return 0

@@ -1,0 +1,1 @@
+"""Requests that change something. Each commits rows, most often a new goal, and needs no lease."""

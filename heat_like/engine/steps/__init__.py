@@ -1,0 +1,1 @@
+"""What a run does for each resource. Steps are generators, which the scheduler resumes."""

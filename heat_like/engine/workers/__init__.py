@@ -1,0 +1,1 @@
+"""The side that touches the world: it claims intents and runs their resource types."""

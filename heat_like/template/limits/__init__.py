@@ -1,0 +1,1 @@
+"""What evaluating a template may cost, and how that is measured."""

@@ -1,0 +1,1 @@
+"""Text to plain values and back, and where each value stands in its file."""

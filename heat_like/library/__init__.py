@@ -1,0 +1,1 @@
+"""The Python library. `heat_like` lists what is public of it."""

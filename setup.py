@@ -191,7 +191,9 @@ TEST = [
     *STOCK_CLIENTS,
     "hypothesis>=6.100",
     "jinja2",
+    "markdown-it-py>=3",
     "pip",
+    "playwright>=1.45",
     "pytest>=8",
     "pytest-timeout",
     "pytest-xdist",
@@ -225,6 +227,7 @@ setup(
     packages=find_packages(include=["heat_like", "heat_like.*"]),
     package_data={
         "heat_like": ["py.typed"],
+        "heat_like.api.page": ["static/*"],
         "heat_like.translate.exporters.ansible": ["payload/*.py"],
         "heat_like.translate.providers": ["*/*.yaml"],
     },

@@ -124,9 +124,9 @@ class Service:
             (runtime := self._runtime(rows, found)).tree.copies()
         return find_drift(runtime, found, marker)
 
-    def list_outputs(self, context: Context, stack: str, with_values: bool) -> list[messages.Output]:
+    def list_outputs(self, context: Context, stack: str, with_values: bool, masks: bool) -> list[messages.Output]:
         with self._reading(context, stack) as (rows, found):
-            return queries.list_outputs(self._runtime(rows, found).view(found), with_values)
+            return queries.list_outputs(self._runtime(rows, found).view(found), with_values, masks)
 
     def show_output(self, context: Context, stack: str, key: str) -> messages.Output:
         with self._reading(context, stack) as (rows, found):

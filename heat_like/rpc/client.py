@@ -136,8 +136,9 @@ class Client:
         drift: messages.Drift = self._call("1.0", "show_drift", stack=stack, marker=marker)
         return drift
 
-    def list_outputs(self, stack: str, with_values: bool = False) -> list[messages.Output]:
-        return list(self._call("1.0", "list_outputs", stack=stack, with_values=with_values))
+    def list_outputs(self, stack: str, with_values: bool = False, *, masks: bool = False) -> list[messages.Output]:
+        """With `masks`, a value that derives from a hidden one is masked."""
+        return list(self._call("1.0", "list_outputs", stack=stack, with_values=with_values, masks=masks))
 
     def show_output(self, stack: str, key: str) -> messages.Output:
         output: messages.Output = self._call("1.0", "show_output", stack=stack, key=key)

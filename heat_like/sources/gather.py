@@ -2,8 +2,9 @@
 
 import os
 import re
-from argparse import Namespace
+from collections.abc import Sequence
 from functools import partial
+from typing import Any, Protocol
 from urllib.parse import unquote, urlsplit
 
 from heat_like.errors import HeatLikeError
@@ -19,22 +20,31 @@ from heat_like.template.problems import Report
 _FETCH_SECONDS = 30
 
 
+class Values(Protocol):
+    """What goes with a template, under the names of the command line's flags."""
+
+    environment: Sequence[str]
+    parameter: Sequence[tuple[str, Any]]
+    parameter_file: Sequence[tuple[str, str]]
+    provider: str | None
+
+
 def gather(
-    template: str | None, arguments: Namespace, limits: Limits, report: Report, in_current_folder: bool = False
+    template: str | None, values: Values, limits: Limits, report: Report, in_current_folder: bool = False
 ) -> StackSource:
-    """A file named on the command line must be readable. Faults in the others go to `report`."""
+    """A file that the user names must be readable. Faults in the others go to `report`."""
     source: StackSource = {"files": {}, "directory": os.getcwd()}
     if template is not None:
-        source = gather_template(template, limits, report, in_current_folder or bool(arguments.provider))
+        source = gather_template(template, limits, report, in_current_folder or bool(values.provider))
     files = source["files"]
     gatherer = _gatherer(files, Package("", limits), report)
-    source["environment_files"] = [absolute(path) for path in arguments.environment]
-    for path, name in zip(arguments.environment, source["environment_files"], strict=True):
+    source["environment_files"] = [absolute(path) for path in values.environment]
+    for path, name in zip(values.environment, source["environment_files"], strict=True):
         files[name] = read_given(path, limits)
         gatherer.scan_environment(name, files[name])
     gatherer.scan_pending()
-    from_files = {key: re.sub("\r\n?", "\n", read_given(path, limits)) for key, path in arguments.parameter_file}
-    source["parameters"] = from_files | dict(arguments.parameter)
+    from_files = {key: re.sub("\r\n?", "\n", read_given(path, limits)) for key, path in values.parameter_file}
+    source["parameters"] = from_files | dict(values.parameter)
     return source
 
 

@@ -9,7 +9,6 @@ from argparse import Namespace
 from contextlib import ExitStack
 from typing import Any
 
-from heat_like.cli.stack.public_key import DEFAULT_PATHS, read_public_key
 from heat_like.cli.terminal import tell
 from heat_like.config import read_limits
 from heat_like.errors import HeatLikeError
@@ -17,6 +16,7 @@ from heat_like.plan.inputs import read_inputs
 from heat_like.plan.stacks import bind_root
 from heat_like.settings import HOST_PARAMETERS
 from heat_like.sources.gather import gather
+from heat_like.sources.public_key import DEFAULT_PATHS, read_public_key
 from heat_like.template.blueprint import build_blueprint
 from heat_like.template.problems import Problem, Report, TemplateError, render_all
 from heat_like.template.scope import Identity, Scope, Surroundings

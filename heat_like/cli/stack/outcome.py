@@ -6,7 +6,7 @@ from collections.abc import Container
 
 from heat_like.cli import formats
 from heat_like.cli.main import FAILURE
-from heat_like.cli.session import Session, is_remote
+from heat_like.cli.session import Session
 from heat_like.cli.stack.pauses import EVERY_DEPTH, HookAdvice
 from heat_like.cli.stack.progress import follow
 from heat_like.cli.stack.queries import BRIEF_FIELDS
@@ -14,7 +14,6 @@ from heat_like.cli.terminal import command_line, tell
 from heat_like.rpc.client import messages
 
 _SECONDS_AFTER_A_FAILURE = 10
-_LONGEST_PAUSE, _LONGEST_PAUSE_FOR_A_SERVER = 0.2, 2.0
 _ACTIONS = ("CREATE", "UPDATE", "DELETE", "SUSPEND", "RESUME", "CHECK", "ADOPT", "SNAPSHOT", "RESTORE")
 ANY_SUCCESS = [f"{action}_COMPLETE" for action in _ACTIONS]
 
@@ -48,9 +47,7 @@ def wait(
         return 0
     client, name = session.client, accepted["stack_name"]
     take_over = command_line(arguments, "stack", "continue", name)
-    pause = getattr(arguments, "poll", None) or (
-        _LONGEST_PAUSE_FOR_A_SERVER if is_remote(arguments) else _LONGEST_PAUSE
-    )
+    pause = getattr(arguments, "poll", None)
     try:
         earlier = client.list_events(accepted["id"], {"nested_depth": EVERY_DEPTH}) if joins else []
         advice = HookAdvice(client, accepted, arguments, earlier)

@@ -1,7 +1,6 @@
 """Follows an operation: a live line on a terminal, and a plain line for each event in a pipe."""
 
 import contextlib
-import math
 import os
 import sys
 import time
@@ -12,9 +11,6 @@ from heat_like.cli.stack.pauses import is_about_hook
 from heat_like.cli.terminal import printable, tell
 from heat_like.rpc.client import messages
 
-_FIRST_PAUSE = 0.005
-# Work in this process ends a pause when it is done, and each look takes time from that work.
-_FIRST_PAUSE_FOR_OWN_WORK = 0.1
 _SPINNER = "|/-\\"
 
 
@@ -29,34 +25,19 @@ def event_line(event: messages.Event) -> str:
 def follow(
     session: Session,
     accepted: messages.Accepted,
-    longest_pause: float,
+    longest_pause: float | None,
     patience: float,
     advise: Callable[[list[messages.Event]], str],
 ) -> messages.Progress:
-    """Wait until nothing is in flight, but after a failure for `patience` seconds at most.
-
-    Should the process that does the work die, take the work over. `advise` may have a word on each look's events.
-    """
+    """Show each look of `Session.follow`, and give the last. `advise` may have a word on a look's events."""
     display = (
         _LiveLine(accepted["stack_name"]) if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else _Lines()
     )
-    client, marker, leave_at = session.client, accepted["event_marker"], math.inf
-    pause = _FIRST_PAUSE_FOR_OWN_WORK if session.is_embedded and accepted["is_run_here"] else _FIRST_PAUSE
+    looks = session.follow(accepted["id"], accepted["event_marker"], accepted["is_run_here"], patience, longest_pause)
     try:
-        while True:
-            session.pause(pause)
-            pause = min(pause * 1.3, max(_FIRST_PAUSE, longest_pause))
-            progress = client.watch_stack(accepted["id"], marker)
-            marker = progress["events"][-1]["id"] if progress["events"] else marker
+        for progress in looks:
             display.show(progress, advise(progress["events"]) if progress["is_busy"] else "")
-            has_failed = progress["stack_status"].endswith("FAILED")
-            leave_at = min(leave_at, time.monotonic() + patience) if has_failed else math.inf
-            if not progress["is_busy"] or time.monotonic() >= leave_at:
-                return progress
-            if len(progress["events"]) >= messages.EVENTS_PER_LOOK:
-                pause = _FIRST_PAUSE
-            if progress["is_interrupted"]:
-                client.continue_stack(accepted["id"])
+        return progress
     finally:
         display.clear()
 

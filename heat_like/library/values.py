@@ -1,0 +1,33 @@
+"""Checks what a program passes with a template, and gives it the form that `sources` reads."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from heat_like.errors import HeatLikeError
+
+PathName: TypeAlias = "str | os.PathLike[str]"
+
+
+class GivenValues:
+    def __init__(
+        self, environments: Iterable[PathName], parameters: Mapping[str, Any] | None, provider: str | None
+    ) -> None:
+        self.environment: Sequence[str] = path_names(environments, "environments")
+        self.parameter: Sequence[tuple[str, Any]] = [_plain(*entry) for entry in (parameters or {}).items()]
+        self.parameter_file: Sequence[tuple[str, str]] = ()
+        self.provider = provider
+
+
+def path_names(paths: Iterable[PathName], argument: str) -> list[str]:
+    if isinstance(paths, str | os.PathLike):
+        raise TypeError(f"{argument} takes a list of paths, not one path")
+    return [os.fspath(path) for path in paths]
+
+
+def _plain(name: str, value: Any) -> tuple[str, Any]:
+    try:
+        return name, json.loads(json.dumps(value, allow_nan=False, default=os.fspath))
+    except (TypeError, ValueError, RecursionError):  # their texts may quote a hidden value
+        raise HeatLikeError(f'the parameter "{name}" holds a value that JSON cannot express') from None

@@ -17,31 +17,56 @@ class Limits:
     """The [limits] section."""
 
     max_file_size: int = _setting(16 * 2**20, "Characters in one template, environment or included file.", min=1)
-    max_nesting: int = _setting(100, "Levels of lists and maps inside one another in a file.", min=1, max=200)
+    max_nesting: int = _setting(
+        100,
+        "Levels of lists and maps in a file or a JSON parameter; an evaluated value may have twice as many.",
+        min=1,
+        max=200,
+    )
     max_expanded_items: int = _setting(
-        500_000, "Items in one file, or in all nested templates, with YAML aliases and Fn::ForEach expanded.", min=1
+        500_000,
+        "Keys and values, with YAML aliases and Fn::ForEach expanded: in one file, a request's body or a JSON"
+        " parameter, in all nested templates together, and in all environments.",
+        min=1,
     )
     max_value_size: int = _setting(
-        32 * 2**20, "Bytes in one evaluated value: its texts as JSON, and 32 for each item of a list or map.", min=1
+        32 * 2**20,
+        "Bytes in one value, such as a call's arguments or result, a resource's properties, an output or a stream in"
+        " yaql: its texts as JSON, and 32 for each item of a list or map.",
+        min=1,
     )
     max_evaluated_size: int = _setting(
-        64 * 2**20, "Bytes in all values of one request or operation, measured as for max_value_size.", min=1
+        64 * 2**20,
+        "Bytes in all parameters, properties and outputs of one request or operation, measured as for max_value_size;"
+        " and, counted apart, in all large values that its functions build.",
+        min=1,
     )
     max_evaluation_time: float = _setting(
         1.0,
-        "Seconds of CPU time for the functions, yaql included, of one request or operation. Each resource and each"
-        " running nested stack earns a little of it back.",
+        "Seconds of CPU time for the functions, yaql and constraints of one request or operation. Each resource and"
+        " each running nested stack earns a little of it back.",
         min=0.001,
     )
     max_pattern_time: float = _setting(
         0.5, "The part of max_evaluation_time that regular expressions may take, in seconds.", min=0.001
     )
-    max_stack_depth: int = _setting(10, "Levels of nested stacks below a root stack.", min=0, max=50)
-    max_resources: int = _setting(50_000, "Resources in a stack and all of its nested stacks.", min=1)
-    max_archive_size: int = _setting(256 * 2**20, "Bytes in all files of a CSAR, once they are unpacked.", min=1)
-    max_archive_files: int = _setting(20_000, "Files and folders in a CSAR.", min=1)
+    max_stack_depth: int = _setting(
+        10, "Levels of nested stacks, or of substitutions, below a root stack.", min=0, max=50
+    )
+    max_resources: int = _setting(
+        50_000, "Resources, or instances of TOSCA nodes, in a stack and all of its nested stacks.", min=1
+    )
+    max_archive_size: int = _setting(
+        256 * 2**20, "Bytes in all unpacked files of a CSAR, or of a folder that an operation depends on.", min=1
+    )
+    max_archive_files: int = _setting(20_000, "Files and folders in a CSAR, or in such a folder.", min=1)
     yaql_iterators: int = _setting(10_000, "Items that a yaql expression may take from one collection.", min=1)
-    yaql_memory: int = _setting(10_000_000, "Bytes that one value inside a yaql expression may take.", min=1)
+    yaql_memory: int = _setting(
+        10_000_000,
+        "Bytes in one text or list inside a yaql expression, without what the list holds. A whole number may have"
+        " one bit for each 2,500.",
+        min=1,
+    )
 
 
 @dataclass(frozen=True)

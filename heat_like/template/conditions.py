@@ -15,7 +15,7 @@ from heat_like.template.scope import Scope
 
 
 class If(Function):
-    """`[condition, if true, if false]`. The static pass keeps one branch; the other is never looked at."""
+    """`[condition, if true, if false]`: one of the two values. The other is never looked at."""
 
     lengths: ClassVar[tuple[int, ...]] = (3,)
 
@@ -46,7 +46,7 @@ class If(Function):
 
 
 class ShortIf(If):
-    """Without a third item, a false condition removes the key or item that holds the call."""
+    """`[condition, if true, if false]`. Without the last, a false condition removes the key or item with the call."""
 
     lengths = (2, 3)
 

@@ -34,7 +34,11 @@ def _add_database(database: Any) -> None:
         "age", nargs="?", type=count, default=90, metavar="AGE", help="only those deleted so long ago (default: 90)"
     )
     purge.add_argument(
-        "-g", "--granularity", choices=("days", "hours", "minutes", "seconds"), default="days", help="the unit of AGE"
+        "-g",
+        "--granularity",
+        choices=("days", "hours", "minutes", "seconds"),
+        default="days",
+        help="the unit of AGE (default: days)",
     )
     purge.add_argument("-p", "--project-id", metavar="PROJECT", help="only those of this project")
     add_command(database, "rotate-key", "servers.database:rotate_key", "encrypt all with the new key", is_local=True)

@@ -27,7 +27,10 @@ def _add_changes(commands: Any) -> None:
     either = deploy.add_mutually_exclusive_group()
     either.add_argument("-r", "--resume", action="store_true", help="go on from where a failure stopped it")
     either.add_argument(
-        "-c", "--clean-state", action="store_true", help="forget what is deployed, without undeploying it, and start"
+        "-c",
+        "--clean-state",
+        action="store_true",
+        help="forget what is deployed, without undeploying it, and start again",
     )
 
     undeploy = _add(commands, "undeploy", "lifecycle:undeploy", "undeploy all nodes")
@@ -56,7 +59,7 @@ def _add_tasks(commands: Any) -> None:
     _add_force(notify)
 
     run = _add(commands, "run", "tasks:run", "run a workflow, or one operation of a node", is_local=False)
-    run.add_argument("name", metavar="WORKFLOW|NODE")
+    run.add_argument("name", metavar="WORKFLOW|NODE", help="a workflow, or a node template")
     run.add_argument("operation", nargs="?", metavar="INTERFACE.OPERATION", help="with NODE: the operation")
     _add_inputs(run)
     _add_workers(run)
@@ -75,18 +78,18 @@ def _add_reports(commands: Any) -> None:
     info = _add(commands, "info", "reports:info", "show the status of the deployment, or describe a CSAR")
     info.add_argument("csar", nargs="?", metavar="CSAR", help="a zip or a folder (default: the current folder)")
     for command in (diff, outputs, info):
-        command.add_argument("-f", "--format", choices=("yaml", "json"), default="yaml", help="default: yaml")
+        command.add_argument("-f", "--format", choices=("yaml", "json"), default="yaml", help="the output format")
         command.add_argument("-o", "--output", metavar="FILE", help="write to this file")
 
 
 def _add_archives(commands: Any) -> None:
     package = _add(commands, "package", "archives:package", "zip a folder into a CSAR", has_state=False)
-    package.add_argument("folder", metavar="FOLDER")
+    package.add_argument("folder", metavar="FOLDER", help="what to zip; a TOSCA.meta is added if it has none")
     package.add_argument("-t", "--service-template", metavar="FILE", help="the entry template, relative to FOLDER")
     package.add_argument("-o", "--output", metavar="FILE", help="the archive; .zip is added if the name lacks it")
 
     unpackage = _add(commands, "unpackage", "archives:unpackage", "unzip a CSAR", has_state=False)
-    unpackage.add_argument("csar", metavar="CSAR")
+    unpackage.add_argument("csar", metavar="CSAR", help="the zip")
     unpackage.add_argument("-d", "--destination", metavar="DIR", help="the folder to unzip into (default: a new one)")
 
 

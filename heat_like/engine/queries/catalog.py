@@ -85,7 +85,8 @@ def _find(name: str, rules: Rules) -> ResourceType:
 
 
 def _description(resource_type: ResourceType) -> str:
-    return inspect.cleandoc(type(resource_type).__doc__ or "")
+    """The first paragraph: the rest is for those who read the code."""
+    return inspect.cleandoc(type(resource_type).__doc__ or "").partition("\n\n")[0]
 
 
 def _kind(field: schema.Property) -> str:

@@ -141,15 +141,15 @@ class MultipartMime(_Config):
     properties = {
         "group": _GROUP,
         "parts": List(
-            "The parts. The config of each is its text, or the id of another config.",
+            "The parts.",
             default=[],
             item=Map(
                 "",
                 fields={
-                    "config": String("", required=True),
-                    "filename": String(""),
-                    "type": String("", default="text", choices=("text", "multipart")),
-                    "subtype": String(""),
+                    "config": String("Its text, or the id of any config of the project.", required=True),
+                    "filename": String("The name that cloud-init gives it."),
+                    "type": String("multipart unpacks a MIME message.", default="text", choices=("text", "multipart")),
+                    "subtype": String("Its MIME subtype; by default the stem of filename, else plain."),
                 },
             ),
         ),

@@ -67,6 +67,7 @@ class SoftwareDeployment(ResourceType):
             raise BadValue(f"the id of a server has at most {LONGEST_ID} characters")
 
     def must_replace(self, data: dict[str, Any], old: dict[str, Any], new: dict[str, Any]) -> bool:
+        """A new value of an input that the config marks `replace_on_change` replaces it too."""
         before, after = old.get("input_values") or {}, new["input_values"] or {}
         watched = data.get("replace_on_change", ())
         return any(not isinstance(after, dict) or before.get(name) != after.get(name) for name in watched)

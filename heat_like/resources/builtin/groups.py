@@ -25,13 +25,17 @@ class ResourceGroup(GroupType):
             "The member.",
             required=True,
             updatable=True,
-            fields={"type": String("", required=True), "properties": Map(""), "metadata": Map("")},
+            fields={
+                "type": String("Its type.", required=True),
+                "properties": Map("Its properties."),
+                "metadata": Map("Its metadata."),
+            },
         ),
         "removal_policies": List(
             "Members to remove, by name or reference. Their names are not used again.",
             default=[],
             updatable=True,
-            item=Map("", fields={"resource_list": List("", default=[])}),
+            item=Map("", fields={"resource_list": List("Their names or references.", default=[])}),
         ),
         "removal_policies_mode": String(
             "append remembers the names removed earlier; update forgets them.",

@@ -31,12 +31,16 @@ class RandomString(ResourceType):
             "Named sets of characters to draw from.",
             default=[{"class": "lettersdigits", "min": 1}],
             item=Map(
-                "", fields={"class": String("", default="lettersdigits", choices=tuple(_CLASSES)), "min": _AT_LEAST}
+                "",
+                fields={
+                    "class": String("The set.", default="lettersdigits", choices=tuple(_CLASSES)),
+                    "min": _AT_LEAST,
+                },
             ),
         ),
         "character_sequences": List(
             "Your own sets of characters to draw from.",
-            item=Map("", fields={"sequence": String("", required=True, shortest=1), "min": _AT_LEAST}),
+            item=Map("", fields={"sequence": String("The characters.", required=True, shortest=1), "min": _AT_LEAST}),
         ),
         "salt": String("Change this to get a new string."),
     }

@@ -78,7 +78,9 @@ class TestResource(ResourceType):
         "wait_secs": Number("The seconds that each action takes; -1 never ends.", default=0, updatable=True),
         "action_wait_secs": Map(
             "wait_secs for single actions.",
-            fields={action: Number("") for action in ("create", "update", "delete")},
+            fields={
+                action: Number(f"The seconds that each {action} takes.") for action in ("create", "update", "delete")
+            },
             updatable=True,
         ),
         "attr_wait_secs": Number("The seconds that fetching `output` takes.", default=0, maximum=600, updatable=True),

@@ -30,7 +30,10 @@ class _Located(NamedTuple):
 
 
 class Object(ResourceType):
-    """An object is the stack's by its uid. Until that is stored, it is told by the token in its annotations."""
+    """One object of any kind, built in or custom, managed by server-side apply. A reference gives its name.
+
+    It is the stack's by its uid. Until that is stored, it is told by the token in its annotations.
+    """
 
     connector = KUBERNETES
     safe_to_repeat = True
@@ -46,7 +49,7 @@ class Object(ResourceType):
         "wait_for_fields": Map(
             "Likewise, dotted paths with the value that each must have; null is any value.", updatable=True
         ),
-        "timeout": Number("Seconds that it may take to become ready.", minimum=1, updatable=True),
+        "timeout": Number("Seconds that it may take to be ready; by default the stack's.", minimum=1, updatable=True),
         "replace_on_change": Boolean(
             "Whether any change of the manifest replaces the object.", default=False, updatable=True
         ),
@@ -75,6 +78,7 @@ class Object(ResourceType):
                 raise BadValue('the field {} is not a path such as "status.addresses.0.ip"', path)
 
     def replacing_properties(self, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+        """A new group, kind, name or namespace replaces it; a new version of the same kind does not."""
         before, after = old.get("manifest"), new.get("manifest")
         namespaces = _namespace(before), _namespace(after)
         is_moved = _identity(before) != _identity(after) or (all(namespaces) and namespaces[0] != namespaces[1])
@@ -87,6 +91,7 @@ class Object(ResourceType):
         return bool(default) and before != after
 
     def must_delete_first(self, old: dict[str, Any], new: dict[str, Any]) -> bool:
+        """A new group, kind, name or namespace replaces it; a new version of the same kind does not."""
         before, after = old.get("manifest"), new.get("manifest")
         is_named = bool(field_at(before, "metadata", "name"))
         return is_named and (_identity(before), _namespace(before)) == (_identity(after), _namespace(after))

@@ -248,7 +248,7 @@ class EachMemberIn(Function):
 
 
 class AccountLookup(Function):
-    """What an AWS account holds. Offline it is unknown, and so is the rule that asks."""
+    """What an AWS account holds. It is unknown, so a template that asks can be validated but not created."""
 
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
         if not evaluation.scope.surroundings.cloud.is_offline:

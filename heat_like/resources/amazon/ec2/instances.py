@@ -65,6 +65,7 @@ class Instance(Ec2Object, AfterGateways):
         launch.user_data(properties["UserData"])
 
     def replacing_properties(self, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+        """A `Tenancy` to or from `default` replaces it, as does a disk's change other than `DeleteOnTermination`."""
         tenancies = {old.get("Tenancy") or "default", new.get("Tenancy") or "default"}
         replaces = {
             "BlockDeviceMappings": _disks(old) != _disks(new),

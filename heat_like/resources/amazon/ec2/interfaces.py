@@ -107,6 +107,7 @@ class NetworkInterface(Ec2Object):
             at_most_one(properties, "PrivateIpAddresses", "SecondaryPrivateIpAddressCount")
 
     def replacing_properties(self, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+        """Another primary address, or ending `EnablePrimaryIpv6` or `ConnectionTrackingSpecification`, replaces it."""
         ended = [
             name
             for name in ("EnablePrimaryIpv6", "ConnectionTrackingSpecification")

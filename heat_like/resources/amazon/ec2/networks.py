@@ -72,6 +72,7 @@ class VPC(Ec2Object):
         exactly_one(properties, "CidrBlock", "Ipv4IpamPoolId")
 
     def replacing_properties(self, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+        """A new `InstanceTenancy` other than `default` replaces it."""
         is_stricter = new.get("InstanceTenancy") not in ("default", old.get("InstanceTenancy"))
         return super().replacing_properties(old, new) + ["InstanceTenancy"] * is_stricter
 
@@ -136,6 +137,7 @@ class Subnet(Ec2Object):
         at_most_one(properties, *ZONE)
 
     def replacing_properties(self, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+        """Changing or removing its `Ipv6CidrBlock` replaces it."""
         is_moved = old.get("Ipv6CidrBlock") not in (None, "", new.get("Ipv6CidrBlock"))
         return super().replacing_properties(old, new) + ["Ipv6CidrBlock"] * is_moved
 
@@ -195,6 +197,7 @@ class VPCGatewayAttachment(Link):
         return [ATTACHED_GATEWAY]
 
     def replacing_properties(self, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+        """A gateway of the other kind replaces it."""
         is_other_kind = bool(old.get("VpnGatewayId")) != bool(new.get("VpnGatewayId"))
         return super().replacing_properties(old, new) + ["VpnGatewayId"] * is_other_kind
 

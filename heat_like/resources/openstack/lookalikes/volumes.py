@@ -12,7 +12,7 @@ from heat_like.template.function import BadValue
 
 
 class Volume(LookAlike):
-    """A volume of Cinder. No change of its properties replaces it."""
+    """A volume of Cinder."""
 
     native = volumes.Volume()
     properties = {
@@ -34,6 +34,7 @@ class Volume(LookAlike):
             raise BadValue("it needs a Size or a SnapshotId")
 
     def replacing_properties(self, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+        """Never. A new `AvailabilityZone` or `SnapshotId` fails the update instead."""
         return []
 
     def update(self, step: Step) -> Progress:

@@ -85,7 +85,7 @@ class NeutronObject(OpenStackObject):
                 raise BadValue("{} is given both as a property and in value_specs", key)
 
     def replacing_properties(self, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
-        """Empty is as good as not set."""
+        # Empty is as good as not set.
         changed = super().replacing_properties(old, new)
         return [name for name in changed if any(side.get(name) not in (None, "", [], {}) for side in (old, new))]
 

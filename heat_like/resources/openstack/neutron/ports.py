@@ -81,6 +81,7 @@ class Port(NeutronObject):
         base.refuse_both(properties, "fixed_ips", "no_fixed_ips")
 
     def must_replace(self, data: dict[str, Any], old: dict[str, Any], new: dict[str, Any]) -> bool:
+        """With the `replacement_policy` REPLACE_ALWAYS, every update replaces it."""
         return new.get("replacement_policy") == "REPLACE_ALWAYS"
 
     def must_delete_first(self, old: dict[str, Any], new: dict[str, Any]) -> bool:

@@ -15,10 +15,11 @@ _USER_PRINCIPAL_NAME, _UTF8_STRING = "1.3.6.1.4.1.311.20.2.3", 0x0C
 
 
 class KeyPair(OpenStackObject):
-    """A key pair takes no mark, so its public key is one.
+    """An SSH key or a certificate with which to log in to servers.
 
-    The first visit checks that the name is free, and commits the keys before Nova hears of them. They are generated
-    here, because Nova gives a private key only once, in an answer that a crash would lose.
+    It takes no mark, so its public key is one. The first visit checks that the name is free, and commits the keys
+    before Nova hears of them. They are generated here, because Nova gives a private key only once, in an answer that a
+    crash would lose.
     """
 
     kind = KEY_PAIRS

@@ -31,7 +31,10 @@ _WITH_FLAVOR_ID = "2.46"
 
 
 class Server(OpenStackObject):
-    """A virtual machine. While it has only ports, or waits for another server's, its id is the mark of its create."""
+    """A virtual machine.
+
+    While it has only ports, or waits for another server's, its id is the mark of its create.
+    """
 
     kind, mark = SERVERS, InTags()
     properties, attributes = PROPERTIES, ATTRIBUTES
@@ -48,7 +51,9 @@ class Server(OpenStackObject):
             )
 
     def replacing_properties(self, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
-        # A rebuild leaves a boot volume as it is, so it would change nothing.
+        """A new `flavor`, `image` or `user_data` replaces it if that one's policy says so. A server without an `image`
+        is replaced where its policy says to rebuild, because a rebuild leaves a boot volume as it is.
+        """
         can_rebuild = old.get("image") and new.get("image")
         policy = new.get("user_data_update_policy")
         replaces = {

@@ -68,6 +68,7 @@ _RULES = {
     "stacks:files": (_READER, "Read the files that came with a stack."),
     "stacks:generate_template": (_MEMBER, "Get a template around one resource of a type."),
     "stacks:global_index": (_CLOUD_ADMIN, "See the stacks of all projects."),
+    "stacks:graph": (_READER, "See a stack's resources with their states and dependencies."),
     "stacks:index": (_READER, "See the project's stacks."),
     "stacks:list_outputs": (_READER, "See which outputs a stack has."),
     "stacks:list_resource_types": (_READER, "See which resource types there are."),

@@ -16,6 +16,7 @@ from heat_like.engine.queries import catalog, events
 from heat_like.engine.queries import resources as resource_queries
 from heat_like.engine.queries import stacks as queries
 from heat_like.engine.queries.drift import find_drift
+from heat_like.engine.queries.graph import show_graph
 from heat_like.engine.queries.views import service_entry, stack_summary
 from heat_like.engine.requests import snapshots
 from heat_like.engine.requests.changes import Requests
@@ -28,6 +29,7 @@ from heat_like.engine.runtime import Runtime
 from heat_like.engine.stored_inputs import rules_of
 from heat_like.engine.topology.requests import TopologyRequests
 from heat_like.engine.transfer import Exporter
+from heat_like.pictures.graph import Graph
 from heat_like.plan.inputs import StackSource
 from heat_like.records import ENGINE, Stack
 from heat_like.resources.facilities import TO_READ_METADATA, TO_SIGNAL
@@ -123,6 +125,11 @@ class Service:
         with self._reading(context, stack) as (rows, found):
             (runtime := self._runtime(rows, found)).tree.copies()
         return find_drift(runtime, found, marker)
+
+    def show_graph(self, context: Context, stack: str, nested_depth: int) -> Graph:
+        with self._reading(context, stack) as (rows, found):
+            (runtime := self._runtime(rows, found)).tree.copies()
+        return show_graph(runtime, found, nested_depth)
 
     def list_outputs(self, context: Context, stack: str, with_values: bool, masks: bool) -> list[messages.Output]:
         with self._reading(context, stack) as (rows, found):

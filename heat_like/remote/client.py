@@ -3,9 +3,11 @@
 import json
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from heat_like.errors import HeatLikeError
+from heat_like.pictures.graph import Graph
+from heat_like.pictures.listing import listed_graph
 from heat_like.remote import answers
 from heat_like.remote.answers import read
 from heat_like.remote.bodies import options_body, source_body
@@ -151,6 +153,13 @@ class RestClient:
         answer = self._http.send("GET", self._path(stack, "drift"), None, {"marker": marker})
         resources = [read(messages.ResourceDrift, item) for item in self._http.list_in(answer, "resources")]
         return {"resources": resources, "marker": self._http.map_in(answer).get("marker")}
+
+    def show_graph(self, stack: str, nested_depth: int = 0) -> Graph:
+        if self._is_ours:
+            return cast(Graph, self._http.get_map(self._path(stack, "graph"), "graph", {"nested_depth": nested_depth}))
+        # One level more tells the sizes of the stacks that stay closed.
+        top = self.show_stack(stack, resolve_outputs=False)
+        return listed_graph(top, self.list_resources(top["id"], {"nested_depth": nested_depth + 1}), nested_depth)
 
     def list_outputs(self, stack: str, with_values: bool = False) -> list[messages.Output]:
         outputs = [read(messages.Output, item) for item in self._http.get_list(self._path(stack, "outputs"), "outputs")]

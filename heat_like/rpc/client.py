@@ -5,6 +5,7 @@ from typing import Any
 from heat_like.engine import messages
 from heat_like.engine.messages import Accepted, StackOptions
 from heat_like.errors import HeatLikeError
+from heat_like.pictures.graph import Graph
 from heat_like.plan.inputs import StackSource
 from heat_like.resources.connector import Caller
 from heat_like.rpc.transport import ENGINE_TOPIC, Transport
@@ -135,6 +136,11 @@ class Client:
         """Where the clouds differ from the stack and its nested stacks. A large one takes several calls."""
         drift: messages.Drift = self._call("1.0", "show_drift", stack=stack, marker=marker)
         return drift
+
+    def show_graph(self, stack: str, nested_depth: int = 0) -> Graph:
+        """The stack's resources and what each needs, with so many levels of nested stacks open."""
+        graph: Graph = self._call("1.0", "show_graph", stack=stack, nested_depth=nested_depth)
+        return graph
 
     def list_outputs(self, stack: str, with_values: bool = False, *, masks: bool = False) -> list[messages.Output]:
         """With `masks`, a value that derives from a hidden one is masked."""

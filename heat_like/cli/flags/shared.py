@@ -50,7 +50,8 @@ def add_stack_command(commands: Any, name: str, function: str, text: str, *more:
     parser = add_command(commands, name, function, text)
     parser.add_argument("stack", metavar="STACK", help="a name or an id")
     for argument in more:
-        parser.add_argument(argument, metavar=argument.upper())
+        known_by = "name" if argument == "resource" else "id"
+        parser.add_argument(argument, metavar=argument.upper(), help=f"the {argument}'s {known_by}")
     return parser
 
 
@@ -65,7 +66,7 @@ def add_common(parser: ArgumentParser, with_server: bool = True) -> None:
     )
     if with_server:
         server = parser.add_argument_group("using a server, heat-like or Heat")
-        server.add_argument("--url", default=unset, help="its endpoint, such as http://127.0.0.1:8004/v1/demo")
+        server.add_argument("--url", default=unset, help="the server's endpoint, such as http://127.0.0.1:8004/v1/demo")
         server.add_argument(
             "--os-cloud", default=unset, metavar="NAME", help="a cloud of clouds.yaml; --os-cloud= takes $OS_CLOUD"
         )
@@ -104,14 +105,21 @@ def add_paging(parser: ArgumentParser) -> None:
     parser.add_argument("--limit", type=count, metavar="N", help="at most this many")
     parser.add_argument("--marker", metavar="ID", help="only those after this one")
     parser.add_argument(
-        "--sort", action="append", type=sort_key, default=[], metavar="KEY[:asc|desc]", help="the order"
+        "--sort",
+        action="append",
+        type=sort_key,
+        default=[],
+        metavar="KEY[:asc|desc]",
+        help="have the server sort by this",
     )
 
 
 def add_format(parser: ArgumentParser, formats: tuple[str, ...] = ONE_FORMATS) -> Any:
     group = parser.add_argument_group("output format")
-    group.add_argument("-f", "--format", choices=formats, default=formats[0], help=f"default: {formats[0]}")
-    group.add_argument("-c", "--column", action="append", default=[], help="show only this; may be repeated")
+    group.add_argument(
+        "-f", "--format", choices=formats, default=formats[0], help=f"the output format (default: {formats[0]})"
+    )
+    group.add_argument("-c", "--column", action="append", default=[], help="show only this column or field")
     group.add_argument("--noindent", action="store_true", help="write JSON on one line")
     group.add_argument("--max-width", type=int, default=0, metavar="N", help="the greatest width of a table")
     group.add_argument("--fit-width", action="store_true", help="fit a table to the terminal")
@@ -124,12 +132,23 @@ def add_format(parser: ArgumentParser, formats: tuple[str, ...] = ONE_FORMATS) -
 def add_list_format(parser: ArgumentParser, formats: tuple[str, ...] = LIST_FORMATS) -> None:
     group = add_format(parser, formats)
     group.add_argument(
-        "--quote", choices=("all", "minimal", "none", "nonnumeric"), default="nonnumeric", help="for CSV"
+        "--quote",
+        choices=("all", "minimal", "none", "nonnumeric"),
+        default="nonnumeric",
+        help="what CSV quotes (default: nonnumeric)",
     )
     group.add_argument("--sort-column", action="append", default=[], metavar="COLUMN", help="sort the rows by this")
-    group.add_argument("--sort-ascending", dest="descending", action="store_false", default=False, help="the default")
+    group.add_argument(
+        "--sort-ascending",
+        dest="descending",
+        action="store_false",
+        default=False,
+        help="the default order of --sort-column",
+    )
     group.add_argument("--sort-descending", dest="descending", action="store_true", help="reverse --sort-column")
 
 
 def add_wait(parser: ArgumentParser) -> None:
-    parser.add_argument("--wait", action="store_true", help="wait for the end; an embedded command always does")
+    parser.add_argument(
+        "--wait", action="store_true", help="wait for the end, as a command without a server always does"
+    )

@@ -1,0 +1,1 @@
+"""Draws the graph of a stack or a template."""

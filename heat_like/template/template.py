@@ -18,6 +18,7 @@ from heat_like.settings import Limits
 from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import Definitions, ResourceKeys
 from heat_like.template.function import Function
+from heat_like.template.lazy import lazy
 from heat_like.template.limits.budget import Budget
 from heat_like.template.loading.document import Document, load_map
 from heat_like.template.loading.files import Files
@@ -99,6 +100,12 @@ class Template(Mapping[str, Any]):
     def empty(self) -> Template:
         return Template({self.version_key: self[self.version_key]}, self.name)
 
+    def read_as(self, version: type[Template]) -> Template:
+        """The same text, as if it named another version."""
+        template = super().__new__(version)
+        template.document = self.document
+        return template
+
     @property
     def data(self) -> dict[str, Any]:
         """The parsed text. It is shared: change only a copy."""
@@ -132,6 +139,13 @@ class Template(Mapping[str, Any]):
     def header_problems(self) -> list[Problem]:
         """Faults in the choice of sections and in the declarations of parameters."""
         return self._header[1]
+
+    @lazy
+    def warnings(self) -> list[Problem]:
+        """What the text alone shows to be a likely mistake."""
+        from heat_like.template.versioning.lacking import warn_of_lacking_functions
+
+        return [*self.document.warnings, *warn_of_lacking_functions(self)]
 
     def definitions(self, scope: Scope) -> Definitions:
         """The parsed sections. Only a language with loops needs `scope` for them."""

@@ -45,7 +45,7 @@ def _add_types(types: Any) -> None:
     add_list_format(listed)
 
     show = add_command(types, "show", "catalog:show_type", "show a type's properties and attributes")
-    show.add_argument("type", metavar="TYPE")
+    show.add_argument("type", metavar="TYPE", help="such as OS::Nova::Server")
     show.add_argument("--provider", choices=PROVIDERS, help="whose form of an AWS type to show; default: openstack")
     form = show.add_mutually_exclusive_group()
     form.add_argument("--template-type", choices=("hot", "cfn"), help="print a template around one such resource")
@@ -54,7 +54,8 @@ def _add_types(types: Any) -> None:
 
 
 def _add_services(services: Any) -> None:
-    add_list_format(add_command(services, "list", "catalog:list_services", "list them, and whether they are alive"))
+    text = "list the engines and workers, and whether they are alive"
+    add_list_format(add_command(services, "list", "catalog:list_services", text))
 
 
 def _add_build(build: Any) -> None:

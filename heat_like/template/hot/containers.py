@@ -4,9 +4,11 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
-from heat_like.template.function import BadValue, Function
+from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.function import BadValue, Function, form_of
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.limits.sizes import ITEM
+from heat_like.template.nodes import items_of
 from heat_like.template.problems import type_name
 from heat_like.template.text import as_text
 
@@ -114,6 +116,10 @@ class MapReplace(Function):
 
 class Filter(Function):
     """`[values, list]`: the list without those values."""
+
+    def could_be_meant(self) -> bool:
+        forms = map(form_of, items_of(self.arguments) or ())
+        return super().could_be_meant() and all(form in (UNKNOWN, None) or isinstance(form, list) for form in forms)
 
     def apply(self, values: Any, items: Any) -> Any:
         if not items:

@@ -1,0 +1,1 @@
+"""How the versions of a language relate, and which of them a template needs."""

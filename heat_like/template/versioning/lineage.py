@@ -1,0 +1,48 @@
+"""The installed versions, from old to new."""
+
+import re
+from contextlib import suppress
+from functools import cache
+
+from heat_like import plugins
+from heat_like.template.template import Template
+
+Version = type[Template]
+Age = tuple[tuple[int, ...], int]
+
+
+def full_name(version: Version) -> str:
+    return f"{version.version_key}.{version.version}"
+
+
+def label(version: Version) -> str:
+    """As a template says it."""
+    return f"{version.version_key} {version.version}"
+
+
+def age(version: Version) -> Age:
+    """Its date or number, but after every version that it derives from."""
+    line = [base for base in version.__mro__ if issubclass(base, Template) and "version" in vars(base)]
+    return max(numbers_in(base.version) for base in line), len(line)
+
+
+def numbers_in(name: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall("[0-9]{1,9}", name)))
+
+
+def lineage(language: str) -> list[Version]:
+    return [version for version in installed() if version.language == language]
+
+
+def installed(without_key: str = "") -> tuple[Version, ...]:
+    """Loading a language takes time, so the one with a certain version key can be left out."""
+    return _load(frozenset(name for name in plugins.TEMPLATES.names if name.partition(".")[0] != without_key))
+
+
+@cache
+def _load(names: frozenset[str]) -> tuple[Version, ...]:
+    versions = set()
+    for name in names:
+        with suppress(plugins.PluginError):  # a template that names it is told so
+            versions.add(plugins.TEMPLATES.load(name, Template))
+    return tuple(sorted(versions, key=lambda version: (age(version), full_name(version))))

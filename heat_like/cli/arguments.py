@@ -5,6 +5,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from heat_like.cli.flags.catalog import add_catalog
+from heat_like.cli.flags.explain import add_explain
 from heat_like.cli.flags.graph import add_graph
 from heat_like.cli.flags.servers import add_servers
 from heat_like.cli.flags.shared import Parser, add_command, add_common, add_group, add_values
@@ -31,6 +32,7 @@ def build_parser() -> ArgumentParser:
         add_values(command)
         command.add_argument("--strict", action="store_true", help="treat warnings as errors")
 
+    add_explain(commands)
     add_graph(commands)
     add_translate(commands)
     add_group(commands, "stack", "create, change and inspect stacks", _add_stack)

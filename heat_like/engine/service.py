@@ -29,6 +29,7 @@ from heat_like.engine.runtime import Runtime
 from heat_like.engine.stored_inputs import rules_of
 from heat_like.engine.topology.requests import TopologyRequests
 from heat_like.engine.transfer import Exporter
+from heat_like.explain.form import Explanation
 from heat_like.pictures.graph import Graph
 from heat_like.plan.inputs import StackSource
 from heat_like.records import ENGINE, Stack
@@ -130,6 +131,20 @@ class Service:
         with self._reading(context, stack) as (rows, found):
             (runtime := self._runtime(rows, found)).tree.copies()
         return show_graph(runtime, found, nested_depth)
+
+    def list_failures(self, context: Context, stack: str) -> list["messages.Failure"]:
+        from heat_like.engine.queries.failures import list_failures
+
+        with self._reading(context, stack) as (rows, found):
+            (runtime := self._runtime(rows, found)).tree.copies()
+            return list_failures(runtime, found, rows.goal(found.root_id))
+
+    def explain_stack(self, context: Context, stack: str, path: str) -> Explanation:
+        from heat_like.engine.queries.explanation import explain_stack
+
+        with self._reading(context, stack) as (rows, found):
+            (runtime := self._runtime(rows, found)).tree.copies()
+            return explain_stack(runtime, found, path)
 
     def list_outputs(self, context: Context, stack: str, with_values: bool, masks: bool) -> list[messages.Output]:
         with self._reading(context, stack) as (rows, found):

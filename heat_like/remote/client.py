@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, cast
 
 from heat_like.errors import HeatLikeError
+from heat_like.explain.form import Explanation
 from heat_like.pictures.graph import Graph
 from heat_like.pictures.listing import listed_graph
 from heat_like.remote import answers
@@ -40,9 +41,8 @@ class RestClient:
         return self._change(stack, _update_method(options), [], self._body(source, options))[0]
 
     def delete_stack(self, stack: str, abandon: list[str] | None = None) -> messages.Deletion:
-        if abandon and not self._is_ours:
-            message = f"{self._http.url} is not known to be heat-like, and Heat would delete what --abandon names"
-            raise HeatLikeError(message, "NotSupported")
+        if abandon:
+            self._require_ours("Heat would delete what --abandon names")
         accepted, answer = self._change(stack, "DELETE", [], query={"abandon": abandon})
         left = self._http.list_in(answer, "abandoned") if abandon else []
         return {**accepted, "abandoned": [read(messages.Abandoned, item) for item in left]}
@@ -146,10 +146,7 @@ class RestClient:
         }
 
     def show_drift(self, stack: str, marker: str | None = None) -> messages.Drift:
-        if not self._is_ours:
-            raise HeatLikeError(
-                f"{self._http.url} is not known to be heat-like, and Heat shows no drift", "NotSupported"
-            )
+        self._require_ours("Heat shows no drift")
         answer = self._http.send("GET", self._path(stack, "drift"), None, {"marker": marker})
         resources = [read(messages.ResourceDrift, item) for item in self._http.list_in(answer, "resources")]
         return {"resources": resources, "marker": self._http.map_in(answer).get("marker")}
@@ -160,6 +157,17 @@ class RestClient:
         # One level more tells the sizes of the stacks that stay closed.
         top = self.show_stack(stack, resolve_outputs=False)
         return listed_graph(top, self.list_resources(top["id"], {"nested_depth": nested_depth + 1}), nested_depth)
+
+    def list_failures(self, stack: str) -> list["messages.Failure"]:
+        from heat_like.remote.failures import listed_failures
+
+        if not self._is_ours:
+            return listed_failures(self.show_stack(stack, resolve_outputs=False), self.list_resources)
+        return [read(messages.Failure, item) for item in self._http.get_list(self._path(stack, "failures"), "failures")]
+
+    def explain_stack(self, stack: str, path: str) -> Explanation:
+        self._require_ours("Heat explains no values")
+        return cast(Explanation, self._http.get_map(self._path(stack, "explanation"), "explanation", {"path": path}))
 
     def list_outputs(self, stack: str, with_values: bool = False) -> list[messages.Output]:
         outputs = [read(messages.Output, item) for item in self._http.get_list(self._path(stack, "outputs"), "outputs")]
@@ -300,6 +308,10 @@ class RestClient:
             return self._found[stack]
         name, stack_id = self._http.find_stack(stack)
         return self._found.setdefault(stack_id, {"id": stack_id, "stack_name": name})
+
+    def _require_ours(self, otherwise: str) -> None:
+        if not self._is_ours:
+            raise HeatLikeError(f"{self._http.url} is not known to be heat-like, and {otherwise}", "NotSupported")
 
     def _path(self, stack: str, *below: str) -> list[str]:
         found = self._find(stack)

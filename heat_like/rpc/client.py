@@ -5,6 +5,7 @@ from typing import Any
 from heat_like.engine import messages
 from heat_like.engine.messages import Accepted, StackOptions
 from heat_like.errors import HeatLikeError
+from heat_like.explain.form import Explanation
 from heat_like.pictures.graph import Graph
 from heat_like.plan.inputs import StackSource
 from heat_like.resources.connector import Caller
@@ -141,6 +142,15 @@ class Client:
         """The stack's resources and what each needs, with so many levels of nested stacks open."""
         graph: Graph = self._call("1.0", "show_graph", stack=stack, nested_depth=nested_depth)
         return graph
+
+    def list_failures(self, stack: str) -> list["messages.Failure"]:
+        """The innermost causes of the stack's last failure, and the resources that are failed now."""
+        return list(self._call("1.0", "list_failures", stack=stack))
+
+    def explain_stack(self, stack: str, path: str) -> Explanation:
+        """Where the value at a path of the stack's template came from. Hidden values are masked."""
+        explanation: Explanation = self._call("1.0", "explain_stack", stack=stack, path=path)
+        return explanation
 
     def list_outputs(self, stack: str, with_values: bool = False, *, masks: bool = False) -> list[messages.Output]:
         """With `masks`, a value that derives from a hidden one is masked."""

@@ -7,6 +7,7 @@ from typing import Any
 from heat_like.api.routes import (
     actions,
     catalog,
+    causes,
     changes,
     events,
     graph,
@@ -82,6 +83,8 @@ ROUTES = (
     Route("GET", f"{_STACK}/files", "stacks:files", stacks.files),
     Route("GET", f"{_STACK}/drift", "stacks:drift", stacks.drift),
     Route("GET", f"{_STACK}/graph", "stacks:graph", graph.show),
+    Route("GET", f"{_STACK}/failures", "stacks:failures", causes.failures),
+    Route("GET", f"{_STACK}/explanation", "stacks:explain", causes.explanation),
     Route("GET", f"{_STACK}/export", "stacks:export", stacks.export),
     Route("GET", f"{_STACK}/outputs", "stacks:list_outputs", stacks.list_outputs),
     Route("GET", f"{_STACK}/outputs/{{key:path}}", "stacks:show_output", stacks.show_output),

@@ -26,6 +26,9 @@ class Definition:
     Only a root stack has `inputs`: the files and environment of its tree, and the `type_rules` of whoever sent
     them, the `origin` of the API that they came through, and its `provider`. If that was named, it has `ssh_access`
     too, and its TOSCA is translated. A group's stack has no template. A large template has `excerpts`, a digest too.
+
+    `renamed` leads from the template's names to those that the rows have been given since. `first_names` has, by stack,
+    the name that each renamed node of a translated topology had at first.
     """
 
     template: str | None = None
@@ -41,6 +44,8 @@ class Definition:
     provider: str = ""
     ssh_access: dict[str, str] | None = None
     excerpts: str | None = None
+    renamed: dict[str, str] = field(default_factory=dict)
+    first_names: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 @dataclass
@@ -81,6 +86,19 @@ class Stack:
         return self.keyring.logins.get(connector) if self.keyring and connector else None
 
 
+class Cause(TypedDict):
+    """Why a goal failed: a copy's own error, or without `copy_id` the stack's. `place` is a file, a line and a path."""
+
+    goal_action: str
+    copy_id: str
+    path: list[str]
+    type_name: str
+    physical_id: str | None
+    status: str
+    reason: str
+    place: tuple[str | None, int | None, str | None]
+
+
 @dataclass
 class Terms:
     """What only some goals have.
@@ -88,7 +106,7 @@ class Terms:
     `targets` are the groups to resize, the nested stack to prune or to act on, or the copies that a delete leaves in
     place. `adoption` is the digest of the exported resources, and `left` lists what a delete leaves. `program` is the
     digest of what a run is to do. With `keeps_nodes`, an update replaces no TOSCA node for having changed. One that
-    `converges` reads each resource back first.
+    `converges` reads each resource back first. No copy born before the goal `protects_before` is replaced or deleted.
     """
 
     targets: list[str] = field(default_factory=list)
@@ -98,6 +116,9 @@ class Terms:
     program: str | None = None
     keeps_nodes: bool = False
     converges: bool = False
+    # Those of the last failure. A rollback, and a goal that leaves the root's status alone, carries them on.
+    causes: list[Cause] = field(default_factory=list)
+    protects_before: int = 0
 
 
 @dataclass
@@ -170,6 +191,9 @@ class Details:
     has covered. `is_marked` says that a user called it unhealthy, and `is_stale` that a signal has resized its group.
     `before_failure` has the properties, and their secrecy, from before an update that failed. `is_displaced` says that
     a replacement has taken something from its object.
+
+    `former_names` has `[the latest goal then, the name until then]` for each time that it was renamed. `owed_name` is
+    the one that a rollback has taken from it.
     """
 
     properties: dict[str, Any] = field(default_factory=dict)
@@ -193,6 +217,8 @@ class Details:
     is_displaced: bool = False
     before_failure: list[Any] | None = None
     node: NodeRecord | None = None
+    former_names: list[list[Any]] | None = None
+    owed_name: str | None = None
 
 
 @dataclass
@@ -224,6 +250,11 @@ class Copy:
     @property
     def state(self) -> str:
         return f"{self.action}_{self.status}"
+
+    @property
+    def first_name(self) -> str:
+        """What is derived from a name must not change with it."""
+        return str(self.details.former_names[0][1]) if self.details.former_names else self.name
 
     @property
     def exists(self) -> bool:

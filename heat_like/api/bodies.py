@@ -97,6 +97,8 @@ def stack_source(body: Body, settings: Settings) -> StackSource:
     if names := texts(body, "environment_files"):
         # As in Heat: clients send the same environment merged, too, and the files win over the parameters.
         source["environment_files"], source["environment"] = names, {"parameters": parameters}
+        if field(body, "parameters_win", bool):  # our own client need not take them out of the files, and lose the lines
+            source["environment"], source["parameters"] = {}, parameters
     else:
         source["environment"], source["parameters"] = field(body, "environment", str, dict) or {}, parameters
     return fetch.complete(source, field(body, "template_url", str), settings)
@@ -113,6 +115,7 @@ def adopt_data(body: Body, settings: Settings) -> dict[str, Any] | None:
 def stack_options(body: Body) -> messages.StackOptions:
     options: messages.StackOptions = {"clear_parameters": texts(body, "clear_parameters")}
     options["converge"] = truth("converge", field(body, "converge", bool, str) or False)
+    options["no_replace"] = truth("no_replace", field(body, "no_replace", bool, str) or False)
     if (timeout := field(body, "timeout_mins", int, str)) is not None:
         options["timeout_mins"] = whole_number("timeout_mins", timeout)
     if (disabled := field(body, "disable_rollback", bool, str)) is not None:

@@ -40,6 +40,8 @@ class StackOptions(TypedDict, total=False):
     keeps_nodes: bool
     # Updates only: read each resource back from its cloud first, and repair what has drifted.
     converge: bool
+    # Updates only: replace and delete nothing that the stack has now, in the update or in its rollback.
+    no_replace: bool
     # Answer with the warnings that `validate` would give.
     with_warnings: bool
 
@@ -101,6 +103,8 @@ class EventQuery(TypedDict, total=False):
     nested_depth: int
     newest_first: bool
     with_properties: bool
+    # Add `path` and `seconds`.
+    with_detail: bool
     marker: str | None
     limit: int
 
@@ -177,6 +181,11 @@ class Resource(TypedDict):
 
 
 class Event(TypedDict):
+    """`path` leads from the stack that was asked to the resource, or for a stack's own event to that stack.
+
+    `seconds` is the exact time, since the epoch.
+    """
+
     id: str
     event_time: str
     resource_name: str
@@ -186,6 +195,8 @@ class Event(TypedDict):
     resource_status_reason: str
     stack: StackRef
     resource_properties: NotRequired[dict[str, Any]]
+    path: NotRequired[list[str]]
+    seconds: NotRequired[float]
 
 
 class Progress(TypedDict):
@@ -235,6 +246,47 @@ class Preview(TypedDict):
     changes: list[PlannedChange]
 
 
+class FieldChange(TypedDict):
+    """`field` is a path such as `properties.tags.role`. What is not there is null, and so is a value that `is_unknown`.
+
+    If either side is hidden, both are masked.
+    """
+
+    field: str
+    old: Any
+    new: Any
+    is_unknown: bool
+    forces_replacement: bool
+
+
+class ResourceChange(TypedDict):
+    """`action` is create, update, replace or delete. Unless it `is_certain`, it is the most that can happen.
+
+    The object that a replacement or a delete leaves in place `is_retained`. Anything may happen inside a nested stack
+    that `has_unknown_content`. `causes` has what the differences do not tell.
+    """
+
+    path: list[str]
+    resource_type: str
+    physical_resource_id: str
+    action: str
+    is_certain: bool
+    is_retained: bool
+    has_unknown_content: bool
+    causes: list[str]
+    differences: list[FieldChange]
+
+
+class Plan(TypedDict):
+    """`resources` has those that change, each before what is nested in it. `differences` are the root stack's own."""
+
+    stack_name: str
+    is_new: bool
+    resources: list[ResourceChange]
+    differences: list[FieldChange]
+    notes: list[str]
+
+
 class Difference(TypedDict):
     """`property` is a path such as `metadata.role`. Hidden values are masked."""
 
@@ -279,6 +331,20 @@ class ConfigFields(TypedDict, total=False):
     inputs: list[Any] | None
     outputs: list[Any] | None
     options: dict[str, Any] | None
+
+
+class Failure(TypedDict):
+    """An innermost cause. Without a `path`, it is the stack's own. `template_path` is what stands at the `line`."""
+
+    path: list[str]
+    resource_type: str
+    physical_resource_id: str
+    status: str
+    reason: str
+    file: str | None
+    line: int | None
+    template_path: str | None
+    is_rolled_back: bool
 
 
 class ConfigSummary(TypedDict):

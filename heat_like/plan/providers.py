@@ -45,12 +45,14 @@ def access_after(stored: dict[str, str] | None, source: StackSource) -> dict[str
     return access
 
 
-def dialect_of(provider: str, access: Mapping[str, str] | None) -> Callable[[], Dialect] | None:
+def dialect_of(
+    provider: str, access: Mapping[str, str] | None, first_names: Mapping[str, Mapping[str, str]] = {}
+) -> Callable[[], Dialect] | None:
     """Nothing is translated without `access`, which may be empty."""
 
     def dialect() -> Dialect:
         from heat_like.translate.deployment import Deployment
 
-        return Deployment(provider, access or {})
+        return Deployment(provider, access or {}, first_names)
 
     return None if access is None else dialect

@@ -21,8 +21,7 @@ _TEMPLATE_SECTIONS = ("resources", "outputs", "Resources", "Outputs")
 def options_body(options: messages.StackOptions | None) -> dict[str, Any]:
     given: dict[str, Any] = dict(options or {})
     body = {name: given[name] for name in _PLAIN_OPTIONS if given.get(name) not in (None, [])}
-    if given.get("converge"):
-        body["converge"] = True
+    body |= {name: True for name in ("converge", "no_replace") if given.get(name)}
     return body | ({"tags": ",".join(given["tags"])} if "tags" in given else {})
 
 
@@ -30,7 +29,7 @@ def source_body(source: StackSource, limits: Limits, resolves_names: bool) -> di
     """A server that `resolves_names` gets the texts as they are, so that its errors have the right lines."""
     files, parameters = dict(source.get("files", {})), source.get("parameters", {})
     environments = source.get("environment_files", [])
-    for name in environments if parameters else ():
+    for name in environments if parameters and not resolves_names else ():
         # The API lets environment files win over parameters.
         data = _load_environment(files[name], name, limits)
         if isinstance(values := data.get("parameters"), dict) and values.keys() & parameters.keys():
@@ -41,6 +40,8 @@ def source_body(source: StackSource, limits: Limits, resolves_names: bool) -> di
     }
     body |= source.get("ssh_access") or {}
     body |= {"files": files, "environment_files": environments, "parameters": parameters}
+    if resolves_names and parameters and environments:
+        body["parameters_win"] = True
     if not resolves_names:
         body = _Renamer(files, limits).rename(body)
     return {key: value for key, value in body.items() if value != []}  # policy has a rule for a PATCH with nothing

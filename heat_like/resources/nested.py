@@ -113,6 +113,8 @@ class GroupType(NestedType):
     passed_on: ClassVar[str]
     # Whether `validate` only warns of members that do not fit their template's parameters.
     is_validated_leniently: ClassVar[bool] = False
+    # Whether the name of a new member is known only once it is made.
+    has_random_names: ClassVar[bool] = False
 
     def size(self, properties: dict[str, Any], data: dict[str, Any]) -> int:
         """The number of members, asked before they are made."""

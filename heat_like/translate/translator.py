@@ -1,6 +1,7 @@
 """From a topology to the steps that deploy it on one provider. It calls no cloud."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from heat_like.template.function import BadValue
 from heat_like.template.graph import components, find_cycles
@@ -25,7 +26,8 @@ from heat_like.translate.values import Value, steps_read
 class Options:
     """`prefix` goes before the names that must be unique in an account. Without a `public_key`, servers get none.
 
-    Operations reach a server at its attribute `host_parameter`, unless their exporter has no use for SSH.
+    Operations reach a server at its attribute `host_parameter`, unless their exporter has no use for SSH. The objects
+    of a node that has been renamed are named after its entry in `first_names`.
     """
 
     public_key: Value = None
@@ -33,6 +35,7 @@ class Options:
     host_parameter: str = PUBLIC
     uses_ssh: bool = True
     keeps_inputs: bool = False
+    first_names: Mapping[str, str] = field(default_factory=dict)
 
 
 def translate(topology: Topology, provider: Provider, options: Options, report: Report) -> Translation | None:

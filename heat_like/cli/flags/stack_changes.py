@@ -21,10 +21,18 @@ def add_changes(stack: Any) -> None:
     create = _add_new(stack, "create", "stack.changes:create", "create a stack")
     create.add_argument("--poll", type=float, metavar="SECONDS", help="the longest pause between looks at the progress")
     _add_definition(create, "create")
+    create.add_argument(
+        "--simulate",
+        action="store_true",
+        help="run the template here with no cloud and no side effect, and show the order of its steps and its outputs",
+    )
 
     update = add_stack_command(stack, "update", "stack.changes:update", "update a stack")
     update.add_argument(
-        "--rollback", choices=("enabled", "disabled", "keep"), default="keep", help="what a failure leads to"
+        "--rollback",
+        choices=("enabled", "disabled", "keep"),
+        default="keep",
+        help="whether a failure is rolled back (default: keep the stack's choice)",
     )
     update.add_argument(
         "--existing", action="store_true", help="keep the template, environment and parameters not given"
@@ -81,7 +89,7 @@ def add_handovers(stack: Any) -> None:
 
 def _add_new(stack: Any, name: str, function: str, text: str) -> ArgumentParser:
     command = add_command(stack, name, function, text)
-    command.add_argument("stack", metavar="NAME")
+    command.add_argument("stack", metavar="NAME", help="the new stack's name")
     command.add_argument("--enable-rollback", action="store_true", help="roll back after a failure")
     return command
 
@@ -116,6 +124,6 @@ def _add_definition(command: ArgumentParser, verb: str) -> None:
 def _add_operation(command: ArgumentParser) -> None:
     add_values(command)
     add_ssh_access(command)
-    command.add_argument("--timeout", type=count, metavar="MINUTES", help="fail the operation after this long")
+    command.add_argument("--timeout", type=count, metavar="MINUTES", help="fail after this long (default: an hour)")
     add_wait(command)
     add_format(command)

@@ -74,7 +74,7 @@ def _add_outputs(outputs: Any) -> None:
         add_stack_command(outputs, "list", "stack.queries:list_outputs", "list the outputs, without evaluating them")
     )
     output = add_stack_command(outputs, "show", "stack.queries:show_output", "show an output")
-    output.add_argument("output", nargs="?", metavar="OUTPUT")
+    output.add_argument("output", nargs="?", metavar="OUTPUT", help="an output's name")
     output.add_argument("--all", action="store_true", help="show every output")
     add_format(output)
 
@@ -111,7 +111,7 @@ def _add_marks(marks: Any) -> None:
     mark = add_stack_command(
         marks, "unhealthy", "stack.resources:mark", "have the next update replace a resource", "resource"
     )
-    mark.add_argument("reason", nargs="?", default="", metavar="REASON")
+    mark.add_argument("reason", nargs="?", default="", metavar="REASON", help="what its status reason is to say")
     mark.add_argument("--reset", action="store_true", help="mark it healthy again")
 
 
@@ -129,7 +129,13 @@ def _add_events(events: Any) -> None:
 
 
 def _add_failures(failures: Any) -> None:
-    listed = add_stack_command(failures, "list", "stack.failures:list_failures", "show the innermost failed resources")
+    listed = add_stack_command(
+        failures,
+        "list",
+        "stack.failures:list_failures",
+        "show the innermost causes of a failure, with their files and lines",
+    )
+    listed.add_argument("-f", "--format", choices=("text", "json"), default="text", help="the output format")
     listed.add_argument("--long", action="store_true", help="show deployments' logs in full")
 
 

@@ -8,13 +8,12 @@ from heat_like.cli.main import FAILURE
 from heat_like.cli.session import Session, connect
 from heat_like.cli.stack.hooks import add_hooks
 from heat_like.cli.stack.outcome import ANY_SUCCESS, finish, wait
-from heat_like.cli.stack.public_key import default_public_key, read_public_key
 from heat_like.cli.stack.queries import STACK_COLUMNS
 from heat_like.cli.terminal import confirm, report_error, tell
 from heat_like.errors import HeatLikeError
-from heat_like.plan.providers import SshAccess
 from heat_like.rpc.client import StackSource, messages
 from heat_like.sources.gather import gather
+from heat_like.sources.public_key import ssh_access
 from heat_like.template.problems import Report
 
 _CHANGES = ("added", "updated", "replaced", "deleted", "unchanged")
@@ -22,6 +21,10 @@ _CHANGES = ("added", "updated", "replaced", "deleted", "unchanged")
 
 def create(arguments: Namespace) -> int:
     options = _options(arguments)
+    if arguments.simulate:
+        from heat_like.cli.stack.simulation import simulate_create
+
+        return simulate_create(arguments, options)
     options["disable_rollback"] = not arguments.enable_rollback
     with connect(arguments) as session:
         source = _source(session, arguments, "pre-create")
@@ -105,19 +108,9 @@ def read_source(session: Session, template: str | None, arguments: Namespace, is
     report.raise_errors()
     if arguments.provider:
         source["provider"] = arguments.provider
-    if access := _ssh_access(arguments, is_new and "tosca_definitions_version" in source.get("template", "")):
+    if access := ssh_access(source, is_new, arguments.public_key_path, arguments.host_parameter):
         source["ssh_access"] = access
     return source
-
-
-def _ssh_access(arguments: Namespace, is_new_topology: bool) -> SshAccess:
-    """Only a new stack takes the default key: someone else's update must not lock its owner out."""
-    access: SshAccess = {"host_parameter": arguments.host_parameter} if arguments.host_parameter else {}
-    if arguments.public_key_path:
-        access["public_key"] = read_public_key(arguments.public_key_path)
-    elif is_new_topology and arguments.provider and (key := default_public_key()):
-        access["public_key"] = key
-    return access
 
 
 def _options(arguments: Namespace) -> messages.StackOptions:

@@ -52,7 +52,7 @@ class Requests:
         self._goals, self._store, self._settings = goals, goals.store, goals.settings
 
     def validate(self, context: Context, source: StackSource, show_nested: bool) -> dict[str, Any]:
-        stack, report = _new_stack(context, "validation"), Report(values_optional=True)
+        stack, report = new_stack(context, "validation"), Report(values_optional=True)
         inputs, plan = self.check(context, stack, source, {}, report, self._apply(context, stack, source, Validation))
         return summarise(inputs, plan, show_nested)
 
@@ -60,7 +60,7 @@ class Requests:
         self, context: Context, name: str, source: StackSource, options: StackOptions, is_new: bool
     ) -> messages.Preview:
         with self._store.read() as rows:
-            root = _new_stack(context, name) if is_new else find_root(rows, context["project"], name)
+            root = new_stack(context, name) if is_new else find_root(rows, context["project"], name)
             if is_new:
                 _require_free(rows, root)
                 root.id = root.root_id = "None"
@@ -69,13 +69,13 @@ class Requests:
         inputs, plan = self.check(context, root, source, options, Report(), self._apply(context, root, source))
         runtime = Runtime(tree, self._store, self._settings)
         planned = preview(runtime, None if is_new else root, plan, [], options.get("converge", False))
-        _apply_options(root, options)
+        apply_options(root, options)
         root.description = inputs.template.description
         return {"stack": stack_detail(root, plan.scope), "changes": planned_changes(root, planned)}
 
     def create(self, context: Context, name: str, source: StackSource, options: StackOptions) -> Accepted:
-        stack, report = _new_stack(context, name), Report()
-        _apply_options(stack, options)
+        stack, report = new_stack(context, name), Report()
+        apply_options(stack, options)
         logins = self._apply(context, stack, source)
         texts = self._redefine(context, stack, logins, *self.check(context, stack, source, options, report, logins))
         goal = Goal(
@@ -87,8 +87,8 @@ class Requests:
         self, context: Context, name: str, data: dict[str, Any], source: StackSource, options: StackOptions
     ) -> Accepted:
         """A failed adoption is never rolled back: that would delete what may still belong to another stack."""
-        stack, report, exported = _new_stack(context, name), Report(), read_export(data)
-        _apply_options(stack, {"tags": data.get("tags") or [], **options})
+        stack, report, exported = new_stack(context, name), Report(), read_export(data)
+        apply_options(stack, {"tags": data.get("tags") or [], **options})
         exported["files"] |= source.get("files", {})
         exported.setdefault("directory", source.get("directory", ""))
         if "template" in source:
@@ -122,7 +122,7 @@ class Requests:
             latest = find_root(rows, stack.project, stack.id)
             if (latest.definition, latest.keyring) != checked_against:
                 raise _Overtaken
-            _apply_options(latest, options)
+            apply_options(latest, options)
             store_logins(rows, latest)
             terms = Terms(keeps_nodes=options.get("keeps_nodes", False), converges=options.get("converge", False))
             goal, marker = self._change(rows, latest, UPDATE, stack.definition, stack.description, texts, terms)
@@ -272,7 +272,7 @@ class Requests:
         report.raise_errors()
 
 
-def _new_stack(context: Context, name: str) -> Stack:
+def new_stack(context: Context, name: str) -> Stack:
     if not _STACK_NAME.fullmatch(name):
         rule = "a letter, then at most 254 letters, digits, dots, hyphens and underscores"
         raise HeatLikeError(f'"{name}" cannot name a stack: a name is {rule}', INVALID)
@@ -285,7 +285,7 @@ def _require_free(rows: Reader, stack: Stack) -> None:
         raise HeatLikeError(f"The Stack ({stack.name}) already exists.", "StackExists")
 
 
-def _apply_options(stack: Stack, options: StackOptions) -> None:
+def apply_options(stack: Stack, options: StackOptions) -> None:
     stack.timeout_mins = options.get("timeout_mins", stack.timeout_mins)
     stack.disable_rollback = options.get("disable_rollback", stack.disable_rollback)
     stack.tags = options.get("tags", stack.tags)

@@ -57,6 +57,7 @@ class Conclusion:
 
     def after_failure(self, reason: str, rolls_back: bool) -> Goal:
         goal, ledger, root = self._goal, self._ledger, self._root
+        goal = replace(goal, terms=replace(goal.terms, causes=self._operation.causes.to_store(reason)))
         for copy in ledger.by_id.values():
             if copy.child_id and copy.status == IN_PROGRESS:
                 ledger.set_nested(copy, copy.action, FAILED, reason)
@@ -87,7 +88,8 @@ class Conclusion:
         """The next goal of the same owner."""
         deadline = deadline_for(self._root, action, self._runtime.settings)
         fresh = replace(goal, action=action, deadline=deadline, stop_reason=None, rolls_back=False, cause="")
-        return replace(fresh, number=goal.number + 1, is_pending=True, owner=self._goal.owner, terms=terms or Terms())
+        terms = replace(terms or Terms(), causes=goal.terms.causes)
+        return replace(fresh, number=goal.number + 1, is_pending=True, owner=self._goal.owner, terms=terms)
 
     def _rest(self, goal: Goal) -> Goal:
         stale = [

@@ -100,7 +100,7 @@ class Converger:
                 copy.goal = self._goal.number
                 self._ledger.set_copy(copy, action, FAILED, cause)
             where = None if isinstance(error, TemplateError) else resource.definition.where
-            raise self._operation.failure(copy, action, cause, where) from None
+            raise self._operation.failure(copy, action, cause, where, error) from None
 
     def _converge_resource(self, opened: OpenStack, resource: ResourceBlueprint) -> Task:
         hooks, copy = opened.plan.registry.hooks(resource.definition.name), self._copies(opened, resource)[0]
@@ -241,7 +241,9 @@ class Converger:
             if is_transient(error):
                 raise
             failure = (
-                error if isinstance(error, StepFailure) else self._operation.failure(copy, action, describe(error))
+                error
+                if isinstance(error, StepFailure)
+                else self._operation.failure(copy, action, describe(error), error=error)
             )
             self._leave(copy, kind, FAILED, failure.reason)
             raise failure from None

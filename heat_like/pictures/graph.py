@@ -46,3 +46,27 @@ def edges_of(nodes: list[Node]) -> list[tuple[int, int]]:
     """By their places in the list, from what comes first to what needs it."""
     place = {one["resource_name"]: index for index, one in enumerate(nodes)}
     return [(place[name], index) for index, one in enumerate(nodes) for name in one["needs"] if name in place]
+
+
+def open_graphs(graph: Graph) -> list[Graph]:
+    """The graph, and those of the nested stacks that show resources, each before the ones inside it."""
+    graphs = [graph]
+    for one in graphs:
+        graphs += [inner for own in one["resources"] or () if (inner := own["nested_stack"]) and inner["resources"]]
+    return graphs
+
+
+def size_note(holder: Node) -> str:
+    """What follows the type of a nested stack whose resources are not shown."""
+    inner = holder["nested_stack"]
+    return f" ({inner['size']})" if inner and not inner["resources"] else ""
+
+
+def keep_only(graph: Graph, wanted: set[tuple[str, str]]) -> None:
+    """`wanted` has a stack's id and a name for each resource to keep. The stacks around those stay too."""
+    for one in reversed(open_graphs(graph)):
+        one["resources"] = [
+            own
+            for own in one["resources"] or ()
+            if (one["id"], own["resource_name"]) in wanted or (own["nested_stack"] and own["nested_stack"]["resources"])
+        ]

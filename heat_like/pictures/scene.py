@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from heat_like.pictures.graph import Graph, Node, edges_of
+from heat_like.pictures.graph import Graph, Node, edges_of, open_graphs, size_note
 from heat_like.pictures.labels import cells, shortened, visible, wrapped
 from heat_like.pictures.layout import MOST_EDGES, Edge, Path, Rect, Size, lay_out
 
@@ -25,7 +25,7 @@ class Card:
     name_lines: list[str]
     type_line: str
     inner: Scene | None
-    box: Rect = Rect(0, 0, 0, 0)
+    box: Rect = field(init=False)
 
     @property
     def text_height(self) -> float:
@@ -57,9 +57,7 @@ class Scene:
 
 def arrange(graph: Graph) -> Scene:
     """No size depends on a state, so nothing moves while a stack runs."""
-    graphs = [graph]
-    for one in graphs:
-        graphs += [inner for node in one["resources"] or () if (inner := node["nested_stack"]) and inner["resources"]]
+    graphs = open_graphs(graph)
     nodes = [sorted(one["resources"] or (), key=_in_natural_order) for one in graphs]
     edges = list(map(edges_of, nodes))
     share = MOST_EDGES / max(1, sum(map(len, edges)))
@@ -77,12 +75,6 @@ def arrange(graph: Graph) -> Scene:
 def _card(node: Node, inner: Scene | None) -> Card:
     type_line = shortened(visible(node["resource_type"]), _TYPE_CELLS - len(size := size_note(node))) + size
     return Card(node, wrapped(visible(node["resource_name"]), _NAME_CELLS, _NAME_LINES), type_line, inner)
-
-
-def size_note(node: Node) -> str:
-    """What follows the type of a nested stack whose resources are not shown."""
-    inner = node["nested_stack"]
-    return f" ({inner['size']})" if inner and not inner["resources"] else ""
 
 
 def _in_natural_order(node: Node) -> list[tuple[int, str]]:

@@ -34,6 +34,7 @@ _RULES = {
     "actions:cancel_update": (_MEMBER, "Stop an operation, and roll it back."),
     "actions:cancel_without_rollback": (_MEMBER, "Stop an operation where it stands."),
     "actions:check": (_MEMBER, "Have a stack's resources checked."),
+    "actions:rename": (_MEMBER, "Give a resource another name in the records."),
     "actions:resume": (_MEMBER, "Wake a suspended stack."),
     "actions:run": (_MEMBER, "Run a workflow, a trigger or an operation of a TOSCA stack."),
     "actions:suspend": (_MEMBER, "Put a stack to sleep."),

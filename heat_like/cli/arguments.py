@@ -4,11 +4,12 @@ import argparse
 from argparse import ArgumentParser
 from typing import Any
 
+from heat_like.cli.flags.authoring import SHELLS, add_checks, add_completion
 from heat_like.cli.flags.catalog import add_catalog
 from heat_like.cli.flags.explain import add_explain
 from heat_like.cli.flags.graph import add_graph
 from heat_like.cli.flags.servers import add_servers
-from heat_like.cli.flags.shared import Parser, add_command, add_common, add_group, add_values
+from heat_like.cli.flags.shared import Parser, add_common, add_group
 from heat_like.cli.flags.translate import add_translate
 
 
@@ -19,19 +20,7 @@ def build_parser() -> ArgumentParser:
     add_common(parser)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    validate = add_command(
-        commands, "validate", "authoring.validate:validate", "check templates, with no database", is_local=True
-    )
-    validate.add_argument("templates", nargs="+", metavar="FILE")
-    resolve = add_command(
-        commands, "resolve", "authoring.validate:resolve", "print a template after the static pass", is_local=True
-    )
-    resolve.add_argument("template", metavar="FILE")
-    resolve.add_argument("-f", "--format", choices=("yaml", "json"), default="yaml", help="the output format")
-    for command in (validate, resolve):
-        add_values(command)
-        command.add_argument("--strict", action="store_true", help="treat warnings as errors")
-
+    add_checks(commands)
     add_explain(commands)
     add_graph(commands)
     add_translate(commands)
@@ -43,12 +32,13 @@ def build_parser() -> ArgumentParser:
         "-s",
         "--shell-completion",
         action=_Completion,
-        choices=("bash", "zsh", "tcsh", "fish", "powershell"),
+        choices=SHELLS,
         help="print a script that completes the commands of heat-like in this shell",
     )
     tosca.add_argument("-v", "--version", action=_Version, nargs=0, const="", help="print the version and exit")
     add_catalog(commands)
     add_servers(commands)
+    add_completion(commands)
     return parser
 
 

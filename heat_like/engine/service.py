@@ -22,6 +22,7 @@ from heat_like.engine.requests import snapshots
 from heat_like.engine.requests.changes import Requests
 from heat_like.engine.requests.control import Control
 from heat_like.engine.requests.goals import Answer, Goals
+from heat_like.engine.requests.renames import rename_resource
 from heat_like.engine.requests.signals import Signals
 from heat_like.engine.requests.software import SoftwareRequests
 from heat_like.engine.runs.owner import Owner
@@ -69,6 +70,13 @@ class Service:
         if not is_new:
             context = self._for_stack(context, stack)
         return self._requests.preview(context, stack, source, options, is_new)
+
+    def plan_stack(
+        self, context: Context, stack: str, source: StackSource, options: StackOptions, is_new: bool
+    ) -> messages.Plan:
+        if not is_new:
+            context = self._for_stack(context, stack)
+        return self._requests.plan(context, stack, source, options, is_new)
 
     def validate_template(self, context: Context, source: StackSource, show_nested: bool) -> dict[str, Any]:
         return self._requests.validate(context, source, show_nested)
@@ -219,6 +227,9 @@ class Service:
 
     def mark_resource(self, context: Context, stack: str, name: str, is_unhealthy: bool, reason: str) -> None:
         self._change(self._for_stack(context, stack), self._control.mark, stack, name, is_unhealthy, reason)
+
+    def rename_resource(self, context: Context, stack: str, old: str, new: str) -> None:
+        self._change(self._for_stack(context, stack), partial(rename_resource, self._goals), stack, old, new)
 
     def list_events(self, context: Context, stack: str, query: messages.EventQuery) -> list[messages.Event]:
         with self._reading(context, stack) as (rows, found):

@@ -13,6 +13,7 @@ from heat_like.remote import answers
 from heat_like.remote.answers import read
 from heat_like.remote.bodies import options_body, source_body
 from heat_like.remote.connection import Connection
+from heat_like.remote.plans import plan_from_preview, read_plan
 from heat_like.remote.searches import event_search, in_order, resource_search, stack_search
 from heat_like.remote.watch import Watch
 from heat_like.rpc.client import StackSource, messages
@@ -38,6 +39,8 @@ class RestClient:
     def update_stack(
         self, stack: str, source: StackSource, options: messages.StackOptions | None = None
     ) -> messages.Accepted:
+        if options and options.get("no_replace"):
+            self._require_ours("Heat would ignore --no-replace")
         return self._change(stack, _update_method(options), [], self._body(source, options))[0]
 
     def delete_stack(self, stack: str, abandon: list[str] | None = None) -> messages.Deletion:
@@ -98,6 +101,18 @@ class RestClient:
             "stack": detail,
             "changes": answers.changes(self._http.map_in(answer, "resource_changes"), detail["id"]),
         }
+
+    def plan_stack(
+        self, stack: str, source: StackSource, options: messages.StackOptions | None = None, is_new: bool = False
+    ) -> messages.Plan:
+        if not self._is_ours:
+            return plan_from_preview(self.preview_stack(stack, source, options, is_new), is_new)
+        body, query = self._body(source, options), {"as_plan": True}
+        if is_new:
+            answer = self._http.send("POST", ["stacks", "preview"], body | {"stack_name": stack}, query)
+        else:
+            answer = self._http.send(_update_method(options), self._path(stack, "preview"), body, query)
+        return read_plan(self._http.map_in(answer, "plan"))
 
     def validate_template(self, source: StackSource, show_nested: bool = False) -> dict[str, Any]:
         answer = self._http.send("POST", ["validate"], self._body(source, None), {"show_nested": show_nested})
@@ -223,6 +238,10 @@ class RestClient:
     def mark_resource(self, stack: str, name: str, is_unhealthy: bool, reason: str = "") -> None:
         body = {"mark_unhealthy": is_unhealthy, "resource_status_reason": reason}
         self._http.send("PATCH", self._path(stack, "resources", name), body)
+
+    def rename_resource(self, stack: str, old: str, new: str) -> None:
+        self._require_ours("Heat renames no resource")
+        self._http.send("POST", self._path(stack, "actions"), {"rename": {"old": old, "new": new}})
 
     def list_events(self, stack: str, query: messages.EventQuery | None = None) -> list[messages.Event]:
         """The API's lists have no properties."""

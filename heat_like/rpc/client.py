@@ -110,6 +110,15 @@ class Client:
         )
         return preview
 
+    def plan_stack(
+        self, stack: str, source: StackSource, options: StackOptions | None = None, is_new: bool = False
+    ) -> messages.Plan:
+        """What an update would do, or a create if the stack `is_new`. Nothing is changed."""
+        plan: messages.Plan = self._call(
+            "1.0", "plan_stack", stack=stack, source=source, options=options or {}, is_new=is_new
+        )
+        return plan
+
     def validate_template(self, source: StackSource, show_nested: bool = False) -> dict[str, Any]:
         return dict(self._call("1.0", "validate_template", source=source, show_nested=show_nested))
 
@@ -212,6 +221,10 @@ class Client:
     def mark_resource(self, stack: str, name: str, is_unhealthy: bool, reason: str = "") -> None:
         """`name` may be a physical id. The next update replaces a resource that is unhealthy."""
         self._call("1.0", "mark_resource", stack=stack, name=name, is_unhealthy=is_unhealthy, reason=reason)
+
+    def rename_resource(self, stack: str, old: str, new: str) -> None:
+        """Changes the records alone. `old` may be nested, as `parent/child`."""
+        self._call("1.0", "rename_resource", stack=stack, old=old, new=new)
 
     def signal_by_token(self, token: str, body: Any = None) -> None:
         """The token, from a signal URL, is all the authority; the caller's project is not used."""

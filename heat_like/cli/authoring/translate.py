@@ -9,6 +9,7 @@ from argparse import Namespace
 from contextlib import ExitStack
 from typing import Any
 
+from heat_like.cli.saving import save
 from heat_like.cli.terminal import tell
 from heat_like.config import read_limits
 from heat_like.errors import HeatLikeError
@@ -53,7 +54,7 @@ def translate(arguments: Namespace) -> int:
         print(f"{path}: valid")
         return 0
     if arguments.output_file:
-        _save(arguments.output_file, text)
+        save(arguments.output_file, text)
     if arguments.run and not arguments.debug:
         return _run(exporter, translation, request, text, arguments.output_file)
     if not arguments.output_file:
@@ -113,20 +114,12 @@ def _read(path: str, arguments: Namespace, report: Report) -> Topology:
     return topology
 
 
-def _save(path: str, text: str) -> None:
-    try:
-        with open(path, "w", encoding="utf-8", newline="") as file:
-            file.write(text)
-    except (OSError, ValueError) as error:
-        raise HeatLikeError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
-
-
 def _run(exporter: Exporter, translation: Translation, request: Request, text: str, path: str | None) -> int:
     hidden = {name: one.value for name, one in translation.inputs.items() if one.is_hidden and one.has_value}
     with ExitStack() as files:
         if path is None:
             path = os.path.join(files.enter_context(tempfile.TemporaryDirectory(prefix="heat-like-")), "export.yaml")
-            _save(path, text)
+            save(path, text)
         program, *words = exporter.command(os.path.abspath(path), request) or [""]
         search = os.pathsep.join([os.environ.get("PATH", ""), os.path.dirname(sys.executable)])
         if (found := shutil.which(program, path=search)) is None:

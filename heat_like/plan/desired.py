@@ -1,19 +1,21 @@
 """What one resource should be, once its inputs are evaluated and checked."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from heat_like.plan.stacks import Binding, Facade, StackPlan
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import IncludingType, NestedType
-from heat_like.resources.schema import Fault, check_fields
+from heat_like.resources.schema import Fault, Map, Property, check_fields
 from heat_like.secrecy import Secrecy, within
 from heat_like.template.blueprint import ResourceBlueprint
 from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown, resolve
 from heat_like.template.function import BadValue
 from heat_like.template.loading.source import Where
 from heat_like.template.nodes import NULL, Literal, MapNode, Node
-from heat_like.template.problems import Problem, TemplateError, type_name
+from heat_like.template.problems import UNSUPPORTED, Problem, TemplateError, type_name
+from heat_like.template.simulating import only_warned
 
 
 @dataclass(slots=True)
@@ -61,6 +63,8 @@ def evaluate_resource(
         return desired
     faults: list[Fault] = []
     desired.properties = binding.type.check_properties(values, faults)
+    if isinstance(secrecy, dict):
+        desired.secrecy = secrecy = _with_todays_names(binding.type.properties, secrecy)
     if isinstance(binding.type, NestedType) and secrecy is not True:
         desired.secrecy = _with_hidden_parameters(plan, resource, desired, values)
     if resource.external_id is not None:  # the properties of an external resource are not used
@@ -71,8 +75,10 @@ def evaluate_resource(
             binding.type.validate(desired.properties)
         except BadValue as error:
             faults.append(Fault((), error, on_key=True))
-    if faults:
-        problems += [property_problem(fault, resource, plan.keys.properties, desired.secrecy) for fault in faults]
+    for fault in faults:
+        problem = property_problem(fault, resource, plan.keys.properties, desired.secrecy)
+        if not (problem.kind == UNSUPPORTED and only_warned(problem)):
+            problems.append(problem)
     return desired
 
 
@@ -104,6 +110,18 @@ def _attempt(plan: StackPlan, node: Node, resources: Resources | None, problems:
     except TemplateError as error:
         problems.extend(error.problems)
         return UNKNOWN, False
+
+
+def _with_todays_names(fields: Mapping[str, Property], secrecy: dict[str, Secrecy]) -> dict[str, Secrecy]:
+    """What is hidden under a former name is hidden under the present one."""
+    known = dict(secrecy)
+    for name, own in fields.items():
+        inner = secrecy.get(name)
+        if any(former in secrecy for former in own.formerly):
+            known[name] = True
+        elif isinstance(inner, dict) and isinstance(own, Map) and own.fields:
+            known[name] = _with_todays_names(own.fields, inner)
+    return known
 
 
 def _with_hidden_parameters(

@@ -23,6 +23,7 @@ from heat_like.template.parameters import Given, Parameter, bind
 from heat_like.template.problems import BAD_SCHEMA, INVALID, Problem, Report, TemplateError, unknown_name
 from heat_like.template.registry import Registry
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
+from heat_like.template.simulating import current_simulation
 from heat_like.template.template import Template, load_template
 
 
@@ -152,7 +153,13 @@ class StackPlan:
             raise TemplateError(Problem(f'the template "{target}"{through} was not found', self._type_at(resource)))
         known = [*type_names(), *self.registry.types]
         message = f'no installed plug-in has the resource type "{target}"{through}'
-        raise UnknownType(unknown_name(message, target, known, self._type_at(resource)))
+        problem = unknown_name(message, target, known, self._type_at(resource), rule="unknown-type")
+        if (simulation := current_simulation()) is None:
+            raise UnknownType(problem)
+        if (implementation := simulation.stand_in_name(target)) is None:
+            raise TemplateError(problem)
+        simulation.warn(problem)
+        return Binding(implementation, load_type(implementation), alias)
 
     def open_template(
         self,
@@ -176,7 +183,7 @@ class StackPlan:
             properties = {name: UNKNOWN if holds_unknown(value) else value for name, value in passed.items()}
             secrecy, where = within(secrecy, key), where.at(key)
         self._check_depth(resource)
-        report.warn(*template.document.warnings)
+        report.warn(*template.warnings)
         report.error(*template.header_problems)
         given = {name: Given(value, where.at(name), bool(within(secrecy, name))) for name, value in properties.items()}
         values, hidden = bind(declared, given, self.site.defaults, self.site.surroundings, report)
@@ -281,7 +288,7 @@ class StackPlan:
 
 def bind_root(inputs: Inputs, surroundings: Surroundings, report: Report) -> Bindings:
     template, environment = inputs.template, inputs.environment
-    report.warn(*template.document.warnings)
+    report.warn(*template.warnings)
     report.error(*template.header_problems)
     declared = template.parameters_with(inputs.files, surroundings.budget)
     return Bindings(*bind(declared, environment.parameters, environment.parameter_defaults, surroundings, report))

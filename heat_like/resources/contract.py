@@ -13,6 +13,7 @@ from heat_like.resources.schema import Attribute, Fault, Property, check_fields
 from heat_like.secrecy import Secrecy
 from heat_like.template.function import BadValue
 from heat_like.template.problems import TemplateError
+from heat_like.template.simulating import current_simulation
 from heat_like.template.tosca.specs import LOGIN_STEP, OPERATION_STEP
 
 # No template can name these two: the engine itself makes the rows of nodes and the steps of their operations.
@@ -291,8 +292,12 @@ def implementation_of(type_name: str, provider: str) -> str:
     return variant if (variant := f"{type_name}@{provider}") in plugins.RESOURCE_TYPES.names else type_name
 
 
-@cache
 def load_type(name: str) -> ResourceType:
+    return simulation.stand_in(name) if (simulation := current_simulation()) else installed_type(name)
+
+
+@cache
+def installed_type(name: str) -> ResourceType:
     if name in _ENGINE_TYPES:
         module, class_name = _ENGINE_TYPES[name]
         return getattr(import_module(f"heat_like.resources.{module}"), class_name)()  # type: ignore[no-any-return]

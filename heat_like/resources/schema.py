@@ -10,6 +10,7 @@ from heat_like.template.function import BadValue
 from heat_like.template.loading.source import Path
 from heat_like.template.parameters import to_number
 from heat_like.template.problems import UNSUPPORTED, type_name
+from heat_like.template.simulating import is_excused, is_simulated
 
 
 class Fault(NamedTuple):
@@ -55,6 +56,8 @@ class Property:
             if self.constraint and value != "":
                 check_offline(self.constraint, value)
         except BadValue as error:
+            if is_simulated(value) if type(self) in (List, Map) else is_excused(value, error):
+                return value
             faults.append(Fault(path, error))
             return UNKNOWN
         return value

@@ -16,6 +16,7 @@ from heat_like.template.evaluation import UNKNOWN, Evaluation
 from heat_like.template.loading.source import Where
 from heat_like.template.nodes import Failed, Literal, Node, entries_of, items_of
 from heat_like.template.problems import INVALID, TYPE_NAMES, LimitExceeded, Problem, TemplateError, type_name
+from heat_like.template.simulating import current_simulation
 
 if TYPE_CHECKING:
     from heat_like.template.parser import Parser
@@ -39,7 +40,8 @@ class BadValue(Exception):
 
     def problem(self, subject: str, where: Where | None, hidden: bool) -> Problem:
         hint = suggest(self.values[0], self.near) if self.near and not hidden else ""
-        return Problem(f"{subject}: {self.describe(hidden)}", where, self.kind, hint)
+        rule = "" if self.near == () else "unknown-name"
+        return Problem(f"{subject}: {self.describe(hidden)}", where, self.kind, hint, rule=rule)
 
 
 def _quoted(value: Any) -> str:
@@ -92,6 +94,30 @@ class Function(Node):
                 if name in self.typed_early and (form := form_of(node)) is not UNKNOWN:
                     signature.check_type(name, form)
 
+    def could_be_meant(self) -> bool:
+        """Whether all arguments that are written as data have their form and type. Else it may be data itself."""
+        signature, names = _signature(type(self)), self.argument_names()
+        if signature.takes is list:
+            items = enumerate(items_of(self.arguments) or ())
+            written = [(names[min(index, len(names) - 1)], node) for index, node in items if names]
+        elif signature.takes is dict:
+            written = list((entries_of(self.arguments) or {}).items())
+        else:
+            written = [(name, self.arguments) for name in names]
+        try:
+            if (form := form_of(self.arguments)) is not UNKNOWN:
+                signature.check_form(form)
+            for name, node in written:
+                if (form := form_of(node)) is not UNKNOWN:
+                    signature.check_type(name, form)
+        except BadValue:
+            return False
+        return True
+
+    @classmethod
+    def argument_names(cls) -> list[str]:
+        return list(_signature(cls).accepted)
+
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
         """Override this in place of `apply` to read the scope or the resources."""
         return _signature(type(self)).call(self.apply, arguments)
@@ -125,7 +151,8 @@ class Function(Node):
             budget.tick()
             if self.walks_arguments:
                 budget.measure(arguments)
-            value = self.call(arguments, evaluation)
+            simulation = current_simulation()
+            value = simulation.call(self, arguments, evaluation) if simulation else self.call(arguments, evaluation)
             if value is not UNKNOWN:
                 budget.measure(value)
             return value

@@ -16,6 +16,7 @@ from heat_like.template.limits.budget import current_budget
 from heat_like.template.loading.document import finite_number, json_value
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import BAD_SCHEMA, LimitExceeded, Problem, Report, type_name, unknown_name
+from heat_like.template.simulating import is_excused, only_warned
 from heat_like.template.text import split
 
 if TYPE_CHECKING:
@@ -214,6 +215,8 @@ def _accept(parameter: Parameter, given: Given, report: Report, *, is_default: b
     try:
         value = parameter.convert(given.as_text().value if parameter.is_text else given.value)
     except BadValue as error:
+        if is_excused(given.value, error):
+            return given.value
         # Heat looks at a default that is not used only to split it or to hold it against constraints.
         is_bad_schema = is_default and (parameter.kind == "comma_delimited_list" or bool(parameter.constraints))
         if is_bad_schema:
@@ -232,6 +235,8 @@ def _accept(parameter: Parameter, given: Given, report: Report, *, is_default: b
                 with budget.paused:
                     constraint.check(value)
         except BadValue as error:
+            if is_excused(given.value, error):
+                continue
             if is_default and not is_custom:
                 error.kind = BAD_SCHEMA
             problem = parameter.problem(error, where, given.hidden)
@@ -259,4 +264,6 @@ def _report_unsupported(parameter: Parameter, report: Report) -> None:
     for constraint in parameter.constraints:
         if isinstance(constraint, Custom) and not constraint.is_installed:
             message = f'no installed plug-in has the custom constraint "{constraint.name}"'
-            report.unsupported(unknown_name(message, constraint.name, plugins.CONSTRAINTS.names, constraint.where))
+            problem = unknown_name(message, constraint.name, plugins.CONSTRAINTS.names, constraint.where)
+            if not only_warned(problem):
+                report.unsupported(problem)

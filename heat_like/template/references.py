@@ -8,8 +8,10 @@ from heat_like.template.evaluation import UNKNOWN, Evaluation
 from heat_like.template.function import BadValue, Function, form_of
 from heat_like.template.lazy import lazy
 from heat_like.template.nodes import Literal, Node, items_of
+from heat_like.template.placeholders import placeholder
 from heat_like.template.problems import type_name
 from heat_like.template.scope import Scope
+from heat_like.template.simulating import is_simulated
 
 
 class Reference(Function):
@@ -119,7 +121,7 @@ def follow(value: Any, path: list[Any]) -> Any:
     """What keys and indexes lead to inside an attribute; None at a dead end."""
     for step in path:
         try:
-            value = value[step]
+            value = placeholder(value, step) if is_simulated(value) else value[step]
         except (LookupError, TypeError):
             return None
     return value

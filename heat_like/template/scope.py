@@ -16,6 +16,7 @@ from heat_like.template.loading.files import Files
 from heat_like.template.loading.source import Where
 from heat_like.template.nodes import Literal, Node
 from heat_like.template.problems import Problem, TemplateError, type_name, unknown_name
+from heat_like.template.simulating import is_simulated, only_warned
 
 if TYPE_CHECKING:
     from heat_like.template.parameters import Parameter
@@ -116,7 +117,7 @@ class Scope:
         if condition is None:
             return True
         value, secrecy = resolve(condition, self)
-        if isinstance(value, str) and not secrecy:
+        if isinstance(value, str) and not secrecy and not is_simulated(value):
             return self.decide_named(value, where)
         return True if value is None else self._verdict(value, "a condition", where)
 
@@ -152,5 +153,8 @@ class Scope:
         if value is UNKNOWN:
             return None
         if not isinstance(value, bool):
+            if is_simulated(value):
+                only_warned(Problem(f"{what} rests on a placeholder, so it is taken as false", where))
+                return False
             raise TemplateError(Problem(f"{what} must be true or false, not {type_name(value)}", where))
         return value

@@ -99,8 +99,7 @@ class Ledger(Tree):
         return self._contents[digest] if digest in self._contents else store.content(digest)
 
     def add_stack(self, parent: Stack, resource: str) -> Stack:
-        stack_id = new_id()
-        name = unique_name(parent, resource, stack_id)
+        stack_id, name = self._nested_id_and_name(parent, resource)
         stack = Stack(
             stack_id, name, parent.project, parent.root_id, time.time(), parent.id, resource, parent.depth + 1
         )
@@ -243,6 +242,9 @@ class Ledger(Tree):
         rows.add_events(self._events)
         rows.add_notices(make() for make in self._notices)
         self._forget_changes()
+
+    def _nested_id_and_name(self, parent: Stack, resource: str) -> tuple[str, str]:
+        return (stack_id := new_id()), unique_name(parent, resource, stack_id)
 
     def _forget_changes(self) -> None:
         self._contents: dict[str, str] = {}

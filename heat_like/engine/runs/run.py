@@ -64,6 +64,8 @@ class Superseded(Exception):
 
 
 class Run:
+    runtime_class, pauses_class = Runtime, Pauses
+
     def __init__(
         self, outset: Outset, store: Store, settings: Settings, ring: Callable[[list[Intent]], None], *, is_alone: bool
     ) -> None:
@@ -71,11 +73,11 @@ class Run:
         self._ledger, self._tables_in_use, intents = outset.ledger, outset.tables_in_use, outset.intents
         # The first tick need not look again, unless there is something to find.
         self._is_fresh = self._tables_in_use.isdisjoint(("intents", "inbox"))
-        self._runtime = Runtime(self._ledger, store, settings)
+        self._runtime = self.runtime_class(self._ledger, store, settings)
         self.project = self._ledger.root.project
         self._admission = Admission(self._ledger.root, settings.service, intents, is_alone=is_alone)
         self._effects = Effects(self._ledger, self._runtime, intents, self._admission)
-        self._pauses = Pauses(self._ledger, self.goal.number, outset.pauses)
+        self._pauses = self.pauses_class(self._ledger, self.goal.number, outset.pauses)
         self._operation = Operation(self.goal, self._ledger, self._effects, self._runtime, self._pauses)
         self._inbox, self._conclusion = Inbox(self._operation), Conclusion(self._operation)
         self._walk = Walk(self._operate())

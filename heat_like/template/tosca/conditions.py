@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from heat_like.template.problems import Problem, unknown_name
+from heat_like.template.simulating import is_simulated
 from heat_like.template.tosca.constraints import Clause, read_clauses, satisfies
 from heat_like.template.tosca.entities import Entity, field_of
 from heat_like.template.tosca.snippets import Written
@@ -48,6 +49,8 @@ def _verdict(condition: Condition, evaluate: Callable[[Expression], Any]) -> boo
     kind, *rest = condition
     if kind == "test":
         value = evaluate(rest[0])
+        if is_simulated(value):
+            return None
         return value is not None and satisfies(value, [Clause(*clause) for clause in rest[2]], rest[1])
     verdicts = [verdict for part in rest[0] if (verdict := _verdict(part, evaluate)) is not None]
     if not verdicts:

@@ -11,6 +11,7 @@ from heat_like.template.function import BadValue, Function, form_of
 from heat_like.template.nodes import NULL, Failed, ListNode, Literal, MapNode, Node, Unknown, walk
 from heat_like.template.references import check_path
 from heat_like.template.scope import Scope
+from heat_like.template.simulating import is_simulated
 from heat_like.template.tosca.entities import HOSTED_ON, Collection, Entity, NodeTemplate, Relationship, field_of
 from heat_like.template.tosca.expressions import Pick, Read
 from heat_like.template.tosca.fields import Field
@@ -264,7 +265,7 @@ def _running(entity: Entity, context: Context) -> Sequence[Entity]:
 def _pick(node: Node, path: list[Any], field: Field | None) -> Node:
     """A dead end is an error, unless it is an optional property that has no value."""
     for index, step in enumerate(path):
-        if not isinstance(node, Literal | MapNode | ListNode):
+        if not isinstance(node, Literal | MapNode | ListNode) or is_simulated(getattr(node, "value", None)):
             return Pick(node, path[index:])
         parts: Any = node.value if isinstance(node, Literal) else node.items
         if isinstance(parts, dict) and str(step) in parts:

@@ -8,6 +8,7 @@ from heat_like.template.limits.budget import current_budget
 from heat_like.template.loading.source import Path, Where
 from heat_like.template.nodes import ListNode, Literal, MapNode, Node
 from heat_like.template.problems import type_name
+from heat_like.template.simulating import is_excused, is_simulated
 from heat_like.template.tosca.constraints import check_clause
 from heat_like.template.tosca.fields import Field
 from heat_like.template.tosca.scalars import convert
@@ -34,7 +35,7 @@ class Fitter:
         self.doubts: list[Misfit] = []
 
     def fit(self, value: Any, field: Field, path: Path = ()) -> Any:
-        if value is None or isinstance(value, Node):
+        if value is None or isinstance(value, Node) or is_simulated(value):
             return value
         current_budget().tick()
         kind, primitive = field.type, field.primitive
@@ -46,13 +47,16 @@ class Fitter:
             elif kind and kind.properties:
                 value = self._record(value, kind.name, kind.properties, path)
         except BadValue as error:
+            if primitive not in ("", "list", "map") and is_excused(value, error):
+                return value
             raise Misfit(error, path) from None
         for clause in (*(kind.schema.clauses if kind else ()), *field.clauses):
             try:
                 if not holds_nodes(value):
                     check_clause(clause, value, primitive)
             except BadValue as error:
-                raise Misfit(error, path, is_of_type=False) from None
+                if not is_excused(value, error):
+                    raise Misfit(error, path, is_of_type=False) from None
         return value
 
     def _primitive(self, value: Any, field: Field, primitive: str, path: Path) -> Any:

@@ -34,6 +34,15 @@ def declared_transforms(data: dict[str, Any]) -> list[Any]:
     return transforms if isinstance(transforms, list) else [transforms]
 
 
+def split_at_variables(pattern: str) -> list[str]:
+    """Text, and what stands in each `${...}`, by turns."""
+    # Looking for variables after the last brace would take quadratic time.
+    head, brace, tail = pattern.rpartition("}")
+    pieces = _VARIABLE.split(head + brace)
+    pieces[-1] += tail
+    return pieces
+
+
 def _need_extensions(scope: Scope, what: str = "it") -> None:
     if LANGUAGE_EXTENSIONS not in declared_transforms(scope.template.data):
         raise BadValue(f'{what} needs "Transform: {LANGUAGE_EXTENSIONS}"')
@@ -108,23 +117,26 @@ class Sub(Function):
             return self.with_arguments(self.arguments.fold(scope))
         if not isinstance(pattern.value, str):
             return Failed(Problem(f"{self.name}: it takes text, not {type_name(pattern.value)}", self.where), self)
+        parts = [node for _, node in self.pieces(pattern, scope)]
+        return _Substituted(self.name, ListNode(parts), self.where).fold(scope)
+
+    def pieces(self, pattern: Literal, scope: Scope) -> list[tuple[str | None, Node]]:
+        """The parts of the text in order, each with the name of its variable if it is one."""
+        items = items_of(self.arguments) or []
         variables = (entries_of(items[1]) or {}) if len(items) > 1 else {}
-        parts: list[Node] = []
+        parts: list[tuple[str | None, Node]] = []
         try:
             scope.budget.allow(2 * ITEM * pattern.value.count("${"))
         except LimitExceeded as error:
             raise error.at(self.where, self.name) from None
-        # Looking for variables after the last brace would take quadratic time.
-        head, brace, tail = pattern.value.rpartition("}")
-        pieces = _VARIABLE.split(head + brace)
-        pieces[-1] += tail
-        for place, piece in enumerate(pieces):
+        for place, piece in enumerate(split_at_variables(pattern.value)):
             scope.budget.tick()
             if place % 2 == 0 or piece.startswith("!"):
-                parts.append(Literal(f"${{{piece[1:]}}}" if place % 2 else piece, pattern.secrecy))
+                parts.append((None, Literal(f"${{{piece[1:]}}}" if place % 2 else piece, pattern.secrecy)))
             else:
-                parts.append(variables.get(piece.strip()) or self._reference(piece.strip(), pattern, scope))
-        return _Substituted(self.name, ListNode(parts), self.where).fold(scope)
+                name = piece.strip()
+                parts.append((name, variables.get(name) or self._reference(name, pattern, scope)))
+        return parts
 
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
         """Reached only in a condition, or when the text itself comes from a resource."""

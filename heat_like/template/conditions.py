@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from heat_like.template.evaluation import Evaluation
 from heat_like.template.function import BadValue, Function
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import OMITTED, ListNode, Malformed, Node, items_of
+from heat_like.template.nodes import OMITTED, ListNode, Literal, Malformed, Node, items_of
 from heat_like.template.parser import Parser
 from heat_like.template.problems import LimitExceeded, TemplateError
 from heat_like.template.scope import Scope
@@ -26,6 +26,10 @@ class If(Function):
         condition = parser.conditions.parse(snippet[0], where.at(0))
         branches = [parser.parse(branch, where.at(index)) for index, branch in enumerate(snippet[1:], 1)]
         return cls(name, ListNode([condition, *branches]), where)
+
+    def could_be_meant(self) -> bool:
+        condition = next(iter(self.arguments.children()))
+        return not isinstance(condition, Literal) or isinstance(condition.value, str | bool)
 
     def fold(self, scope: Scope) -> Node:
         condition, *branches = self.arguments.children()

@@ -27,6 +27,7 @@ class AutoScalingGroup(GroupType):
     """
 
     passed_on = "resource"
+    has_random_names = True
     is_validated_leniently = True  # as in Heat, and published templates rely on it
     properties = {
         "resource": Map(

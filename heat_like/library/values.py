@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from heat_like.errors import HeatLikeError
 
-PathName: TypeAlias = "str | os.PathLike[str]"
+PathName: TypeAlias = str | os.PathLike[str]
 
 
 class GivenValues:

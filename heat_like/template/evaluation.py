@@ -16,6 +16,10 @@ class _UnknownValue:
     def __repr__(self) -> str:
         return "UNKNOWN"
 
+    def __reduce__(self) -> str:
+        """A copy or a pickle of it is the same object."""
+        return "UNKNOWN"
+
 
 UNKNOWN: Any = _UnknownValue()
 

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from typing import Any
 
+from heat_like.cli.saving import save
 from heat_like.cli.terminal import printable
 from heat_like.errors import HeatLikeError
 
@@ -48,9 +49,5 @@ def write_document(document: dict[str, Any], arguments: Namespace) -> None:
         text = dump(document, sort_keys=False)
     if arguments.output is None:
         print(text, end="")
-        return
-    try:
-        with open(arguments.output, "w", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise HeatLikeError(f"cannot write {arguments.output}: {error.strerror}") from None
+    else:
+        save(arguments.output, text)

@@ -7,7 +7,7 @@ from functools import lru_cache
 _ELLIPSIS = "…"
 # Controls, halves of pairs, what XML cannot hold, and the marks that would turn the text around them.
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_BREAKS = "_-./: "
+_BREAKS = re.compile("[-_./: ]|[a-z](?=[A-Z])")
 
 
 def visible(text: str) -> str:
@@ -28,7 +28,7 @@ def shortened(text: str, width: int) -> str:
 def wrapped(text: str, width: int, most_lines: int) -> list[str]:
     lines = []
     while len(lines) < most_lines - 1 and (line := _fitting(text[: 4 * width], width)) != text:
-        cut = max(map(line.rfind, _BREAKS)) + 1
+        cut = max((found.end() for found in _BREAKS.finditer(line)), default=0)
         lines.append(line[:cut] if cut > len(line) / 2 else line)
         text = text[len(lines[-1]) :]
     return [*lines, shortened(text, width)]

@@ -14,7 +14,8 @@ NAME_SIZE, TYPE_SIZE, CELL = 13, 11, 0.605
 LINE, PADDING = 16, 12
 # A card's text starts here, after the mark of its state.
 INDENT = 30
-_NAME_CELLS, _TYPE_CELLS, _NAME_LINES, _NARROWEST = 32, 40, 3, 96
+_NAME_CELLS, _TYPE_CELLS, _NAME_LINES, _NARROWEST = 34, 40, 3, 96
+_BELOW_TITLE = 4
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Card:
 
     @property
     def inner_corner(self) -> tuple[float, float]:
-        return self.box.x + PADDING, self.box.y + self.text_height + PADDING
+        return self.box.x + PADDING, self.box.y + self.text_height + _BELOW_TITLE
 
     @property
     def size(self) -> Size:
@@ -41,7 +42,7 @@ class Card:
         width = max(_NARROWEST, round(INDENT + text + PADDING))
         if self.inner is None:
             return width, self.text_height
-        return max(width, self.inner.width + 2 * PADDING), self.text_height + self.inner.height + 2 * PADDING
+        return max(width, self.inner.width + 2 * PADDING), self.text_height + _BELOW_TITLE + self.inner.height + PADDING
 
 
 @dataclass
@@ -58,7 +59,7 @@ class Scene:
 def arrange(graph: Graph) -> Scene:
     """No size depends on a state, so nothing moves while a stack runs."""
     graphs = open_graphs(graph)
-    nodes = [sorted(one["resources"] or (), key=_in_natural_order) for one in graphs]
+    nodes = [sorted(one["resources"] or (), key=in_natural_order) for one in graphs]
     edges = list(map(edges_of, nodes))
     share = MOST_EDGES / max(1, sum(map(len, edges)))
     scenes: dict[int, Scene] = {}
@@ -77,7 +78,7 @@ def _card(node: Node, inner: Scene | None) -> Card:
     return Card(node, wrapped(visible(node["resource_name"]), _NAME_CELLS, _NAME_LINES), type_line, inner)
 
 
-def _in_natural_order(node: Node) -> list[tuple[int, str]]:
+def in_natural_order(node: Node) -> list[tuple[int, str]]:
     """Member 2 comes before member 10."""
     parts = re.split(r"([0-9]+)", node["resource_name"])
     return [(len(part) if index % 2 else 0, part) for index, part in enumerate(parts)]

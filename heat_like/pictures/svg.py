@@ -8,6 +8,7 @@ from heat_like.pictures.graph import Graph, Node, open_graphs
 from heat_like.pictures.labels import cells, shortened, visible
 from heat_like.pictures.layout import path_data
 from heat_like.pictures.layout.geometry import number
+from heat_like.pictures.layout.thinning import without_implied
 from heat_like.pictures.scene import CELL, INDENT, LINE, TYPE_SIZE, Card, Scene, arrange
 from heat_like.pictures.states import STATES, state_of
 from heat_like.pictures.style import HUES, ROOT_CLASS, style_sheet
@@ -97,10 +98,11 @@ def _edges(scene: Scene) -> list[str]:
     if not scene.paths:
         return []
     names = [escape(shortened(visible(card.node["resource_name"]), _LONGEST_END)) for card in scene.cards]
-    edges = [
-        f'<path class="edge" d="{path_data(path)}"><title>{names[start]} → {names[end]}</title></path>'
-        for (start, end), path in scene.paths.items()
-    ]
+    # Those that decide the order come last, to lie on top.
+    deciding, edges = set(without_implied(len(scene.cards), list(scene.paths))), []
+    for edge in sorted(scene.paths, key=deciding.__contains__):
+        classes, tip = "edge" if edge in deciding else "edge implied", f"{names[edge[0]]} → {names[edge[1]]}"
+        edges.append(f'<path class="{classes}" d="{path_data(scene.paths[edge])}"><title>{tip}</title></path>')
     tips = dict.fromkeys(path[-1] for path in scene.paths.values())
     heads = "".join(f"M{number(x)},{number(y)}l-8,-4v8z" for x, y in tips)
     return [*edges, f'<path class="heads" d="{heads}"/>']

@@ -9,6 +9,7 @@ from heat_like.pictures.layout.layers import Layers
 from heat_like.pictures.layout.ordering import reduce_crossings
 from heat_like.pictures.layout.packing import Piece, pack
 from heat_like.pictures.layout.routing import Router
+from heat_like.pictures.layout.squeezing import within_bounds
 from heat_like.pictures.layout.thinning import thinned
 
 __all__ = ["MOST_EDGES", "Edge", "Layout", "Path", "Rect", "Size", "lay_out", "path_data"]
@@ -35,7 +36,7 @@ def _lay_out_connected(sizes: list[Size], edges: list[Edge]) -> Layout:
     order = needs_first(len(sizes), edges)
     layers = Layers(sizes, edges, order, choose_columns(sizes, edges, order))
     reduce_crossings(layers)
-    return Router(layers, align(layers)).layout()
+    return Router(layers, within_bounds(layers, align(layers))).layout()
 
 
 def _connected_parts(count: int, edges: list[Edge]) -> list[tuple[list[int], list[Edge]]]:

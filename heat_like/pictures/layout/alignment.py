@@ -6,10 +6,7 @@ This is the method of Brandes and Köpf: line the vertices up from each of the f
 import math
 from itertools import pairwise
 
-from heat_like.pictures.layout.geometry import GAP
 from heat_like.pictures.layout.layers import Layers
-
-_BETWEEN_LANES, _BESIDE_A_LANE = 8, 12
 
 
 def align(layers: Layers) -> list[float]:
@@ -59,8 +56,7 @@ def _compact(layers: Layers, columns: list[list[int]], rows: list[int]) -> list[
     unplaced_above = dict.fromkeys(below, 0)
     for column in columns:
         for upper, lower in pairwise(column):
-            gap = (GAP, _BESIDE_A_LANE, _BETWEEN_LANES)[layers.is_lane(upper) + layers.is_lane(lower)]
-            below[rows[upper]].append((rows[lower], (layers.height(upper) + layers.height(lower)) / 2 + gap))
+            below[rows[upper]].append((rows[lower], layers.distance(upper, lower)))
             unplaced_above[rows[lower]] += 1
     middles, placed = dict.fromkeys(below, 0.0), [row for row in below if not unplaced_above[row]]
     for row in placed:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 
-from heat_like.pictures.layout.geometry import Edge, Size
+from heat_like.pictures.layout.geometry import GAP, Edge, Size
 
 # Long edges that leave one box, or that enter one, run together: `(the box, whether they leave it)`.
 Trunk = tuple[int, bool]
 
 # Lanes could grow with the square of the boxes, and so could the steps of all edges along them.
 _FREE_LANES, _LANES_PER_BOX, _STEPS_PER_LANE = 4000, 4, 40
+_BETWEEN_LANES, _BESIDE_A_LANE = 8, 12
 
 
 class Layers:
@@ -36,6 +37,11 @@ class Layers:
 
     def height(self, vertex: int) -> float:
         return 0 if self.is_lane(vertex) else self.sizes[vertex][1]
+
+    def distance(self, upper: int, lower: int) -> float:
+        """The least between the middles of two neighbours in a column."""
+        gap = (GAP, _BESIDE_A_LANE, _BETWEEN_LANES)[self.is_lane(upper) + self.is_lane(lower)]
+        return (self.height(upper) + self.height(lower)) / 2 + gap
 
     def lanes(self, edge: Edge) -> range:
         trunk = self.trunk_of.get(edge)

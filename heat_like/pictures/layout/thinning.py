@@ -10,7 +10,7 @@ def thinned(count: int, edges: list[Edge], most: int) -> list[Edge]:
     """Those that a longer way implies go first. After that, the edges of the boxes that have the most."""
     if len(edges) <= most:
         return edges
-    edges = _without_implied(count, edges)
+    edges = without_implied(count, edges)
     leaving, entering, turns = Counter[int](), Counter[int](), {}
     for start, end in edges:
         turns[start, end] = min(leaving[start], entering[end])
@@ -19,7 +19,8 @@ def thinned(count: int, edges: list[Edge], most: int) -> list[Edge]:
     return sorted(edges, key=turns.__getitem__)[:most]
 
 
-def _without_implied(count: int, edges: list[Edge]) -> list[Edge]:
+def without_implied(count: int, edges: list[Edge]) -> list[Edge]:
+    """The fewest edges that give the same order."""
     order = needs_first(count, edges)
     needs, dependents = neighbours(count, forwards(edges, order))
     place, unread = {box: index for index, box in enumerate(order)}, list(map(len, dependents))

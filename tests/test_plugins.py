@@ -38,12 +38,9 @@ names = "acme:Names"
 MODULE = '''
 from pathlib import Path
 
-from heat_like.resources.contract import Done, ResourceType
-from heat_like.resources.schema import Attribute, String
-from heat_like.template.function import Function
-from heat_like.template.hot.versions import Hot20210416
-from heat_like.translate.exporters.contract import Exporter
-from heat_like.translate.mapping.provider import Provider
+from heat_like.plugin.resources import Attribute, Done, ResourceType, String
+from heat_like.plugin.templates import Function, Hot20210416
+from heat_like.plugin.translation import Exporter, Provider
 
 
 class Acme(Provider):

@@ -46,7 +46,7 @@ def console(cli, tmp_path, monkeypatch, nowhere_to_go):
 
 @pages_with("console", "python", "yaml", "json")
 def test_the_examples_do_what_the_page_shows(path, console):
-    blocks, names = read_page(path).blocks, {"__name__": "__main__"}
+    blocks, names = read_page(path).blocks, {"__name__": "__main__", "__file__": str(Path("example.py").absolute())}
     for block in blocks:
         if block.file_name:
             Path(block.file_name).parent.mkdir(parents=True, exist_ok=True)

@@ -3,9 +3,6 @@
 The names in `__all__`, here and in the modules of `heat_like.plugin`, are public. All else is private.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
 __all__ = [
     "UNKNOWN",
     "Client",
@@ -25,6 +22,7 @@ __all__ = [
     "load",
 ]
 
+TYPE_CHECKING = False  # the process that runs playbooks imports this package with nothing else on its path
 if TYPE_CHECKING:
     from heat_like.engine.messages import Failure, FieldChange, Plan, ResourceChange
     from heat_like.errors import HeatLikeError
@@ -38,6 +36,8 @@ else:
 
     def __getattr__(name: str) -> object:
         """Every command imports this package, and must not pay for the library."""
+        from importlib import import_module
+
         if name not in __all__:
             raise AttributeError(f"module 'heat_like' has no attribute {name!r}")
         modules = (import_module(f"heat_like.{home}") for home in _HOMES)

@@ -9,13 +9,14 @@ import re
 import signal
 import sys
 import threading
+from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
 from heat_like.cli.arguments import build_parser
 from heat_like.errors import HeatLikeError
 
-FAILURE = 1
+FAILURE, _MISUSE = 1, 2
 _SECONDS_TO_INTERRUPT_AGAIN = 0.05
 _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
@@ -24,7 +25,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Without `argv`, the command is the whole of this process."""
     if argv is None:
         _spare_the_collector()
-    parser, argv = build_parser(), sys.argv[1:] if argv is None else argv
+        argv = sys.argv[1:]
+    try:
+        return _run(_parse(argv))
+    except SystemExit as exit:
+        # With that flag, or a short form of it, CI would take a slip for a plan with changes.
+        if exit.code == _MISUSE and any(len(word) > 3 and "--detailed-exitcode".startswith(word) for word in argv):
+            return FAILURE
+        raise
+
+
+def _parse(argv: Sequence[str]) -> Namespace:
+    parser = build_parser()
     for number, argument in enumerate(argv, 1):
         if re.search("[\udc80-\udcff]", argument):  # Python's stand-ins for bytes that it could not decode
             parser.error(f"argument {number} is not valid {sys.getfilesystemencoding()} text")
@@ -43,6 +55,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             parser.error("--transport-url does not go with --url, --os-cloud or --state-dir")
     if sys.stdout is None:
         parser.error("standard output is closed: send it to /dev/null instead")
+    return arguments
+
+
+def _run(arguments: Namespace) -> int:
     logging.basicConfig(format="%(levelname)s: %(message)s")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -17,6 +17,8 @@ QUEUED, PENDING, CLAIMED, FINISHED, HELD = "QUEUED", "PENDING", "CLAIMED", "FINI
 ENGINE, WORKER = "engine", "worker"
 # A step that reads an object back, and leaves its copy as it is.
 OBSERVE = "OBSERVE"
+# Only events have this action.
+RENAME = "RENAME"
 
 
 @dataclass
@@ -119,6 +121,9 @@ class Terms:
     # Those of the last failure. A rollback, and a goal that leaves the root's status alone, carries them on.
     causes: list[Cause] = field(default_factory=list)
     protects_before: int = 0
+
+    def protects(self, copy: "Copy") -> bool:
+        return copy.born < self.protects_before and copy.exists
 
 
 @dataclass

@@ -277,6 +277,11 @@ class ResourceChange(TypedDict):
     differences: list[FieldChange]
 
 
+def destroys(change: ResourceChange) -> bool:
+    """Whether it is a replacement, or a delete that leaves nothing in place."""
+    return change["action"] == "replace" or (change["action"] == "delete" and not change["is_retained"])
+
+
 class Plan(TypedDict):
     """`resources` has those that change, each before what is nested in it. `differences` are the root stack's own."""
 

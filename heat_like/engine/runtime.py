@@ -21,7 +21,7 @@ from heat_like.engine.stored_inputs import (
     template_of,
     unpack,
 )
-from heat_like.engine.topology.values import NodeValues
+from heat_like.engine.topology.values import ByFormerNames, NodeValues
 from heat_like.engine.tree import Tree
 from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import Inputs
@@ -35,7 +35,7 @@ from heat_like.resources.schema import Attribute
 from heat_like.secrecy import scrubbed
 from heat_like.settings import Settings
 from heat_like.template.blueprint import fold_output
-from heat_like.template.evaluation import resolve
+from heat_like.template.evaluation import Resources, resolve
 from heat_like.template.excerpts import Excerpts, excerpt_text, read_excerpts
 from heat_like.template.function import BadValue
 from heat_like.template.lazy import lazy
@@ -108,7 +108,7 @@ class Runtime:
         return StackView(self, stack, self._evaluated[stack.id])
 
     def step_of(self, copy: Copy) -> Step:
-        details, name = copy.details, unique_name(self.tree.stacks[copy.stack_id], copy.name, copy.id)
+        details, name = copy.details, unique_name(self.tree.stacks[copy.stack_id], copy.first_name, copy.id)
         step = Step(copy.name, name, details.properties, details.secrecy, None, copy.physical_id, details.data)
         step.engine, step.stack_id = CopyFacilities(self, copy), copy.stack_id
         if connector := type_of(copy).connector:
@@ -157,7 +157,7 @@ class Runtime:
 
 
 class StackView:
-    """What functions can read of one stack."""
+    """What functions can read of one stack. Names are those of its template, which a rename may have left behind."""
 
     def __init__(self, runtime: Runtime, stack: Stack, evaluated: _Evaluated) -> None:
         self._runtime, self._tree, self.stack = runtime, runtime.tree, stack
@@ -175,13 +175,14 @@ class StackView:
         return identity_of(self.stack)
 
     def holds(self, name: str) -> bool:
-        return self._tree.current(self.stack, name) is not None
+        return self._current(name) is not None
 
     def has_failed(self, name: str) -> bool:
-        return (copy := self._tree.current(self.stack, name)) is None or copy.status == FAILED or not copy.exists
+        return (copy := self._current(name)) is None or copy.status == FAILED or not copy.exists
 
     def expect(self, names: Iterable[str]) -> None:
-        self._tree.expect(self.stack, names)
+        renamed = self.stack.definition.renamed
+        self._tree.expect(self.stack, (renamed.get(name, name) for name in names) if renamed else names)
 
     def output_names(self) -> Collection[str]:
         if excerpts := self._excerpts():
@@ -200,24 +201,26 @@ class StackView:
         return answer
 
     def reference(self, name: str) -> Answer:
-        if (copy := self._existing(name)) is None:
-            return _NOTHING
+        return self.reference_of(copy) if (copy := self._existing(name)) else _NOTHING
+
+    def attribute(self, name: str, path: list[Any]) -> Answer:
+        return self.attribute_of(copy, path) if (copy := self._existing(name)) else _NOTHING
+
+    def reference_of(self, copy: Copy) -> Answer:
         kind = self._type(copy)
         if isinstance(kind, NestedType):
             return kind.reference_of(child) if (child := self._child(copy)) else _NOTHING
         if kind.reference_attribute and not copy.details.is_external:
             return self._runtime.attribute(copy, kind, kind.reference_attribute)
-        return copy.physical_id or copy.name, False
+        return copy.physical_id or copy.first_name, False
 
-    def attribute(self, name: str, path: list[Any]) -> Answer:
-        if (copy := self._existing(name)) is None:
-            return _NOTHING
+    def attribute_of(self, copy: Copy, path: list[Any]) -> Answer:
         if not path:
-            answers = {key: self.attribute(name, [key]) for key in self.attribute_names(name)}
+            answers = {key: self.attribute_of(copy, [key]) for key in self.attribute_names_of(copy)}
             return {key: value for key, (value, _) in answers.items()}, any(hidden for _, hidden in answers.values())
         if copy.details.node:
             values = NodeValues(self._tree, self.stack, self._runtime.settings.limits)
-            value, hidden = values.attribute(name, ["", ATTRIBUTES, path[0]])
+            value, hidden = values.attribute(copy.name, ["", ATTRIBUTES, path[0]])
             return follow(value, path[1:]), hidden
         kind = self._type(copy)
         if isinstance(kind, NestedType):
@@ -230,9 +233,7 @@ class StackView:
         value, hidden = self._runtime.attribute(copy, kind, path[0])
         return follow(value, path[1:]), hidden
 
-    def attribute_names(self, name: str) -> list[str]:
-        if (copy := self._existing(name)) is None:
-            return []
+    def attribute_names_of(self, copy: Copy) -> list[str]:
         if node := copy.details.node:
             return [*OWN_ATTRIBUTES, *node["spec"]["attributes"]]
         kind = self._type(copy)
@@ -241,11 +242,11 @@ class StackView:
         return [key for key in kind.attributes if key != "show"]
 
     @property
-    def _output_values(self) -> NodeValues:
+    def _output_values(self) -> Resources:
         if self._evaluated.node_values is None:
             limits, topology = self._runtime.settings.limits, self.scope.definitions.topology
             self._evaluated.node_values = NodeValues(self._tree, self.stack, limits, topology=topology)
-        return self._evaluated.node_values
+        return ByFormerNames(self._evaluated.node_values, self.stack.definition.renamed)
 
     def _evaluate(self, name: str, scope: Scope) -> Answer | TemplateError:
         try:
@@ -276,8 +277,11 @@ class StackView:
         except TemplateError:  # as JSON, it can be past a limit
             return None
 
+    def _current(self, name: str) -> Copy | None:
+        return self._tree.current(self.stack, self.stack.definition.renamed.get(name, name))
+
     def _existing(self, name: str) -> Copy | None:
-        copy = self._tree.current(self.stack, name)
+        copy = self._current(name)
         return copy if copy and copy.exists else None
 
     def _child(self, copy: Copy) -> StackView | None:

@@ -61,6 +61,7 @@ class Exporter:
 
     def _stack(self, stack: Stack) -> dict[str, Any]:
         named = sorted(self._tree.names(stack).values(), key=lambda copies: copies[0].created_at)
+        in_template = {row: name for name, row in stack.definition.renamed.items()}  # adoption goes by the template
         data: dict[str, Any] = {
             "name": stack.name,
             "id": stack.id,
@@ -72,7 +73,7 @@ class Exporter:
             "template": show_template(self._runtime, stack),
             "environment": self.environment(stack),
             "files": {},
-            "resources": {copies[0].name: self._resource(copies[0]) for copies in named},
+            "resources": {in_template.get(copy.name, copy.name): self._resource(copy) for copy, *_ in named},
         }
         # What a failed update has replaced and not yet deleted: whoever abandons the stack must hear of it.
         if replaced := [self._resource(copy) for copies in named for copy in copies[1:] if copy.exists]:

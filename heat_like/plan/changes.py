@@ -1,6 +1,6 @@
 """Chooses, from the rows of a resource, between leaving it, updating it and replacing it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -25,11 +25,21 @@ class Change(IntEnum):
 
 @dataclass
 class Choice:
-    """`copy` is the one to keep or update, and `observed` its properties if they were read from the cloud."""
+    """`copy` is the one to keep or update, and `observed` its properties if they were read from the cloud.
+
+    A replacement has a `cause`, or is `forced_by` properties that differ from the `old` ones.
+    """
 
     change: Change
     copy: Copy | None = None
     observed: dict[str, Any] | None = None
+    cause: str = ""
+    forced_by: Sequence[str] = ()
+    old: dict[str, Any] | None = None
+
+    @property
+    def reason(self) -> str:
+        return self.cause or f"{', '.join(self.forced_by)} cannot change in place"
 
 
 def to_observe(copies: list[Copy], desired: Desired, converges: bool) -> list[Copy]:
@@ -51,6 +61,15 @@ def choose(copies: list[Copy], desired: Desired, seen: Observations | None = Non
     return min(choices, key=lambda choice: choice.change, default=Choice(Change.CREATE))
 
 
+def ailment(copy: Copy) -> str:
+    """What is wrong with it, if anything."""
+    if copy.details.is_marked:
+        return "it is marked unhealthy"
+    if copy.status != COMPLETE:
+        return f"it is {copy.state}"
+    return "a replacement has taken something from it" if copy.details.is_displaced else ""
+
+
 def followed(implementation: str, properties: dict[str, Any]) -> list[str]:
     """The resources whose replacement makes this one anew. Only the operations of a translated topology have any."""
     return list(properties.get("follows", ())) if implementation in (OPERATION_STEP, LOGIN_STEP) else []
@@ -70,25 +89,39 @@ def same(old: object, new: object) -> bool:
 def _choice(copy: Copy, desired: Desired, seen: Observations, converges: bool) -> Choice:
     kind, details, observed = desired.binding.type, copy.details, None
     if copy.implementation != desired.binding.implementation:
-        return Choice(Change.REPLACE)
+        return Choice(Change.REPLACE, cause="its type changes")
     if details.is_marked and copy.child_id:  # an update would repair only what is known to have failed inside
-        return Choice(Change.REPLACE)
+        return Choice(Change.REPLACE, cause=ailment(copy))
     is_healthy = copy.status == COMPLETE and not details.is_displaced
     if copy.id in seen:
-        if (observation := seen[copy.id]) is None or (observation.fault and not kind.holds_data):
-            return Choice(Change.REPLACE)
+        if (observation := seen[copy.id]) is None:
+            return Choice(Change.REPLACE, cause="it is gone from the cloud")
+        if observation.fault and not kind.holds_data:
+            return Choice(Change.REPLACE, cause=f"it is broken: {observation.fault}")
         is_healthy = is_healthy and not observation.fault
         observed = _as_observed(copy, desired, observation, converges)
     elif not is_healthy and not kind.repairs_in_place:
-        return Choice(Change.REPLACE)
+        return Choice(Change.REPLACE, cause=ailment(copy))
     old = details.properties if observed is None else observed
     if kind.must_replace(details.data, old, desired.properties):
-        return Choice(Change.REPLACE)
+        return _demanded(copy, desired, old)
     if is_healthy and same(old, desired.properties) and (observed is None or same(old, details.properties)):
         return Choice(Change.NOTHING if same(details.metadata, desired.metadata) else Change.UPDATE, copy)
-    if kind.replacing_properties(old, desired.properties):
-        return Choice(Change.REPLACE)
+    if forced_by := kind.replacing_properties(old, desired.properties):
+        return Choice(Change.REPLACE, forced_by=forced_by, old=old)
     return Choice(Change.UPDATE, copy, observed)
+
+
+def _demanded(copy: Copy, desired: Desired, old: dict[str, Any]) -> Choice:
+    """A type's own rule names no property, so it is asked about each change alone."""
+
+    def replaces(changed: dict[str, Any]) -> bool:
+        return desired.binding.type.must_replace(copy.details.data, old, desired.properties | old | changed)
+
+    if replaces({}):
+        return Choice(Change.REPLACE, cause="every update replaces it", old=old)
+    forced_by = [name for name, value in desired.properties.items() if replaces({name: value})]
+    return Choice(Change.REPLACE, cause="" if forced_by else "its type demands it", forced_by=forced_by, old=old)
 
 
 def _as_observed(copy: Copy, desired: Desired, observation: Observation, converges: bool) -> dict[str, Any]:

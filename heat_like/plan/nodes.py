@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from heat_like.plan.changes import same
 from heat_like.records import Copy, NodeRecord
-from heat_like.secrecy import Secrecy
+from heat_like.secrecy import MASK, Secrecy
+from heat_like.template.nodes import Literal, walk
 from heat_like.template.tosca.specs import (
     ADDRESS,
     DATA,
@@ -51,7 +52,7 @@ def plan_nodes(
             continue
         differences = _node_differences(record["spec"], spec)
         is_spoilt = record["is_leaving"] or copy.details.is_marked or not copy.is_current
-        if is_spoilt or (not keeps_nodes and _must_replace(record, differences)):
+        if is_spoilt or (not keeps_nodes and must_replace(record, differences)):
             changes[name] = NodeChange(REPLACED, spec, differences)
         elif record["is_deployed"] or record["state"] != INITIAL:
             changes[name] = NodeChange(
@@ -74,7 +75,7 @@ def known_properties(spec: NodeSpec) -> tuple[dict[str, Any], Secrecy]:
     return {key: value for key, (_, value) in known.items()}, secrecy or False
 
 
-def _must_replace(record: NodeRecord, differences: dict[str, Any]) -> bool:
+def must_replace(record: NodeRecord, differences: dict[str, Any]) -> bool:
     """An unfinished node goes on if only the files of what is still to do have been mended."""
     parts = [differences, *differences.get("relationships", {}).values()]
     if record["state"] == INITIAL and not record["is_deployed"]:
@@ -151,14 +152,18 @@ def _operation_differences(old: OperationSpec, new: OperationSpec) -> dict[str, 
 
 def _pairs(old: dict[str, Expression], new: dict[str, Expression]) -> dict[str, list[Any]]:
     pairs = ((key, [side.get(key, [DATA, None]) for side in (old, new)]) for key in old | new)
-    return {key: list(map(_shown, pair)) for key, pair in pairs if not same(*map(_without_secrecy, pair))}
+    return {key: _shown(pair) for key, pair in pairs if not same(*map(_without_secrecy, pair))}
 
 
 def _without_secrecy(expression: Expression) -> Expression:
     return [DATA, expression[1]] if expression[0] == SECRET else expression
 
 
-def _shown(expression: Expression) -> Any:
+def _shown(pair: list[Expression]) -> list[Any]:
+    """A value that is hidden on one side alone may be the same secret, or much like it, on the other."""
     from heat_like.template.tosca.stored import revive
 
-    return revive(expression).render()
+    trees = list(map(revive, pair))
+    if any(isinstance(part, Literal) and part.secrecy for tree in trees for part in walk(tree)):
+        return [None if expression == [DATA, None] else MASK for expression in pair]
+    return [tree.render() for tree in trees]

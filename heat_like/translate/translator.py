@@ -49,6 +49,7 @@ def translate(topology: Topology, provider: Provider, options: Options, report: 
 
 def _translate(topology: Topology, provider: Provider, options: Options, report: Report) -> Translation | None:
     reader, steps, survey = Reader(topology, options.keeps_inputs, report), Steps(), Survey(topology, provider, report)
+    reader.keep_names(options.first_names)
     survey.check()
     _settle_counts(reader, survey)
     over_ssh = survey.hosts if options.uses_ssh else set()

@@ -1,13 +1,13 @@
-"""Suspends, resumes and checks stacks, cancels their operations, and runs TOSCA workflows."""
+"""Suspends, resumes and checks stacks, cancels their operations, runs TOSCA workflows, and renames resources."""
 
 from typing import Any
 
-from heat_like.api.bodies import field
+from heat_like.api.bodies import field, required
 from heat_like.api.routes.call import Call
 from heat_like.errors import HeatLikeError
 from heat_like.template.problems import MALFORMED
 
-_ACTIONS = ("suspend", "resume", "check", "cancel_update", "cancel_without_rollback", "run")
+_ACTIONS = ("suspend", "resume", "check", "cancel_update", "cancel_without_rollback", "run", "rename")
 _TASK_FIELDS = {"workflow": str, "trigger": str, "node": str, "operation": str, "inputs": dict}
 
 
@@ -27,6 +27,9 @@ def act(call: Call) -> None:
             name: value for name, kind in _TASK_FIELDS.items() if (value := field(given, name, kind)) is not None
         }
         call.client.run_on_stack(call.stack, task)
+    elif action == "rename":
+        names = required(call.body, action, dict)
+        call.client.rename_resource(call.stack, required(names, "old", str), required(names, "new", str))
     else:
         call.client.act_on_stack(call.stack, action.upper())
 

@@ -1,4 +1,4 @@
-"""Says what a request would do: validation, and the previews of a create and of an update."""
+"""Says what a request would do: validation, and the previews and plans of a create and of an update."""
 
 from typing import Any
 
@@ -20,7 +20,10 @@ def validate(call: Call) -> Any:
 
 def preview_create(call: Call) -> Any:
     name, options = bodies.required(call.body, "stack_name", str), bodies.stack_options(call.body)
-    preview = call.client.preview_stack(name, bodies.stack_source(call.body, call.settings), options, is_new=True)
+    source = bodies.stack_source(call.body, call.settings)
+    if call.flag("as_plan"):
+        return {"plan": call.client.plan_stack(name, source, options, is_new=True)}
+    preview = call.client.preview_stack(name, source, options, is_new=True)
     # A nested stack is shown as the list of its resources.
     lists: dict[tuple[str, ...], list[Any]] = {(): []}
     for change in preview["changes"]:
@@ -36,6 +39,8 @@ def preview_create(call: Call) -> Any:
 def preview_update(call: Call) -> Any:
     stack, shows_nested = call.stack, call.flag("show_nested")
     source = bodies.stack_source(call.body, call.settings)
+    if call.flag("as_plan"):
+        return {"plan": call.client.plan_stack(stack, source, changes.update_options(call))}
     sections: dict[str, list[Any]] = {name: [] for name in ("unchanged", "updated", "replaced", "added", "deleted")}
     for change in call.client.preview_stack(stack, source, changes.update_options(call))["changes"]:
         if shows_nested or len(change["path"]) == 1:

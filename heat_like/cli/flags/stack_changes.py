@@ -28,21 +28,22 @@ def add_changes(stack: Any) -> None:
     )
 
     update = add_stack_command(stack, "update", "stack.changes:update", "update a stack")
+    _add_update_terms(update)
     update.add_argument(
-        "--rollback",
-        choices=("enabled", "disabled", "keep"),
-        default="keep",
-        help="whether a failure is rolled back (default: keep the stack's choice)",
+        "-y", "--yes", action="store_true", help="do not ask on a terminal before a replace or a delete"
     )
-    update.add_argument(
-        "--existing", action="store_true", help="keep the template, environment and parameters not given"
-    )
-    update.add_argument(
-        "--clear-parameter", action="append", default=[], metavar="KEY", help="with --existing: use its default"
-    )
+    update.add_argument("--no-replace", action="store_true", help="refuse to replace or delete any resource")
     update.add_argument("--show-nested", action="store_true", help="with --dry-run: show nested stacks too")
-    update.add_argument("--converge", action="store_true", help="read the resources back, and repair what has drifted")
     _add_definition(update, "update")
+
+    plan = add_stack_command(
+        stack, "plan", "stack.plan:show", "show what an update would do, or a create if there is no such stack"
+    )
+    _add_update_terms(plan)
+    _add_template(plan, is_required=False)
+    _add_inputs(plan)
+    plan.add_argument("-f", "--format", choices=("text", "json"), default="text", help="the output format")
+    plan.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 if anything would change")
 
     delete = _add_for_each(stack, "delete", "stack.changes:delete", "delete stacks")
     delete.add_argument("-y", "--yes", action="store_true", help="do not ask on a terminal")
@@ -102,12 +103,30 @@ def _add_for_each(stack: Any, name: str, function: str, text: str) -> ArgumentPa
     return command
 
 
-def _add_definition(command: ArgumentParser, verb: str) -> None:
+def _add_update_terms(command: ArgumentParser) -> None:
     command.add_argument(
-        "-t", "--template", required=verb == "create", metavar="FILE", help="the template's path or URL"
+        "--rollback",
+        choices=("enabled", "disabled", "keep"),
+        default="keep",
+        help="whether a failure is rolled back (default: keep the stack's choice)",
     )
-    _add_operation(command)
+    command.add_argument(
+        "--existing", action="store_true", help="keep the template, environment and parameters not given"
+    )
+    command.add_argument(
+        "--clear-parameter", action="append", default=[], metavar="KEY", help="with --existing: use its default"
+    )
+    command.add_argument("--converge", action="store_true", help="read the resources back, and repair what has drifted")
+
+
+def _add_template(command: ArgumentParser, is_required: bool) -> None:
+    command.add_argument("-t", "--template", required=is_required, metavar="FILE", help="the template's path or URL")
     command.add_argument("--tags", type=words, metavar="TAG,...", help="the stack's tags")
+
+
+def _add_definition(command: ArgumentParser, verb: str) -> None:
+    _add_template(command, is_required=verb == "create")
+    _add_operation(command)
     command.add_argument(
         f"--pre-{verb}",
         dest="hooked",
@@ -121,9 +140,13 @@ def _add_definition(command: ArgumentParser, verb: str) -> None:
     command.add_argument("-s", "--files-container", action=Unsupported, metavar="NAME", help="Swift is not supported")
 
 
-def _add_operation(command: ArgumentParser) -> None:
+def _add_inputs(command: ArgumentParser) -> None:
     add_values(command)
     add_ssh_access(command)
     command.add_argument("--timeout", type=count, metavar="MINUTES", help="fail after this long (default: an hour)")
+
+
+def _add_operation(command: ArgumentParser) -> None:
+    _add_inputs(command)
     add_wait(command)
     add_format(command)

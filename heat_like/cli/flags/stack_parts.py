@@ -104,6 +104,11 @@ def _add_resources(resources: Any) -> None:
     data = signal.add_mutually_exclusive_group()
     data.add_argument("--data", metavar="JSON", help="the data of the signal")
     data.add_argument("--data-file", metavar="FILE", help="a file that holds the data, in JSON")
+    rename = add_stack_command(
+        resources, "rename", "stack.resources:rename", "rename a resource or a TOSCA node in the records alone"
+    )
+    rename.add_argument("old", metavar="OLD", help="its name; parent/child is nested, and group/*/child in each member")
+    rename.add_argument("new", metavar="NEW", help="the name that the next template gives it")
     add_group(resources, "mark", "a resource's health", _add_marks)
 
 

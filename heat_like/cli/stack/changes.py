@@ -1,5 +1,6 @@
 """The commands that change a whole stack."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Callable
 
@@ -9,18 +10,16 @@ from heat_like.cli.session import Session, connect
 from heat_like.cli.stack.hooks import add_hooks
 from heat_like.cli.stack.outcome import ANY_SUCCESS, finish, wait
 from heat_like.cli.stack.queries import STACK_COLUMNS
+from heat_like.cli.stack.request import read_options, read_source, update_options
 from heat_like.cli.terminal import confirm, report_error, tell
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import StackSource, messages
-from heat_like.sources.gather import gather
-from heat_like.sources.public_key import ssh_access
-from heat_like.template.problems import Report
 
 _CHANGES = ("added", "updated", "replaced", "deleted", "unchanged")
 
 
 def create(arguments: Namespace) -> int:
-    options = _options(arguments)
+    options = read_options(arguments)
     if arguments.simulate:
         from heat_like.cli.stack.simulation import simulate_create
 
@@ -38,20 +37,20 @@ def create(arguments: Namespace) -> int:
 
 
 def update(arguments: Namespace) -> int:
-    arguments.existing |= arguments.converge and arguments.template is None
-    if arguments.template is None and not arguments.existing:
-        arguments.misuse("give a template with -t, or keep the present one with --existing")
-    options = _options(arguments)
-    options["existing"], options["clear_parameters"] = arguments.existing, arguments.clear_parameter
-    options["converge"] = arguments.converge
-    if arguments.rollback != "keep":
-        options["disable_rollback"] = arguments.rollback == "disabled"
+    options = update_options(arguments)
+    options["no_replace"] = arguments.no_replace
     with connect(arguments) as session:
         source = _source(session, arguments, "pre-update")
         if arguments.dry_run:
             return _print_preview(
                 session.client.preview_stack(arguments.stack, source, options), arguments, arguments.show_nested
             )
+        if not (arguments.yes or arguments.no_replace) and sys.stdin is not None and sys.stdin.isatty():
+            from heat_like.cli.stack.plan import is_approved
+
+            if not is_approved(session, source, options, arguments):
+                tell("Nothing was updated.")
+                return FAILURE
         return finish(
             session, session.client.update_stack(arguments.stack, source, options), arguments, "UPDATE_COMPLETE"
         )
@@ -99,27 +98,6 @@ def act(arguments: Namespace) -> int:
         return _list_after(
             session, arguments, lambda stack: session.client.act_on_stack(stack, action), f"{action}_COMPLETE"
         )
-
-
-def read_source(session: Session, template: str | None, arguments: Namespace, is_new: bool = False) -> StackSource:
-    report = Report()
-    # An update need not name the provider again.
-    source = gather(template, arguments, session.settings.limits, report, in_current_folder=not is_new)
-    report.raise_errors()
-    if arguments.provider:
-        source["provider"] = arguments.provider
-    if access := ssh_access(source, is_new, arguments.public_key_path, arguments.host_parameter):
-        source["ssh_access"] = access
-    return source
-
-
-def _options(arguments: Namespace) -> messages.StackOptions:
-    options: messages.StackOptions = {"with_warnings": True}
-    if arguments.timeout is not None:
-        options["timeout_mins"] = arguments.timeout
-    if arguments.tags is not None:
-        options["tags"] = arguments.tags
-    return options
 
 
 def _source(session: Session, arguments: Namespace, hook: str) -> StackSource:

@@ -13,8 +13,8 @@ from typing import Any
 
 from heat_like.cli import formats
 from heat_like.cli.session import connect
-from heat_like.cli.stack.changes import read_source
 from heat_like.cli.stack.outcome import finish, wait
+from heat_like.cli.stack.request import read_source
 from heat_like.cli.terminal import tell
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import messages

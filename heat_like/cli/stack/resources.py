@@ -1,12 +1,14 @@
 """The commands for a stack's resources."""
 
-import json
 from argparse import Namespace
 
 from heat_like.cli import formats
 from heat_like.cli.session import connect
 from heat_like.cli.stack.outcome import stay_for
 from heat_like.cli.stack.queries import grouped
+from heat_like.cli.terminal import tell
+from heat_like.pictures.dot import dot
+from heat_like.pictures.graph import keep_only
 from heat_like.rpc.client import messages
 from heat_like.sources.data_files import parse_json
 from heat_like.sources.gather import read_given
@@ -17,10 +19,13 @@ _RESOURCE_COLUMNS = ("resource_name", "physical_resource_id", "resource_type", "
 def list_resources(arguments: Namespace) -> None:
     with connect(arguments) as session:
         resources = session.client.list_resources(arguments.stack, {"nested_depth": arguments.nested_depth})
+        is_drawn = arguments.format == "dot"
+        graph = session.client.show_graph(arguments.stack, arguments.nested_depth) if is_drawn else None
     for key, allowed in grouped(arguments.filter).items():
         resources = [resource for resource in resources if set(allowed) & _filtered_by(resource, key, arguments)]
-    if arguments.format == "dot":
-        _print_dot(resources)
+    if graph:
+        keep_only(graph, {(resource["stack"]["id"], resource["resource_name"]) for resource in resources})
+        print(dot(graph), end="")
         return
     columns = [*_RESOURCE_COLUMNS, *(("resource_status_reason", "required_by") if arguments.long else ())]
     columns += ["stack_name"] if arguments.long or arguments.nested_depth else []
@@ -56,6 +61,12 @@ def mark(arguments: Namespace) -> None:
         session.client.mark_resource(arguments.stack, arguments.resource, not arguments.reset, arguments.reason)
 
 
+def rename(arguments: Namespace) -> None:
+    with connect(arguments) as session:
+        session.client.rename_resource(arguments.stack, arguments.old, arguments.new)
+    tell(f"Renamed {arguments.old} to {arguments.new}. Give it that name in the template, and update the stack.")
+
+
 def _filtered_by(resource: messages.Resource, key: str, arguments: Namespace) -> set[str]:
     action, _, status = resource["resource_status"].partition("_")
     values = {
@@ -69,16 +80,3 @@ def _filtered_by(resource: messages.Resource, key: str, arguments: Namespace) ->
     if key not in values:
         arguments.misuse(f'cannot filter by "{key}"; the keys are: {", ".join(values)}')
     return values[key]
-
-
-def _print_dot(resources: list[messages.Resource]) -> None:
-    def quoted(*parts: str) -> str:
-        return json.dumps("\n".join(parts), ensure_ascii=False)
-
-    print("digraph stack {")
-    for resource in resources:
-        stack, name = resource["stack"]["id"], resource["resource_name"]
-        print(f"  {quoted(stack, name)} [label={quoted(name, resource['resource_type'])}];")
-        for dependent in resource["required_by"]:
-            print(f"  {quoted(stack, name)} -> {quoted(stack, dependent)};")
-    print("}")

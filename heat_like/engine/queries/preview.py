@@ -1,162 +1,214 @@
 """Forecasts what a create or an update would do. It is the one evaluator, with unknowns for what would change."""
 
-from dataclasses import dataclass
+from copy import deepcopy
 from typing import Any
 
-from heat_like.engine.runtime import Runtime, StackView
+from heat_like.engine.queries.foresight import Foresight, Planned
+from heat_like.engine.queries.removals import removals
+from heat_like.engine.renaming.following import moves_for
+from heat_like.engine.renaming.rows import move
+from heat_like.engine.runtime import Runtime
 from heat_like.engine.stored_inputs import identity_of
 from heat_like.errors import HeatLikeError
-from heat_like.plan.changes import Change, choose, followed, same, to_observe
+from heat_like.plan.changes import Change, Choice, followed, same, to_observe
 from heat_like.plan.desired import Desired, evaluate_resource
 from heat_like.plan.implicit import add_implicit_edges
-from heat_like.plan.nodes import NodeChange, plan_nodes
+from heat_like.plan.nodes import ADDED, DELETED, REPLACED, UNCHANGED, UPDATED, plan_nodes
 from heat_like.plan.stacks import StackPlan
-from heat_like.records import Copy, Stack
+from heat_like.plan.unknowns import choose_the_most
+from heat_like.records import IN_PROGRESS, Copy, Stack
 from heat_like.resources.contract import Observation, StepFailed
-from heat_like.resources.nested import Answer, GroupType, NestedType
+from heat_like.resources.nested import GroupType, NestedType
 from heat_like.template.blueprint import ResourceBlueprint
 from heat_like.template.evaluation import UNKNOWN, holds_unknown
 from heat_like.template.graph import components
 from heat_like.template.problems import Problem, Report, TemplateError
 from heat_like.template.scope import Identity
 
-_WORDS = {Change.NOTHING: "unchanged", Change.UPDATE: "updated", Change.REPLACE: "replaced", Change.CREATE: "added"}
+_WORDS = {Change.NOTHING: UNCHANGED, Change.UPDATE: UPDATED, Change.REPLACE: REPLACED, Change.CREATE: ADDED}
+_CHANGES = {word: change for change, word in _WORDS.items()}
+
+Stored = dict[str, list[Copy]]
 
 
-@dataclass
-class Planned:
-    """`copy` is what is there now, and `resource` and `desired` what the template asks for."""
+class Forecaster:
+    """It changes no row. No cloud is asked to read anything back if `converges` is None."""
 
-    path: list[str]
-    change: str
-    stack: Stack | None
-    copy: Copy | None
-    resource: ResourceBlueprint | None = None
-    desired: Desired | None = None
-    node: NodeChange | None = None
+    def __init__(
+        self, runtime: Runtime, converges: bool | None = None, *, keeps_nodes: bool = False, looks_through: bool = False
+    ) -> None:
+        self._runtime, self._converges, self._keeps_nodes = runtime, converges, keeps_nodes
+        self._looks_through, self._resource_count = looks_through, 0
 
+    def forecast(self, stack: Stack | None, plan: StackPlan, path: list[str]) -> tuple[list[Planned], Foresight]:
+        """`stack` is None where one would be made. Each resource comes before those that are nested in it."""
+        resources, topology, files = plan.blueprint.resources, plan.blueprint.topology, plan.site.surroundings.files
+        specs = topology.specs(lambda key: self._runtime.store.vault.digest(files[key])) if topology else {}
+        self._resource_count += len(specs or resources)
+        plan.check_size(self._resource_count, None)
+        add_implicit_edges(plan)
+        stored = self._runtime.tree.names(stack) if stack else {}
+        if moves := moves_for(stored, specs or resources):
+            move(stored := deepcopy(stored), moves, 0)
+        foresight, planned = Foresight(self._runtime, stack, plan.scope, self._looks_through), list[Planned]()
+        gone: dict[str, Planned] = {}
+        for name, node in plan_nodes(stored, specs, self._keeps_nodes).items() if topology else ():
+            copy = stored[name][0] if name in stored else None
+            planned.append(item := Planned([*path, name], node.change, stack, copy, node=node))
+            if node.change == DELETED:
+                gone[name] = item
+            else:
+                item.choice = Choice(_CHANGES[node.change], copy if node.change in (UNCHANGED, UPDATED) else None)
+                foresight.planned[name] = item
+                planned += removals(self._runtime, item, stored.get(name, []))
+        # By name: whether it is certain that operations which follow it are undone.
+        renewed: dict[str, bool] = {}
+        for name in _in_order(resources, stored):
+            copies = stored.get(name, [])
+            before = [other for c in copies for other in followed(c.implementation, c.details.properties)]
+            leaders = {other: renewed[other] for other in before if other in renewed}
+            if name in resources:
+                item = Planned([*path, name], ADDED, stack, copies[0] if copies else None, resources[name])
+                inner = self._resource(item, plan, resources[name], foresight, copies, leaders)
+                planned += [item, *inner, *removals(self._runtime, item, copies)]
+                foresight.planned[name] = item
+                if copies and copies[0].exists and item.choice.copy is not copies[0]:
+                    renewed[name] = item.is_certain
+            elif leaders:
+                renewed[name] = any(leaders.values())
+        owners = {_owner(item.desired.properties) for item in foresight.planned.values() if item.desired}
+        for name, copies in stored.items():
+            if name not in foresight.planned:
+                if name not in gone:
+                    planned.append(gone.setdefault(name, Planned([*path, name], DELETED, stack, copies[0])))
+                # An operation that has left a node which stays is only forgotten.
+                is_forgotten = plan.scope.definitions.is_translated and name not in renewed
+                gone[name].is_retained = is_forgotten and _owner(copies[0].details.properties) in owners - {None}
+                planned += removals(self._runtime, gone[name], copies)
+        for old, new in moves.items():
+            foresight.planned[new].causes.append(f'it is "{old}" now, and takes the name that this template has for it')
+        return planned, foresight
 
-class _Forecast:
-    """The resources of a stack as its dependents would find them."""
-
-    def __init__(self, view: StackView | None) -> None:
-        self._view = view
-        self.changes: dict[str, Change] = {}
-        self.nested: set[str] = set()
-
-    def reference(self, name: str) -> Answer:
-        keeps_id = Change.NOTHING if name in self.nested else Change.UPDATE
-        if self._view and self.changes.get(name, Change.CREATE) <= keeps_id:
-            return self._view.reference(name)
-        return UNKNOWN, False
-
-    def has_failed(self, name: str) -> bool:
-        return False
-
-    def attribute(self, name: str, path: list[Any]) -> Answer:
-        if self._view and self.changes.get(name) is Change.NOTHING:
-            return self._view.attribute(name, path)
-        return UNKNOWN, False
-
-
-def preview(
-    runtime: Runtime, stack: Stack | None, plan: StackPlan, path: list[str], converges: bool | None = None
-) -> list[Planned]:
-    """`stack` is None where one would be made. No cloud is asked if `converges` is None."""
-    add_implicit_edges(plan)
-    resources = plan.blueprint.resources
-    stored = runtime.tree.names(stack) if stack else {}
-    forecast = _Forecast(runtime.view(stack) if stack else None)
-    planned: list[Planned] = []
-    if topology := plan.blueprint.topology:
-        specs = topology.specs(lambda key: runtime.store.vault.digest(plan.site.surroundings.files[key]))
-        for name, node in plan_nodes(stored, specs, keeps_nodes=False).items():
-            planned.append(
-                Planned([*path, name], node.change, stack, stored[name][0] if name in stored else None, node=node)
-            )
-    named = {item.path[-1] for item in planned}
-    for name, *_ in components({name: resource.requires for name, resource in resources.items()}):
-        resource, problems = resources[name], list[Problem]()
-        desired = evaluate_resource(plan, resource, plan.bind(resource), forecast, problems)
-        if problems:
+    def _resource(
+        self,
+        item: Planned,
+        plan: StackPlan,
+        resource: ResourceBlueprint,
+        foresight: Foresight,
+        copies: list[Copy],
+        leaders: dict[str, bool],
+    ) -> list[Planned]:
+        """Fills in the item. Gives what is nested in it."""
+        problems = list[Problem]()
+        item.desired = desired = evaluate_resource(plan, resource, plan.bind(resource), foresight, problems)
+        if problems and resource.is_certain:
             raise TemplateError(*problems)
         if desired.properties is UNKNOWN:
             desired.properties = dict.fromkeys(desired.binding.type.properties, UNKNOWN)
-        copies = stored.get(name, [])
-        doubted = [] if converges is None or resource.external_id else to_observe(copies, desired, converges)
-        choice = choose(copies, desired, {copy.id: _observed(runtime, copy) for copy in doubted}, bool(converges))
-        change, inner = choice.change, list[Planned]()
-        before = [other for copy in copies for other in followed(copy.implementation, copy.details.properties)]
-        if any(forecast.changes.get(other) is Change.REPLACE for other in before):
-            change = Change.REPLACE
-        if resource.external_id is not None and change is not Change.CREATE:
-            change = Change.NOTHING
-        if isinstance(desired.binding.type, NestedType) and resource.is_certain:
-            forecast.nested.add(name)
-            inner, is_redefined = _preview_child(
-                runtime, plan, resource, desired, choice.copy, [*path, name], converges
-            )
-            if change is Change.NOTHING and (is_redefined or any(item.change != "unchanged" for item in inner)):
-                change = Change.UPDATE
-        forecast.changes[name] = change
-        present = stored[name][0] if name in stored else None
-        planned += [Planned([*path, name], _WORDS[change], stack, present, resource, desired), *inner]
-        if present and change is Change.REPLACE:
-            planned += _deletions(runtime, present, path)[1:]
-    for name, copies in stored.items():
-        if name not in resources and name not in named:
-            planned += _deletions(runtime, copies[0], path)
-    return planned
+        item.choice, item.is_certain = self._choose(resource, desired, copies)
+        if leaders and item.choice.change is not Change.CREATE:
+            is_certain = any(leaders.values()) or (item.is_certain and item.choice.change is Change.REPLACE)
+            cause = f"it follows {', '.join(leaders)}, which is replaced"
+            item.choice = Choice(Change.REPLACE, cause=cause, forced_by=item.choice.forced_by)
+            item.is_certain = is_certain
+        item.change, inner = _WORDS[item.choice.change], list[Planned]()
+        if item.choice.change.name.lower() in plan.registry.restricted_actions(resource.definition.name):
+            item.causes.append("the environment restricts this, so the update would fail here")
+        if isinstance(desired.binding.type, NestedType):
+            inner, is_redefined = self._nested(item, plan, resource, desired) if resource.is_certain else ([], True)
+            if item.change == UNCHANGED and (is_redefined or any(one.change != UNCHANGED for one in inner)):
+                item.change = UPDATED
+            item.has_unknown_content |= not resource.is_certain
+            for one in inner if item.change == REPLACED and not item.is_certain else ():
+                one.is_certain = False
+        elif any(copy.status == IN_PROGRESS for copy in copies):
+            item.is_certain = False
+        return inner
 
+    def _choose(self, resource: ResourceBlueprint, desired: Desired, copies: list[Copy]) -> tuple[Choice, bool]:
+        if resource.external_id is not None:
+            existing = [copy for copy in copies if copy.exists]
+            borrowed = next((copy for copy in existing if copy.physical_id == resource.external_id), None)
+            return Choice(Change.NOTHING, borrowed or existing[0]) if existing else Choice(Change.CREATE), True
+        doubted = [] if self._converges is None else to_observe(copies, desired, self._converges)
+        seen = {copy.id: self._observed(copy) for copy in doubted}
+        return choose_the_most(copies, desired, seen, bool(self._converges))
 
-def _observed(runtime: Runtime, copy: Copy) -> Observation | None:
-    try:
-        return runtime.observe(copy)
-    except StepFailed as error:
-        raise HeatLikeError(f"cannot read {copy.name} back: {error}") from None
+    def _observed(self, copy: Copy) -> Observation | None:
+        try:
+            return self._runtime.observe(copy)
+        except StepFailed as error:
+            raise HeatLikeError(f"cannot read {copy.name} back: {error}") from None
 
-
-def _preview_child(
-    runtime: Runtime,
-    plan: StackPlan,
-    resource: ResourceBlueprint,
-    desired: Desired,
-    copy: Copy | None,
-    path: list[str],
-    converges: bool | None,
-) -> tuple[list[Planned], bool]:
-    """The changes inside a nested stack, and whether its template or parameters differ."""
-    kind, properties = desired.binding.type, desired.properties
-    child = runtime.tree.stack(copy.child_id) if copy and copy.child_id else None
-    if isinstance(kind, GroupType):
-        members, each = kind.samples(properties, desired.secrecy)
-        if not members or holds_unknown([value for key, value in properties.items() if key != kind.passed_on]):
+    def _nested(
+        self, item: Planned, plan: StackPlan, resource: ResourceBlueprint, desired: Desired
+    ) -> tuple[list[Planned], bool]:
+        """The changes inside a nested stack, and whether its template or parameters differ."""
+        kind, properties, copy = desired.binding.type, desired.properties, item.choice.copy
+        child = self._runtime.tree.stack(copy.child_id) if copy and copy.child_id else None
+        if isinstance(kind, GroupType):
+            return self._group(item, plan, resource, desired, kind, child), item.has_unknown_content
+        if plan.template_of(resource, kind, properties, desired.secrecy) is None:
+            item.has_unknown_content = True
             return [], True
-        plan.charge_members(resource, properties[kind.passed_on], len(members) * each)
-        view = _Forecast(None) if child is None else runtime.view(child)
-        names = kind.next_data(properties, copy.details.data if copy else {}, view)["names"]
-        child_plan = plan.open_group(resource, kind.members(properties, desired.secrecy, names))
-        return preview(runtime, child, child_plan, path, converges), False
-    if plan.template_of(resource, kind, properties, desired.secrecy) is None:
-        return [], True
-    report, identity = Report(), identity_of(child) if child else Identity()
-    child_plan = plan.open_template(
-        resource, desired.binding, properties, desired.secrecy, desired.facade, identity, report
-    )
-    report.raise_errors()
-    scope, old = child_plan.scope, child.definition if child else None
-    is_same = (
-        old
-        and old.template == runtime.store.vault.digest(scope.template.text)
-        and same(old.parameters, scope.bindings.parameters)
-    )
-    return preview(runtime, child, child_plan, path, converges), not is_same
+        report, identity = Report(), identity_of(child) if child else Identity()
+        child_plan = plan.open_template(
+            resource, desired.binding, properties, desired.secrecy, desired.facade, identity, report
+        )
+        report.raise_errors()
+        scope, old = child_plan.scope, child.definition if child else None
+        inner, foresight = self.forecast(child, child_plan, item.path)
+        # An unknown input can decide which resources a loop makes, how many instances a node has, or a translation.
+        is_topology = scope.definitions.topology or scope.definitions.is_translated
+        if scope.definitions.incomplete or (is_topology and holds_unknown(scope.bindings.parameters)):
+            item.has_unknown_content = True
+            for one in inner:
+                one.is_certain = False
+        else:
+            item.inner = foresight
+        digest = self._runtime.store.vault.digest(scope.template.text)
+        return inner, not (old and old.template == digest and same(old.parameters, scope.bindings.parameters))
+
+    def _group(
+        self,
+        item: Planned,
+        plan: StackPlan,
+        resource: ResourceBlueprint,
+        desired: Desired,
+        kind: GroupType,
+        child: Stack | None,
+    ) -> list[Planned]:
+        properties, copy = desired.properties, item.choice.copy
+        samples, each = kind.samples(properties, desired.secrecy)
+        own = [value for key, value in properties.items() if key != kind.passed_on]
+        if holds_unknown(own) or (not samples and holds_unknown(properties[kind.passed_on])):
+            item.has_unknown_content = True
+            return []
+        plan.charge_members(resource, properties[kind.passed_on], len(samples) * each)
+        present = self._runtime.view(child) if child else Foresight(self._runtime, None, plan.scope, False)
+        before = copy.details.data if copy else {}
+        item.data = kind.next_data(properties, before, present)
+        names, known = item.data["names"], set(before.get("names", ()))
+        new = [name for name in names if name not in known] if kind.has_random_names else []
+        if self._looks_through:
+            names = [name for name in names if name in known or not new]
+            names += [f"(new {number})" for number in range(1, len(new) + 1)]
+        inner, foresight = self.forecast(
+            child, plan.open_group(resource, kind.members(properties, desired.secrecy, names)), item.path
+        )
+        item.inner = None if new else foresight
+        return inner
 
 
-def _deletions(runtime: Runtime, copy: Copy, path: list[str]) -> list[Planned]:
-    path = [*path, copy.name]
-    planned = [Planned(path, "deleted", runtime.tree.stack(copy.stack_id), copy)]
-    if copy.child_id and (child := runtime.tree.stack(copy.child_id)):
-        for copies in runtime.tree.names(child).values():
-            planned += _deletions(runtime, copies[0], path)
-    return planned
+def _in_order(resources: dict[str, ResourceBlueprint], stored: Stored) -> list[str]:
+    """An operation comes after what it has followed so far, too."""
+    needs: dict[str, Any] = {name: resource.requires for name, resource in resources.items()}
+    for name, copies in stored.items():
+        if follows := [other for copy in copies for other in followed(copy.implementation, copy.details.properties)]:
+            needs[name] = [*needs.get(name, ()), *follows]
+    return [name for names in components(needs) for name in names]
+
+
+def _owner(properties: dict[str, Any]) -> str | None:
+    """Of an operation in a translated topology."""
+    return properties["owner"] if "follows" in properties and isinstance(properties.get("owner"), str) else None

@@ -60,7 +60,7 @@ def _detailed(runtime: Runtime, resource: messages.Resource, copy: Copy, asked_f
 
     def attribute(name: str) -> Any:
         try:
-            value, hidden = view.attribute(copy.name, [name])
+            value, hidden = view.attribute_of(copy, [name]) if copy.exists else (None, False)
         except (BadValue, TemplateError):
             return None
         return masked(value, hidden and name not in asked_for)
@@ -75,7 +75,7 @@ def _detailed(runtime: Runtime, resource: messages.Resource, copy: Copy, asked_f
 
 def _attribute_names(runtime: Runtime, copy: Copy) -> list[str]:
     try:
-        return runtime.view(runtime.tree.stacks[copy.stack_id]).attribute_names(copy.name)
+        return runtime.view(runtime.tree.stacks[copy.stack_id]).attribute_names_of(copy) if copy.exists else []
     except (BadValue, HeatLikeError):  # its plug-in is gone
         return []
 

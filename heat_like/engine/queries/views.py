@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any, cast
 
 from heat_like.engine import messages
-from heat_like.engine.queries.preview import Planned
+from heat_like.engine.queries.foresight import Planned
 from heat_like.engine.tree import Tree
 from heat_like.errors import HeatLikeError
 from heat_like.plan.nodes import known_properties
@@ -85,6 +85,7 @@ def group_template(tree: Tree, stack: Stack) -> dict[str, Any]:
 
 
 def planned_changes(root: Stack, planned: list[Planned]) -> list[messages.PlannedChange]:
+    planned = [item for item in planned if not item.is_spare]
     users: dict[tuple[str, ...], list[str]] = {}
     for item in planned:
         for needed in item.resource.requires if item.resource else ():

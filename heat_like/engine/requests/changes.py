@@ -6,6 +6,7 @@ import re
 import time
 import uuid
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from heat_like.db.codec import revived
@@ -15,7 +16,8 @@ from heat_like.db.writer import Writer
 from heat_like.engine import messages, stored_inputs
 from heat_like.engine.logins import Application, Validation
 from heat_like.engine.messages import Accepted, Context, StackOptions
-from heat_like.engine.queries.preview import preview
+from heat_like.engine.queries.plan import resource_changes, stack_differences
+from heat_like.engine.queries.preview import Forecaster
 from heat_like.engine.queries.views import planned_changes, stack_detail
 from heat_like.engine.requests.goals import Answer, Goals, find_root
 from heat_like.engine.requests.snapshots import find_snapshot
@@ -33,10 +35,12 @@ from heat_like.plan.providers import access_after, check_provider
 from heat_like.plan.stacks import StackPlan
 from heat_like.plan.summary import summarise
 from heat_like.records import ADOPT, CREATE, IN_PROGRESS, RESTORE, SUSPEND, UPDATE, Definition, Goal, Stack, Terms
+from heat_like.template.evaluation import UNKNOWN
 from heat_like.template.problems import INVALID, MALFORMED, Problem, Report
 
 _STACK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,254}")
 _LONGEST_TIMEOUT_MINS, _LONGEST_TAG = 1_000_000, 80
+_MOST_NAMED = 20
 
 
 class _Overtaken(Exception):
@@ -59,19 +63,33 @@ class Requests:
     def preview(
         self, context: Context, name: str, source: StackSource, options: StackOptions, is_new: bool
     ) -> messages.Preview:
-        with self._store.read() as rows:
-            root = new_stack(context, name) if is_new else find_root(rows, context["project"], name)
-            if is_new:
-                _require_free(rows, root)
-                root.id = root.root_id = "None"
-            tree = Tree(root)
-            tree.load(rows)
-        inputs, plan = self.check(context, root, source, options, Report(), self._apply(context, root, source))
-        runtime = Runtime(tree, self._store, self._settings)
-        planned = preview(runtime, None if is_new else root, plan, [], options.get("converge", False))
+        tree = self._tree(context, name, "None" if is_new else None)
+        root, runtime = tree.root, Runtime(tree, self._store, self._settings)
+        inputs, plan = self.check(context, root, source, options, Report())
+        planned, _ = Forecaster(runtime, options.get("converge", False)).forecast(None if is_new else root, plan, [])
         apply_options(root, options)
         root.description = inputs.template.description
         return {"stack": stack_detail(root, plan.scope), "changes": planned_changes(root, planned)}
+
+    def plan(
+        self, context: Context, name: str, source: StackSource, options: StackOptions, is_new: bool
+    ) -> messages.Plan:
+        tree, report = self._tree(context, name, UNKNOWN if is_new else None), Report()
+        root, runtime = tree.root, Runtime(tree, self._store, self._settings)
+        _, plan = self.check(context, root, source, options, report)
+        apply_options(asked := replace(root), options)
+        _require_awake(root)
+        planned, foresight = _forecaster(runtime, options).forecast(None if is_new else root, plan, [])
+        notes = [warning.render("warning") for warning in report.warnings] if options.get("with_warnings") else []
+        if not is_new and root.status == IN_PROGRESS:
+            notes.append(f"The stack is {root.state}, so this plan starts from how far that has got.")
+        return {
+            "stack_name": root.name,
+            "is_new": is_new,
+            "resources": resource_changes(planned),
+            "differences": stack_differences(None if is_new else runtime.view(root), foresight, asked),
+            "notes": notes,
+        }
 
     def create(self, context: Context, name: str, source: StackSource, options: StackOptions) -> Accepted:
         stack, report = new_stack(context, name), Report()
@@ -115,7 +133,10 @@ class Requests:
             stack = find_root(rows, context["project"], name_or_id)
         checked_against, report = (stack.definition, stack.keyring), Report()
         logins = self._apply(context, stack, source)
-        texts = self._redefine(context, stack, logins, *self.check(context, stack, source, options, report, logins))
+        inputs, plan = self.check(context, stack, source, options, report, logins)
+        if options.get("no_replace"):
+            self._refuse_destruction(self._tree(context, stack.id, None), plan, options)
+        texts = self._redefine(context, stack, logins, inputs, plan)
         logins.renew()
 
         def change(rows: Writer) -> Accepted:
@@ -125,6 +146,8 @@ class Requests:
             apply_options(latest, options)
             store_logins(rows, latest)
             terms = Terms(keeps_nodes=options.get("keeps_nodes", False), converges=options.get("converge", False))
+            if options.get("no_replace"):
+                terms.protects_before = rows.goal(latest.id).number + 1
             goal, marker = self._change(rows, latest, UPDATE, stack.definition, stack.description, texts, terms)
             return _with_warnings(self._goals.accepted(rows, latest, goal, marker), report, options)
 
@@ -196,6 +219,25 @@ class Requests:
         logins.require(plan.site.connectors)
         return inputs, plan
 
+    def _tree(self, context: Context, name: str, new_id: str | None) -> Tree:
+        """The rows that a forecast starts from. With `new_id`, those of a stack that is yet to be made."""
+        with self._store.read() as rows:
+            if new_id is None:
+                (tree := Tree(find_root(rows, context["project"], name))).load(rows)
+                return tree
+            _require_free(rows, root := new_stack(context, name))
+        root.id = root.root_id = new_id
+        return Tree(root)
+
+    def _refuse_destruction(self, tree: Tree, plan: StackPlan, options: StackOptions) -> None:
+        """What is not certain yet is left to the steps, which refuse it too."""
+        planned, _ = _forecaster(Runtime(tree, self._store, self._settings), options).forecast(tree.root, plan, [])
+        if refused := [one for one in resource_changes(planned) if one["is_certain"] and messages.destroys(one)]:
+            named = [f"{one['action']} {'/'.join(one['path'])}" for one in refused[:_MOST_NAMED]]
+            more = f", and {len(refused) - len(named)} more" if len(refused) > len(named) else ""
+            message = f"--no-replace refuses this update, which would {', '.join(named)}{more}"
+            raise HeatLikeError(message, "ResourceActionRestricted")
+
     def _apply(
         self, context: Context, stack: Stack, source: StackSource, kind: type[Application] = Application
     ) -> Application:
@@ -237,8 +279,8 @@ class Requests:
         texts: dict[str, str],
         terms: Terms | None = None,
     ) -> tuple[Goal, int | None]:
-        if stack.action == SUSPEND:
-            raise HeatLikeError(f"{stack.name} is suspended: resume it before you update it", "NotSupported")
+        _require_awake(stack)
+        definition = replace(definition, first_names=stack.definition.first_names)
         stack.definition, stack.description, stack.updated_at = definition, description, time.time()
         self._store_definition(rows, stack, texts)
         return self._goals.set(rows, stack, action, terms)
@@ -278,6 +320,16 @@ def new_stack(context: Context, name: str) -> Stack:
         raise HeatLikeError(f'"{name}" cannot name a stack: a name is {rule}', INVALID)
     stack_id = str(uuid.uuid4())
     return Stack(stack_id, name, context["project"], stack_id, time.time(), creator=context["user"])
+
+
+def _forecaster(runtime: Runtime, options: StackOptions) -> Forecaster:
+    converges, keeps_nodes = options.get("converge", False), options.get("keeps_nodes", False)
+    return Forecaster(runtime, converges, keeps_nodes=keeps_nodes, looks_through=True)
+
+
+def _require_awake(stack: Stack) -> None:
+    if stack.action == SUSPEND:
+        raise HeatLikeError(f"{stack.name} is suspended: resume it before you update it", "NotSupported")
 
 
 def _require_free(rows: Reader, stack: Stack) -> None:

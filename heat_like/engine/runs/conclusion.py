@@ -74,12 +74,13 @@ class Conclusion:
             self._drop_first_resize(reason)
         if rolls_back and goal.action in (CREATE, UPDATE):
             if goal.last_good:
-                root.definition = goal.last_good
+                root.definition = replace(goal.last_good, first_names=root.definition.first_names)
                 root.description = template_of(
                     root.definition, self._runtime.store, self._runtime.settings.limits
                 ).description
             ledger.set_stack(root, ROLLBACK, IN_PROGRESS, f"Rolling back after: {reason}")
-            return replace(self.following(goal, ROLLBACK), cause=reason)
+            terms = Terms(protects_before=goal.terms.protects_before)
+            return replace(self.following(goal, ROLLBACK, terms), cause=reason)
         if self._operation.effects.in_flight and goal.action != SETTLE:
             return self.following(goal, SETTLE)
         return self._rest(goal)

@@ -195,7 +195,7 @@ class Effects:
         order = Order(
             copy.implementation,
             copy.name,
-            unique_name(self._ledger.stacks[copy.stack_id], copy.name, copy.id),
+            unique_name(self._ledger.stacks[copy.stack_id], copy.first_name, copy.id),
             self._runtime.directory,
             properties,
             secrecy,

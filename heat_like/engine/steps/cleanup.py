@@ -15,6 +15,7 @@ from heat_like.records import COMPLETE, DELETE, FAILED, IN_PROGRESS, ROLLBACK, C
 from heat_like.template.graph import components
 
 _SECONDS_FOR_STRAYS = 15
+_PROTECTED = "--no-replace forbids deleting it"
 
 
 class Cleaner:
@@ -107,6 +108,9 @@ class Cleaner:
         if self._shares_object(copy):
             ledger.remove(copy)
             return
+        if not retain and self._goal.terms.protects(copy):
+            ledger.note(copy, DELETE, FAILED, _PROTECTED)
+            raise self._operation.failure(copy, DELETE, _PROTECTED)
         if "pre-delete" in hooks and copy.exists:
             yield from self._operation.pauses.hook(copy, "pre-delete")
         if copy.child_id:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
+from heat_like.engine.renaming.following import follow_template
 from heat_like.engine.runs.operation import OpenStack, Operation, is_transient
 from heat_like.engine.runs.resting import rest_of
 from heat_like.engine.runs.walk import Graph, StepFailure, Task
@@ -67,6 +68,7 @@ class Converger:
         self._resource_count += len(resources)
         plan.check_size(self._resource_count, None)
         add_implicit_edges(plan)
+        follow_template(self._ledger, self._operation.runtime.store, self._goal, stack, resources)
         opened = self._operation.opened[stack.id] = OpenStack(
             stack, plan, self._operation.runtime.view(stack, plan.scope), resources
         )
@@ -137,6 +139,8 @@ class Converger:
             word = choice.change.name.lower()
             if word in opened.plan.registry.restricted_actions(resource.definition.name):
                 raise StepFailed(f"{word} is restricted for resource.")
+        if choice.change is Change.REPLACE and any(map(self._goal.terms.protects, copies)):
+            raise StepFailed(f"--no-replace forbids replacing it: {choice.reason}")
         if "pre-create" in hooks and choice.copy is None:
             yield from self._operation.pauses.hook(self._copies(opened, resource)[0], "pre-create")
         if copies and copies[0].exists and choice.copy is not copies[0]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
-from heat_like.engine.queries.preview import preview
+from heat_like.engine.queries.preview import Forecaster
 from heat_like.engine.runs.conclusion import allowed_seconds
 from heat_like.engine.runs.operation import OpenStack, Operation
 from heat_like.engine.runs.walk import Graph, Task
@@ -52,7 +52,8 @@ def _plan_update(
 ) -> tuple[list[str], dict[str, ResourceBlueprint]]:
     """The members that go in batches, those that have failed first, and the spares that keep enough in service."""
     members, stored, view = plan.blueprint.resources, operation.ledger.names(stack), operation.runtime.view(stack)
-    changes = {item.path[0]: item.change for item in preview(operation.runtime, stack, plan, []) if len(item.path) == 1}
+    _, foresight = Forecaster(operation.runtime).forecast(stack, plan, [])
+    changes = {name: item.change for name, item in foresight.planned.items()}
     new = [name for name in members if changes[name] == "added"]
     changing = [name for name in members if changes[name] in ("updated", "replaced")]
     changing.sort(key=lambda name: not view.has_failed(name))

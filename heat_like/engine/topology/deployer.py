@@ -3,6 +3,7 @@
 import json
 from functools import cache
 
+from heat_like.engine.renaming.following import follow_template
 from heat_like.engine.runs.operation import OpenStack, Operation
 from heat_like.engine.runs.walk import Graph, Task
 from heat_like.engine.steps.cleanup import Cleaner
@@ -28,6 +29,7 @@ class Deployer:
 
     def deploy(self) -> Task:
         operation, stored = self._operation, self._ledger.names(self._stack)
+        follow_template(self._ledger, operation.runtime.store, operation.goal, self._stack, self.specs)
         changes = plan_nodes(stored, self.specs, operation.goal.terms.keeps_nodes)
         leaving = [name for name, node in changes.items() if node.change in (REPLACED, DELETED)]
         for name in leaving:

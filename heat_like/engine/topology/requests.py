@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from heat_like.db.writer import Writer
 from heat_like.engine.messages import Accepted, Context
+from heat_like.engine.renaming.nodes import rename_in_program
 from heat_like.engine.requests.changes import Requests
 from heat_like.engine.requests.goals import Goals, find_root, require_idle
 from heat_like.engine.runs.ledger import Ledger, stack_event
@@ -32,6 +33,7 @@ class TopologyRequests:
         stack, topology, files = self._open(context, name_or_id, source)
         ledger = Ledger(stack, self._store.vault.digest)
         program = topology.program(task, lambda key: ledger.add_content(files[key]))
+        rename_in_program(program, stack.definition.renamed)
         terms = Terms(program=ledger.add_content(json.dumps(program)))
 
         def change(rows: Writer) -> Accepted:

@@ -73,3 +73,17 @@ class NodeValues:
             return _NOTHING
         expression = spec[section].get(key) or spec[PROPERTIES].get(key)
         return self.evaluate(expression) if expression else _NOTHING
+
+
+class ByFormerNames:
+    """For a template that still has the names, of instances and relationships, from before a rename."""
+
+    def __init__(self, values: NodeValues, renamed: dict[str, str]) -> None:
+        self._values, self._renamed = values, renamed
+
+    def reference(self, name: str) -> Answer:
+        return self._values.reference(self._renamed.get(name, name))
+
+    def attribute(self, name: str, path: list[Any]) -> Answer:
+        link, *place = path
+        return self._values.attribute(self._renamed.get(name, name), [self._renamed.get(link, link), *place])

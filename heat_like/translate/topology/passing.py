@@ -54,7 +54,7 @@ class Passer:
             elif values:
                 resource.arguments[name] = values[0]
         if "name" in known:
-            resource.arguments = {"name": node.full_name} | resource.arguments
+            resource.arguments = {"name": reader.first_name(node.full_name)} | resource.arguments
         self._steps.update({step.name: step for step in made})
         return made
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -73,6 +73,17 @@ class Reader:
         self.settler = Settler(variables)
         # The nodes that are not mapped in full, for an error or for want of instances. They may leave facts unread.
         self.incomplete: set[str] = set()
+        self._first_names: dict[str, str] = {}
+
+    def keep_names(self, first_names: Mapping[str, str]) -> None:
+        """Of the names that one node has had, in their order, the last that the topology has stands for it."""
+        present = {node.full_name for node in self.topology.nodes}
+        holders = {first: name for name, first in first_names.items() if name in present}
+        self._first_names = {name: first for first, name in holders.items()}
+
+    def first_name(self, node: str) -> str:
+        """What the node's objects are named after."""
+        return self._first_names.get(node, node)
 
     def value(self, entity: Entity, section: str, key: str, lineage: Lineage) -> Value:
         """Raises BadValue, as the other methods do."""

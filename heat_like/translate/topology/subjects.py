@@ -58,6 +58,9 @@ class Subjects:
         # Few subjects make no resource.
         if len(self.all) > 2 * (most := self.reader.topology.static.budget.limits.max_resources):
             raise over_limit(f"the topology would have more than {most} resources", "max_resources").at(subject.where)
+        if kind != "rule":
+            first_name, own = self.reader.first_name, node.full_name
+            name = first_name(name) if kind == "attachment" else first_name(own) + name.removeprefix(own)
         # A rule's label names a port of its own node.
         label = self._label(f"{kind} {node.full_name}" if kind == "rule" else kind, name)
         word = name if re.fullmatch(r"[\w-]{1,100}", name, re.ASCII) else label

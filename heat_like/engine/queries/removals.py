@@ -1,0 +1,46 @@
+"""What the cleanup of an update would delete, and what it would leave in place."""
+
+from heat_like.engine.queries.foresight import Planned
+from heat_like.engine.runtime import Runtime
+from heat_like.plan.nodes import DELETED
+from heat_like.records import Copy
+
+
+def removals(runtime: Runtime, item: Planned, copies: list[Copy]) -> list[Planned]:
+    """What goes with a resource's present copy, if that goes, and its further copies. Says if the item is retained."""
+    kept, is_named, is_forgotten = item.choice.copy, item.change != DELETED, item.is_retained
+    going = [copy for copy in copies if copy is not kept and copy.exists and not _is_same_object(copy, kept)]
+    planned = []
+    if kept is None and going:
+        item.copy = going.pop(0)
+        item.is_retained = is_forgotten or _is_retained(item.copy, is_named)
+        planned += _inside(runtime, item)
+    for copy in going:
+        spare = Planned(item.path, DELETED, item.stack, copy, is_spare=True)
+        spare.is_retained = is_forgotten or _is_retained(copy, is_named)
+        spare.causes.append("an unfinished update has left this second one")
+        planned += [spare, *_inside(runtime, spare)]
+    return planned
+
+
+def _inside(runtime: Runtime, holder: Planned) -> list[Planned]:
+    child = runtime.tree.stack(holder.copy.child_id) if holder.copy and holder.copy.child_id else None
+    planned = []
+    for name, copies in runtime.tree.names(child).items() if child else ():
+        item = Planned([*holder.path, name], DELETED, child, copies[0], is_retained=holder.is_retained)
+        planned += [item, *removals(runtime, item, copies)]
+    for item in planned:
+        item.is_certain, item.is_spare = holder.is_certain, item.is_spare or holder.is_spare
+    return planned
+
+
+def _is_retained(copy: Copy, is_named: bool) -> bool:
+    details = copy.details
+    return details.is_external or (details.replace_policy if is_named else details.deletion_policy).startswith("Retain")
+
+
+def _is_same_object(copy: Copy, kept: Copy | None) -> bool:
+    """Where an id is a name, a replacement can have the id of what it replaced."""
+    if kept is None or copy.physical_id is None or copy.details.node:
+        return False
+    return (copy.implementation, copy.physical_id) == (kept.implementation, kept.physical_id)

@@ -158,7 +158,7 @@ class StackPlan:
             raise UnknownType(problem)
         if (implementation := simulation.stand_in_name(target)) is None:
             raise TemplateError(problem)
-        simulation.warn(problem)
+        simulation.warn(replace(problem, message=f"{message}, so it is simulated with any property and attribute"))
         return Binding(implementation, load_type(implementation), alias)
 
     def open_template(

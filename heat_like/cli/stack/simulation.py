@@ -10,6 +10,7 @@ from heat_like.cli.terminal import printable, tell
 from heat_like.config import read_settings
 from heat_like.engine.simulation.request import Simulated, SimulatedStep, simulate
 from heat_like.plan.inputs import StackSource
+from heat_like.plan.providers import SshAccess
 from heat_like.rpc.client import messages
 from heat_like.settings import Limits
 from heat_like.sources.gather import gather
@@ -42,7 +43,8 @@ def _source(arguments: Namespace, limits: Limits) -> StackSource:
     """Unlike a create, it takes no key from the user's home: the result would differ from one machine to the next."""
     source = gather(arguments.template, arguments, limits, report := Report(offline=True))
     report.raise_errors()
-    source["ssh_access"] = access = {}
+    access: SshAccess = {}
+    source["ssh_access"] = access
     if arguments.provider:
         source["provider"] = arguments.provider
     if arguments.host_parameter:

@@ -5,12 +5,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from heat_like.engine.simulation.stand_ins import Absent, StandIn, is_misplaced
+from heat_like.engine.simulation.stand_ins import StandIn, is_misplaced
 from heat_like.resources.builtin.configs import MultipartMime
-from heat_like.resources.builtin.deployment_groups import SoftwareDeploymentGroup
-from heat_like.resources.builtin.deployments import SoftwareDeployment
 from heat_like.resources.builtin.scaling import AutoScalingGroup
-from heat_like.resources.builtin.waiting import Delay, TestResource
 from heat_like.resources.contract import Done, NotYet, Progress, Step
 from heat_like.resources.nested import Members
 from heat_like.resources.schema import Boolean, Fault, List, Map, Number, Property
@@ -65,7 +62,7 @@ class BuiltIn(StandIn):
         return placeholder(self.id_of(step), name) if step.data.get(_CUT_SHORT) or name == "show" else value
 
 
-class _TestResource(BuiltIn):
+class InstantTestResource(BuiltIn):
     def create(self, step: Step) -> Progress:
         return super().create(replace(step, properties=step.properties | {"wait_secs": 0, "action_wait_secs": None}))
 
@@ -73,7 +70,7 @@ class _TestResource(BuiltIn):
         return super().attribute(replace(step, properties=step.properties | {"attr_wait_secs": 0}), name)
 
 
-class _Deployment(BuiltIn):
+class Deployment(BuiltIn):
     """Its config may be one of the API, or of another stack."""
 
     def create(self, step: Step) -> Progress:
@@ -87,18 +84,18 @@ class _Deployment(BuiltIn):
         return placeholder(self.id_of(step), name) if "has_any_output" in step.data else super().attribute(step, name)
 
 
-class _DeploymentGroup(BuiltIn):
+class DeploymentGroup(BuiltIn):
     def assumed(self, field: Property, value: str) -> Any:
         return {"0": placeholder(value, 0)} if field is self.properties["servers"] else super().assumed(field, value)
 
 
-class _ScalingGroup(BuiltIn, AutoScalingGroup):
+class ScalingGroup(BuiltIn, AutoScalingGroup):
     def next_data(self, properties: dict[str, Any], data: dict[str, Any], present: Members) -> dict[str, Any]:
         names = list(map(str, range(self.size(properties, data))))
         return super().next_data(properties, data, present) | {"names": names}
 
 
-class _Mime(BuiltIn, MultipartMime):
+class Mime(BuiltIn, MultipartMime):
     def content(self, step: Step) -> Any:
         """The real type knows a config by its UUID, and draws its boundary by lot."""
         parts = []
@@ -110,14 +107,3 @@ class _Mime(BuiltIn, MultipartMime):
         text = super().content(replace(step, properties=step.properties | {"parts": parts}))
         drawn = text.partition('boundary="')[2].partition('"')[0]
         return text.replace(drawn, f"=simulated={hashlib.sha256(self.id_of(step).encode()).hexdigest()[:16]}=")
-
-
-# Any other built-in type is a plain BuiltIn.
-SPECIAL: dict[type, type[StandIn]] = {
-    Delay: Absent,
-    TestResource: _TestResource,
-    SoftwareDeployment: _Deployment,
-    SoftwareDeploymentGroup: _DeploymentGroup,
-    AutoScalingGroup: _ScalingGroup,
-    MultipartMime: _Mime,
-}

@@ -26,8 +26,8 @@ from heat_like.template.simulating import is_excused
 from heat_like.template.tosca import strings as tosca
 from heat_like.translate import functions as translated
 
-# Whatever the placeholders stand for, these errors of yaql remain.
-_SURE_YAQL_FAULTS = ("NoFunctionRegisteredException", "NoMethodRegisteredException", "KeyError")
+# Whatever the placeholders stand for, a function that yaql lacks is a fault, and so is a key that a real map lacks.
+_SURE_YAQL_FAULT = re.compile(r"""No(Function|Method)RegisteredException: Unknown \w+ "[^#]|KeyError: (?!.*\\U00)""")
 
 
 @dataclass
@@ -240,10 +240,8 @@ def _yaql(call: _Call) -> Any:
     try:
         result = shield.off(call.run(shield.on(call.arguments)))
     except BadValue as error:
-        if error.message.startswith(_SURE_YAQL_FAULTS):
-            error.values = tuple(shield.off(str(value)) for value in error.values)
-            if not is_excused(None, error):
-                raise
+        if _SURE_YAQL_FAULT.match(error.describe(False)):
+            raise BadValue(error.message, *(Exception(shield.off(str(value))) for value in error.values)) from None
         return call.undecided
     with suppress(BadValue):
         if first_placeholder(result) or call.run(shield.as_numbers(call.arguments)) == result:

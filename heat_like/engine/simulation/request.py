@@ -14,6 +14,7 @@ from heat_like.engine.runs.conclusion import deadline_for
 from heat_like.engine.simulation.cloud import simulated_surroundings
 from heat_like.engine.simulation.result import Simulated, SimulatedStep, result_of
 from heat_like.engine.simulation.run import SimulatedRun
+from heat_like.engine.simulation.unread import EMPTY_TEMPLATE
 from heat_like.engine.simulation.world import World
 from heat_like.plan.check import check_tree
 from heat_like.plan.inputs import Inputs, StackSource, read_inputs
@@ -27,6 +28,9 @@ from heat_like.template.simulating import simulating
 
 __all__ = ["Simulated", "SimulatedStep", "simulate"]
 
+# Functions take longer with placeholders: yaql may run twice.
+_SLOWER = 3
+
 
 class _Checked(NamedTuple):
     root: Stack
@@ -38,11 +42,12 @@ def simulate(
     name: str, source: StackSource, options: StackOptions, settings: Settings, warn: Callable[[list[Problem]], None]
 ) -> Simulated:
     """Raises if a create would be refused. Whatever store or broker the settings name, none is used."""
-    settings = replace(settings, service=replace(settings.service, allow_local_types=True))
+    limits = replace(settings.limits, max_evaluation_time=settings.limits.max_evaluation_time * _SLOWER)
+    settings = replace(settings, service=replace(settings.service, allow_local_types=True), limits=limits)
     context: Context = {"project": settings.service.default_project, "user": "", "reaches_all": False, "type_rules": {}}
     apply_options(root := new_stack(context, name), options)
     root.id = root.root_id = placeholder(f"stack({name})")
-    inputs = read_inputs(source, settings.limits, first := Report())
+    inputs = read_inputs(source | {"files": source.get("files", {}) | EMPTY_TEMPLATE}, limits, first := Report())
     first.raise_errors()
     assert inputs is not None
     with closing(open_in_memory()) as store:
@@ -66,9 +71,8 @@ def _check_for_provider(root: Stack, inputs: Inputs, source: StackSource, store:
         with simulating(world):
             surroundings = simulated_surroundings(own, inputs.files, store, settings)
             rules = stored_inputs.rules_of({}, provider, settings)
-            return _Checked(
-                own, world, check_tree(inputs, stored_inputs.identity_of(own), surroundings, rules, world.report)
-            )
+            plan = check_tree(inputs, stored_inputs.identity_of(own), surroundings, rules, world.report)
+        return _Checked(own, world, plan)
 
     usual = check(provider := source.get("provider") or settings.service.default_provider)
     if source.get("provider") or not usual.world.report.errors:

@@ -15,7 +15,6 @@ from heat_like.engine.simulation.order import Tracer
 from heat_like.engine.simulation.world import id_for
 from heat_like.engine.steps.pauses import Pauses
 from heat_like.engine.stored_inputs import files_of
-from heat_like.engine.workers.visit import visit
 from heat_like.records import Copy, Goal, Intent, Stack
 from heat_like.settings import Settings
 from heat_like.template.lazy import lazy
@@ -75,10 +74,7 @@ class SimulatedRun(Run):
         return self.tracer.traced(super()._operate(), self._effects.in_flight.get)
 
     def _carry_out(self, intent: Intent) -> None:
-        """In the order in which they were rung, so that of two failures the same one always comes first."""
-        if intent.order.call:
-            intent.outcome.data = {"outputs": outputs_of(intent.order, self.tree)}
-        else:
-            visit(intent, self._settings)
+        """Only the operations of TOSCA nodes are handed to a worker."""
+        intent.outcome.data = {"outputs": outputs_of(intent.order, self.tree)}
         self._effects.absorb(intent)
         self._walk.resume(intent.copy_id, intent.outcome.error)

@@ -15,6 +15,10 @@ _STUB = "q0xz"
 
 
 class StandIn(ResourceType):
+    """It runs in the engine, so no worker, login or `prepare` comes into play."""
+
+    has_effects = False
+    connector = None
     # Gives the placeholder that is the id of a step's resource.
     id_of: Callable[[Step], str]
     is_plug_in: ClassVar[bool] = False
@@ -63,21 +67,8 @@ def is_misplaced(field: Property, value: Any) -> bool:
 class Absent(StandIn):
     """For a type with effects: nothing of it runs but its checks. Its id and attributes are placeholders."""
 
-    has_effects = True
-    is_local = False
-    connector = None
-
-    def prepare(self, step: Step) -> dict[str, Any]:
-        return {}
-
-    def cloud_name(self, properties: dict[str, Any]) -> None:
-        return None
-
     def create(self, step: Step) -> Progress:
         return Done(self.id_of(step))
-
-    def find(self, step: Step) -> list[str]:
-        return []
 
     def attribute(self, step: Step, name: str) -> Any:
         return placeholder(self.id_of(step), name)

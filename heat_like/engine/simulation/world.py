@@ -4,12 +4,19 @@ import re
 from typing import Any
 
 from heat_like import plugins
-from heat_like.engine.simulation.built_ins import SPECIAL, BuiltIn
+from heat_like.engine.simulation import built_ins
+from heat_like.engine.simulation.built_ins import BuiltIn
 from heat_like.engine.simulation.functions import call_with_placeholders
 from heat_like.engine.simulation.stand_ins import Absent, Missing, StandIn
+from heat_like.engine.simulation.unread import Including
 from heat_like.engine.tree import Tree
+from heat_like.resources.builtin.configs import MultipartMime
+from heat_like.resources.builtin.deployment_groups import SoftwareDeploymentGroup
+from heat_like.resources.builtin.deployments import SoftwareDeployment
+from heat_like.resources.builtin.scaling import AutoScalingGroup
+from heat_like.resources.builtin.waiting import Delay, TestResource
 from heat_like.resources.contract import TOSCA_NODE, ResourceType, Step, installed_type, type_names
-from heat_like.resources.nested import NestedType
+from heat_like.resources.nested import IncludingType, NestedType
 from heat_like.template.cloud import AMAZON
 from heat_like.template.evaluation import Evaluation
 from heat_like.template.function import Function
@@ -18,6 +25,15 @@ from heat_like.template.problems import Problem, Report
 
 _MISSING = "a type that is not installed"
 _BUILT_IN = "heat_like.resources.builtin."
+_SPECIAL: dict[type, type[StandIn]] = {
+    Delay: Absent,
+    TestResource: built_ins.InstantTestResource,
+    SoftwareDeployment: built_ins.Deployment,
+    SoftwareDeploymentGroup: built_ins.DeploymentGroup,
+    AutoScalingGroup: built_ins.ScalingGroup,
+    MultipartMime: built_ins.Mime,
+    IncludingType: Including,
+}
 
 
 def id_for(tree: Tree, stack_id: str, name: str) -> str:
@@ -57,7 +73,7 @@ class World:
         """Whatever a plug-in says of its effects, none of its actions is called."""
         base: type[StandIn] = BuiltIn if issubclass(real, NestedType) else Absent
         if real.__module__.startswith(_BUILT_IN):
-            base = next((SPECIAL[kind] for kind in real.__mro__ if kind in SPECIAL), BuiltIn)
+            base = next((_SPECIAL[kind] for kind in real.__mro__ if kind in _SPECIAL), BuiltIn)
         is_plug_in = not real.__module__.startswith("heat_like.")
         stand_in: StandIn = type(real.__name__, (base, real), {"is_plug_in": is_plug_in})()
         stand_in.id_of = self._id_of

@@ -134,7 +134,7 @@ class Gatherer:
             self._report.error(*error.problems)
             self._files[name] = ""
         except (OSError, ValueError) as error:
-            self._report.error(Problem(f'cannot read "{target}": {cause_of(error)}', where))
+            self._report.error(Problem(f'cannot read "{target}": {cause_of(error)}', where, rule="unreadable-file"))
             self._files[name] = ""
         return name
 

@@ -74,7 +74,7 @@ class Definitions:
     """`unusable` names resources whose definition is among `problems`, so that references to them add no more.
 
     `incomplete` says that a loop over an unknown value would add names. A TOSCA template has a `topology` in place
-    of resources, unless it `is_translated` for a provider; either way, `tell` reports its faults.
+    of resources, unless they are `translated_from` it; either way, `tell` reports its faults.
     """
 
     conditions: dict[str, tuple[Node, Where]] = field(default_factory=dict)
@@ -85,5 +85,11 @@ class Definitions:
     unusable: set[str] = field(default_factory=set)
     incomplete: bool = False
     topology: Topology | None = None
-    is_translated: bool = False
+    translated_from: Topology | None = None
+    # The node template behind each translated resource.
+    nodes: dict[str, str] = field(default_factory=dict)
     tell: Callable[[Report], None] | None = None
+
+    @property
+    def is_translated(self) -> bool:
+        return self.translated_from is not None

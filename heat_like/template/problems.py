@@ -14,13 +14,25 @@ BAD_REFERENCE = "InvalidTemplateReference"
 OVER_LIMIT = "RequestLimitExceeded"
 UNSUPPORTED = "NotSupported"
 
-_MOST_SHOWN, _MOST_KEPT = 100, 1000
+_RULE_OF_KIND = {
+    MALFORMED: "malformed-file",
+    BAD_SCHEMA: "bad-parameter",
+    BAD_REFERENCE: "unknown-name",
+    OVER_LIMIT: "over-limit",
+    UNSUPPORTED: "unsupported",
+    "CircularDependencyException": "circular-dependency",
+    "InvalidTemplateVersion": "unknown-version",
+}
+_MOST_SHOWN, MOST_KEPT = 100, 1000
 _LONGEST_TEXT = 4000
 
 
 @dataclass(frozen=True)
 class Problem:
-    """One fault. `kind` is Heat's name for it; `secret` keeps the source line out of sight."""
+    """One fault. `kind` is Heat's name for it; `secret` keeps the source line out of sight.
+
+    `rule` is a key of `findings.RULES`. Unlike the kind, it stays the same in a nested template.
+    """
 
     message: str
     where: Where | None = None
@@ -29,8 +41,11 @@ class Problem:
     on_key: bool = False
     secret: bool = False
     span: Span | None = None
+    rule: str = ""
 
     def __post_init__(self) -> None:
+        if not self.rule and self.kind in _RULE_OF_KIND:
+            object.__setattr__(self, "rule", _RULE_OF_KIND[self.kind])
         # A message can quote a name, and a name can be as long as its file.
         for name, text in (("message", self.message), ("hint", self.hint)):
             if len(text) > _LONGEST_TEXT:
@@ -41,30 +56,45 @@ class Problem:
         place = f" ({self.where.file_and_line})" if self.where else ""
         return f"{self.message}{place}{f'. {self.hint}' if self.hint else ''}"
 
-    def render(self, severity: str = "error") -> str:
+    def under(self, rule: str) -> "Problem":
+        """With this rule, unless it has a more exact one."""
+        return self if self.rule else replace(self, rule=rule)
+
+    def locate(self) -> Span:
+        assert self.where is not None
+        return self.span or self.where.source.locate(self.where.path, self.on_key)
+
+    def hints(self, span: Span) -> list[str]:
+        """Its own, and one of what cannot be seen on its line."""
+        hints = [self.hint] if self.hint else []
+        if self.where and "\xa0" in self.where.source.line(span.line):
+            hints.append("This line holds a no-break space (U+00A0), which YAML does not take for a space.")
+        return hints
+
+    def render(self, severity: str = "error", with_rule: bool = False) -> str:
+        headline = f"{severity}: {self.message}{f' [{self.rule}]' if with_rule else ''}"
         if self.where is None:
-            return "\n  ".join(filter(None, [f"{severity}: {self.message}", self.hint]))
+            return "\n  ".join(filter(None, [headline, self.hint]))
         source, path = self.where
-        span = self.span or source.locate(path, self.on_key)
-        lines = [f"{source.name}:{span.line + 1}:{span.column + 1}: {severity}: {self.message}"]
+        span = self.locate()
+        lines = [f"{source.name}:{span.line + 1}:{span.column + 1}: {headline}"]
         text, column, width = source.excerpt(span, None if self.on_key else path)
         if text and not self.secret:
             number = str(span.line + 1)
             lines += [f"{number} | {text}", f"{' ' * len(number)} | {' ' * column}{'^' * width}"]
-        lines += [f"in {self.where.dotted}" if path else "", self.hint]
-        if "\xa0" in source.line(span.line):
-            lines.append("This line holds a no-break space (U+00A0), which YAML does not take for a space.")
+        lines += [f"in {self.where.dotted}" if path else "", *self.hints(span)]
         return "\n  ".join(filter(None, lines))
 
 
 def unknown_name(message: str, name: object, known: Iterable[str], where: Where | None, **details: Any) -> Problem:
+    details.setdefault("rule", "unknown-name")
     return Problem(message, where, hint=suggest(name, known), **details)
 
 
-def render_all(problems: list[Problem], severity: str = "error") -> str:
-    blocks = [problem.render(severity) for problem in problems[:_MOST_SHOWN]]
+def render_all(problems: list[Problem], severity: str = "error", with_rule: bool = False) -> str:
+    blocks = [problem.render(severity, with_rule) for problem in problems[:_MOST_SHOWN]]
     if len(problems) > _MOST_SHOWN:
-        blocks.append(f"... and {'at least ' * (len(problems) >= _MOST_KEPT)}{len(problems) - _MOST_SHOWN} more")
+        blocks.append(f"... and {'at least ' * (len(problems) >= MOST_KEPT)}{len(problems) - _MOST_SHOWN} more")
     return "\n".join(blocks)
 
 
@@ -133,22 +163,23 @@ class Report:
         """Raises once there are so many that looking for more would only take time."""
         before = len(self._errors)
         _add(self._errors, problems)
-        if before <= _MOST_KEPT < len(self._errors):
+        if before <= MOST_KEPT < len(self._errors):
             raise LimitExceeded(*self.errors)
 
     def warn(self, *problems: Problem) -> None:
-        if len(self._warnings) < _MOST_KEPT:
-            _add(self._warnings, problems)
+        if len(self._warnings) < MOST_KEPT:
+            _add(self._warnings, (problem.under("questionable") for problem in problems))
 
     def unsupported(self, problem: Problem) -> None:
-        (self.warn if self._offline else self.error)(problem)
+        (self.warn if self._offline else self.error)(problem.under("unsupported"))
 
     def overlooked(self, problem: Problem, *, even_offline: bool) -> None:
         """A fault that Heat's validation lets pass, though a create is refused for it."""
-        (self.warn if self._values_optional and (even_offline or not self._offline) else self.error)(problem)
+        is_lenient = self._values_optional and (even_offline or not self._offline)
+        (self.warn if is_lenient else self.error)(problem.under("refused-at-create"))
 
     def refused_at_create(self, problem: Problem) -> None:
-        (self.warn if self._values_optional else self.error)(problem)
+        (self.warn if self._values_optional else self.error)(problem.under("refused-at-create"))
 
     def missing(self, problem: Problem) -> None:
         if not self._values_optional:

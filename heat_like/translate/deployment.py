@@ -27,10 +27,12 @@ _NO_KEY = "Give one with --public-key-path."
 
 
 class Deployment(Clouni):
-    """`settings` may have a `public_key` and a `host_parameter`."""
+    """`settings` may have a `public_key` and a `host_parameter`. `first_names` is by the id of a stack."""
 
-    def __init__(self, provider: str, settings: Mapping[str, str]) -> None:
-        self._provider, self._settings = provider, settings
+    def __init__(
+        self, provider: str, settings: Mapping[str, str], first_names: Mapping[str, Mapping[str, str]] = {}
+    ) -> None:
+        self._provider, self._settings, self._first_names = provider, settings, first_names
 
     def definitions(self, topology: Topology) -> Definitions:
         scope, own = topology.static.scope, Report()
@@ -40,14 +42,15 @@ class Deployment(Clouni):
             report.error(*own.errors)
             report.warn(*own.warnings)
 
-        definitions = Definitions(tell=tell, is_translated=True)
+        definitions = Definitions(tell=tell, translated_from=topology)
         if topology.has_faults:
             return definitions
         public_key = self._settings.get("public_key")
         # Two stacks of one template must not both ask for one name.
         name = scope.identity.name
         prefix = name if name is UNKNOWN else name.replace(".", "_")[-_LONGEST_PREFIX:] + "-"
-        options = Options(public_key, prefix, self._settings.get("host_parameter") or PUBLIC)
+        first_names = self._first_names.get(scope.identity.id, {})
+        options = Options(public_key, prefix, self._settings.get("host_parameter") or PUBLIC, first_names=first_names)
         translation = translate(topology, load_provider(self._provider), options, own)
         if translation is None or ((translation := lowered(translation, "the engine", own)) and own.errors):
             return definitions
@@ -56,7 +59,7 @@ class Deployment(Clouni):
             if not public_key:
                 _miss_key(step, own, is_final=not scope.surroundings.cloud.is_offline)
             type_name, properties = _resource(step, translation)
-            tree = _tree(properties, step.where, public_key)
+            tree, definitions.nodes[name] = _tree(properties, step.where, public_key), step.node
             definitions.resources[name] = ResourceDefinition(
                 name, type_name, step.where, tree, depends_on=(*step.needs,)
             )

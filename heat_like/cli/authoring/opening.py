@@ -3,14 +3,13 @@
 from argparse import Namespace
 from typing import NamedTuple
 
-from heat_like.cli.terminal import report_error, tell
-from heat_like.errors import HeatLikeError
-from heat_like.plan.inputs import Inputs, read_inputs
-from heat_like.plan.offline import check_offline
+from heat_like.cli.terminal import tell
+from heat_like.plan.inputs import Inputs
 from heat_like.plan.stacks import StackPlan
 from heat_like.settings import Limits
-from heat_like.sources.gather import gather
-from heat_like.template.problems import Report, TemplateError, render_all
+from heat_like.sources.checking import check_file
+from heat_like.template.findings import not_ignored
+from heat_like.template.problems import render_all
 
 
 class Opened(NamedTuple):
@@ -20,18 +19,12 @@ class Opened(NamedTuple):
 
 def open_template(path: str, arguments: Namespace, limits: Limits, is_strict: bool = False) -> Opened | None:
     """Tell of every problem. Gives nothing unless the template is valid."""
-    report, opened = Report(offline=True, values_optional=True), None
-    try:
-        if inputs := read_inputs(gather(path, arguments, limits, report), limits, report):
-            opened = Opened(inputs, check_offline(inputs, arguments.provider, limits, report))
-    except TemplateError as error:
-        report.error(*error.problems)
-    except HeatLikeError as error:
-        report_error(error)
+    checked = check_file(path, arguments, limits)
+    errors, warnings = checked.errors, not_ignored(checked.warnings)
     if is_strict:
-        report.error(*report.warnings)
-    elif report.warnings:
-        tell(render_all(report.warnings, "warning"))
-    if report.errors:
-        tell(render_all(report.errors))
-    return None if report.errors else opened
+        errors = errors + warnings
+    elif warnings:
+        tell(render_all(warnings, "warning"))
+    if errors:
+        tell(render_all(errors))
+    return Opened(checked.inputs, checked.plan) if checked.inputs and checked.plan and not errors else None

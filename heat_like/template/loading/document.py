@@ -172,7 +172,7 @@ def _read_json(document: Document, limits: Limits) -> None:
         try:
             _YamlReader(document, limits).read()  # only this reader knows their lines
         except TemplateError:
-            document.warnings = [Problem(_repeated_key(key), Where(document.source)) for key in repeated]
+            document.warnings = [_repeated_key(key, document) for key in repeated]
     document.data, document.items = data, _count_items(data)
 
 
@@ -340,7 +340,7 @@ class _YamlReader:
             raise self._error(f"a key cannot be {type_name(value)}", event, "Quote text that starts with { or [.")
         key = value if type(value) is str else json.dumps(value)
         if key in parent.value:
-            self._warn(_repeated_key(key), event)
+            self._warn(_repeated_key(key, self._document, _span(event)))
         return key
 
     def _scalar(self, event: Any) -> Any:
@@ -373,11 +373,9 @@ class _YamlReader:
             raise self._error("a template cannot hold an infinite or undefined number", event)
         if kind == "int" and event.tag is None:
             if ":" in text:
-                self._warn("YAML reads this as a number in base 60", event, "Quote it to keep it as text.")
+                self._warn_of_number("YAML reads this as a number in base 60", event)
             elif re.match(r"[-+]?0[0-9_]", text):
-                self._warn(
-                    "a leading zero makes YAML read this as an octal number", event, "Quote it to keep it as text."
-                )
+                self._warn_of_number("a leading zero makes YAML read this as an octal number", event)
         return value
 
     def _short_form(self, value: Any, event: Any) -> dict[str, Any]:
@@ -403,9 +401,13 @@ class _YamlReader:
     def _error(self, message: str, event: Any, hint: str = "") -> TemplateError:
         return _malformed(self._document, message, _span(event), hint)
 
-    def _warn(self, message: str, event: Any, hint: str = "") -> None:
+    def _warn_of_number(self, message: str, event: Any) -> None:
+        where, hint = Where(self._document.source), "Quote it to keep it as text."
+        self._warn(Problem(message, where, hint=hint, span=_span(event), rule="ambiguous-number"))
+
+    def _warn(self, problem: Problem) -> None:
         if len(warnings := self._document.warnings) < _MOST_WARNINGS:
-            warnings.append(Problem(message, Where(self._document.source), hint=hint, span=_span(event)))
+            warnings.append(problem)
 
 
 def _likely_cause(source: Source, number: int) -> str:
@@ -430,8 +432,9 @@ def _core_kind(text: str) -> str:
     return "str" if not number else "int" if number[1] else "float"
 
 
-def _repeated_key(key: str) -> str:
-    return f'the key "{key}" is a duplicate; the last one wins'
+def _repeated_key(key: str, document: Document, span: Span | None = None) -> Problem:
+    message = f'the key "{key}" is a duplicate; the last one wins'
+    return Problem(message, Where(document.source), span=span, rule="duplicate-key")
 
 
 def _span(event: Any) -> Span:

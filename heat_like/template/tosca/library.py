@@ -92,7 +92,8 @@ class Library:
         known = [*namespace.types[kind], *self._normative[kind], *(PRIMITIVES if kind == "data" else ())]
         known += [f"{prefix}:{name}" for prefix, inner in namespace.prefixes.items() for name in inner.types[kind]]
         known += self.dialect.node_type_names(named.value) if kind == "node" else []
-        return unknown_name(f'there is no {kind} type "{named.value}"', named.value, known, named.where)
+        message = f'there is no {kind} type "{named.value}"'
+        return unknown_name(message, named.value, known, named.where, rule="unknown-type")
 
     def _arrange(self, entry: Template, imports: dict[Source, list[Link]]) -> None:
         by_file: dict[Source, _Namespace] = {}
@@ -154,7 +155,7 @@ def follow_imports(
             found = (key for key in (*places(name, template.name, root), name) if key in files or key in by_name)
             if (key := next(found, None)) is None:
                 if not dialect.is_built_in(name):
-                    report.error(Problem(f'the import "{name}" was not found', file.where))
+                    report.error(Problem(f'the import "{name}" was not found', file.where, rule="unreadable-file"))
                 continue
             if key not in by_name and (imported := _load(key, entry, files, budget, report)):
                 by_name[key] = imported

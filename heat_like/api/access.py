@@ -55,6 +55,13 @@ class Access:
         """As `client`, for a request that needs none or must pass a second rule."""
         self.client(request, project, rule)
 
+    def identify(self, request: Request) -> tuple[Caller, list[str]] | None:
+        """The caller, in no project in particular, and the projects that their login names. None if nobody logs in."""
+        if self._checks is None:
+            return None
+        login, _ = self._checks
+        return (caller := login.identify(request, "")), login.projects(caller)
+
     def public_client(self, request_id: str = "") -> Client:
         """For calls that carry their own authority, or need none. It is in no project."""
         return Client(self._transport, "", request_id=request_id)

@@ -11,6 +11,7 @@ from heat_like.api.auth.loopback import LoopbackOnly
 from heat_like.api.faults import add_error_handling
 from heat_like.api.health import HealthCheck
 from heat_like.api.middleware import BehindProxy, RequestIds, keep_crash
+from heat_like.api.page import add_page
 from heat_like.api.routes import add_routes
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.transport import Transport
@@ -34,5 +35,6 @@ def make_app(
     add_error_handling(app)
     access = Access(transport, settings, config_files)
     add_routes(app, access, settings)
+    add_page(app, access, settings)
     app.add_route("/healthcheck", HealthCheck(access.public_client()))
     return app

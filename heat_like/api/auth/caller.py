@@ -24,3 +24,6 @@ class Caller:
 class Login(Protocol):
     def identify(self, request: Request, project: str) -> Caller:
         """Raises falcon's HTTPUnauthorized, or a HeatLikeError. `project` is the one in the URL."""
+
+    def projects(self, caller: Caller) -> list[str]:
+        """Those that the login names. It may reach others too."""

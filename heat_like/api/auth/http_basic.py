@@ -7,7 +7,6 @@ from falcon import Request
 
 from heat_like.api.auth.caller import Caller
 from heat_like.api.auth.htpasswd import Htpasswd
-from heat_like.api.auth.loopback import host_of
 from heat_like.errors import HeatLikeError
 from heat_like.settings import HttpBasic
 
@@ -28,9 +27,7 @@ class BasicLogin:
             self._grants.setdefault(parts[0], []).append((parts[1], parts[2].lower()))
 
     def identify(self, request: Request, project: str) -> Caller:
-        # A browser repeats a password that it was once given, whichever page sends the request.
-        if (origin := request.get_header("Origin")) is not None and host_of(origin) != host_of(f"//{request.netloc}"):
-            raise HeatLikeError("the Origin header is foreign", "Forbidden")
+        _refuse_other_pages(request)
         user, password = _credentials(request.auth or "")
         if not user or not self._passwords.accepts(user, password):
             raise falcon.HTTPUnauthorized(
@@ -48,6 +45,27 @@ class BasicLogin:
             roles=tuple(granted.union(*(_IMPLIED.get(role, ()) for role in granted))),
             is_admin_project=(_EVERY_PROJECT, "admin") in grants,
         )
+
+    def projects(self, caller: Caller) -> list[str]:
+        if grants := self._grants.get(caller.user_name):
+            return list(dict.fromkeys(project for project, _ in grants if project != _EVERY_PROJECT))
+        return [caller.user_name]
+
+
+def _refuse_other_pages(request: Request) -> None:
+    """A browser repeats a password that it was once given, whichever page sends the request. Links may be followed."""
+    if (origin := request.get_header("Origin")) is not None and _address(origin.partition("://")[2]) != _address(
+        request.netloc
+    ):
+        raise HeatLikeError("the Origin header is foreign", "Forbidden")
+    follows_link = request.method == "GET" and request.get_header("Sec-Fetch-Dest") == "document"
+    if request.get_header("Sec-Fetch-Site") in ("cross-site", "same-site") and not follows_link:
+        raise HeatLikeError("the request comes from a foreign page", "Forbidden")
+
+
+def _address(netloc: str) -> str:
+    """A proxy may have ended TLS, so neither the scheme nor its usual port counts."""
+    return netloc.lower().removesuffix(":80").removesuffix(":443")
 
 
 def _credentials(header: str) -> tuple[str, bytes]:

@@ -65,6 +65,9 @@ class KeystoneLogin:
             token=shown["HTTP_X_AUTH_TOKEN"].strip(),
         )
 
+    def projects(self, caller: Caller) -> list[str]:
+        return [caller.project_id] if caller.project_id else []
+
 
 def _unavailable() -> HeatLikeError:
     return HeatLikeError("Keystone cannot check the token now", "Unavailable")

@@ -45,7 +45,7 @@ def _serve(arguments: Namespace, *roles: str) -> None:
             if node:
                 node.start()
             threading.Thread(target=server.serve, name="api", daemon=True).start()
-            return f"Serving {url}/v1/{{project}}"
+            return f"Serving {url}/v1/{{project}}\nThe web page is at {url}/ui"
 
         daemon.run(start)
 

@@ -66,7 +66,30 @@ def events_of(
         newest_first=query.get("newest_first", False),
         with_properties=query.get("with_properties", False),
     )
-    return [_event(*entry) for entry in found]
+    shown = [_event(*entry) for entry in found]
+    if query.get("with_detail"):
+        paths: dict[str, list[str]] = {stack.id: []}
+        for one, (_, stack_name, event) in zip(shown, found, strict=True):
+            path, is_own = (
+                _path(rows, event.stack_id, paths),
+                (event.physical_id, event.name) == (event.stack_id, stack_name),
+            )
+            one["path"], one["seconds"] = path if is_own else [*path, event.name], event.created_at
+    return shown
+
+
+def _path(rows: Reader, stack_id: str, known: dict[str, list[str]]) -> list[str]:
+    """The names of the resources that hold a stack, which may be deleted. `known` has a stack above it."""
+    between: list[Stack] = []
+    while stack_id not in known:
+        stack = rows.summary(stack_id)
+        assert stack is not None
+        between.append(stack)
+        stack_id = str(stack.parent_id)
+    path = known[stack_id]
+    for stack in reversed(between):
+        path = known[stack.id] = [*path, str(stack.parent_resource)]
+    return path
 
 
 def _event(number: int, stack_name: str, event: Event) -> messages.Event:

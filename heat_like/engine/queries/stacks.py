@@ -12,6 +12,7 @@ from heat_like.engine.queries.waits import waits_of
 from heat_like.engine.runtime import Runtime, StackView
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.records import DELETE, IN_PROGRESS, Stack
+from heat_like.secrecy import masked
 from heat_like.template.problems import TemplateError
 
 # A step that has only just begun is not said to wait.
@@ -68,8 +69,8 @@ def show_stack(rows: Reader, view: StackView, resolve_outputs: bool) -> messages
     return detail
 
 
-def list_outputs(view: StackView, with_values: bool) -> list[messages.Output]:
-    return [_output(view, name, with_values) for name in view.output_names()]
+def list_outputs(view: StackView, with_values: bool, masks: bool = False) -> list[messages.Output]:
+    return [_output(view, name, with_values, masks) for name in view.output_names()]
 
 
 def show_output(view: StackView, key: str) -> messages.Output:
@@ -108,12 +109,13 @@ def _has_tags(tags: set[str], query: messages.StackQuery) -> bool:
     )
 
 
-def _output(view: StackView, name: str, with_value: bool) -> messages.Output:
+def _output(view: StackView, name: str, with_value: bool, masks: bool = False) -> messages.Output:
     description = view.output_description(name)
     output: messages.Output = {"output_key": name, "description": description or messages.NO_DESCRIPTION}
     if with_value:
         try:
-            output["output_value"] = view.output(name)[0]
+            value, is_hidden = view.output(name)
+            output["output_value"] = masked(value, masks and is_hidden)
         except TemplateError as error:
             output["output_value"], output["output_error"] = None, error.problems[0].brief()
     return output

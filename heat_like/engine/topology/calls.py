@@ -52,10 +52,11 @@ def link_stages(copy: Copy, *names: str) -> list[Stage]:
 
 
 class Caller:
-    """`action` is that of the events."""
+    """`action` is that of the events. `notes_ends` is for where no event of the node need follow an operation."""
 
-    def __init__(self, operation: Operation, action: str) -> None:
+    def __init__(self, operation: Operation, action: str, *, notes_ends: bool = False) -> None:
         self._operation, self._ledger, self._action = operation, operation.ledger, action
+        self._notes_ends = notes_ends
 
     def call(self, copy: Copy, stage: Stage, mark: str, *, is_last: bool = True) -> Task:
         """Run a stage as a step of `copy`, unless `mark` says that it has run. The state moves on if it `is_last`."""
@@ -93,6 +94,8 @@ class Caller:
             if during or self._action in (CREATE, DELETE):
                 set_state(self._ledger, copy, ERROR)
             raise operation.failure(copy, self._action, f"{label}: {error}", self._where(stage.spec))
+        if self._notes_ends:
+            self._ledger.note(copy, self._action, IN_PROGRESS, f"Finished {label}")
 
     def values(self, copy: Copy) -> NodeValues:
         return NodeValues(

@@ -34,7 +34,7 @@ class Runner:
     def __init__(self, operation: Operation, action: str, run_id: str, copies: dict[str, Copy]) -> None:
         self._operation, self._ledger, self._action = operation, operation.ledger, action
         self._run_id, self._copies = run_id, copies
-        self._caller, self._lifecycle = Caller(operation, action), Lifecycle(operation)
+        self._caller, self._lifecycle = Caller(operation, action, notes_ends=True), Lifecycle(operation)
         self._turns: dict[str, Gate] = defaultdict(lambda: Gate(1))  # a copy has one step in flight at most
         self.acted_on: set[str] = set()
 

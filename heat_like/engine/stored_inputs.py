@@ -15,6 +15,7 @@ from heat_like.template.cloud import Cloud
 from heat_like.template.environment import Environment
 from heat_like.template.excerpts import write_excerpts
 from heat_like.template.loading.files import Files
+from heat_like.template.origins import Origins
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
 from heat_like.template.template import Template, load_template
 
@@ -48,12 +49,15 @@ def pack(inputs: Inputs, scope: Scope, store: Store) -> tuple[Definition, dict[s
 
     files = {name: add(text) for name, text in inputs.files.items()}
     manifest = {"files": files, "environment": inputs.environment.to_data(), "directory": inputs.directory}
+    if origins := inputs.environment.origins.to_data():
+        manifest["origins"] = origins
     return replace(define(scope, add), inputs=add(json.dumps(manifest))), texts
 
 
 def unpack(definition: Definition, store: Store, limits: Limits) -> Inputs:
     manifest = json.loads(store.content(str(definition.inputs)))
     files, environment = StoredFiles(store, manifest["files"]), Environment.from_data(manifest["environment"])
+    environment.origins = Origins.from_data(manifest.get("origins", []))
     return Inputs(template_of(definition, store, limits), files, environment, manifest["directory"])
 
 
@@ -113,4 +117,4 @@ def surroundings_of(
         # A stack that imported from itself could never be created again.
         return (export.value, export.is_hidden) if export and export.root_id != root.id else None
 
-    return Surroundings(files, limits, cloud, exported, dialect_of(cloud.provider, access))
+    return Surroundings(files, limits, cloud, exported, dialect_of(cloud.provider, access, root.definition.first_names))

@@ -15,6 +15,7 @@ from heat_like.template.limits.budget import Budget
 from heat_like.template.loading.document import load_map
 from heat_like.template.loading.files import TEMPLATE_SUFFIXES, Files
 from heat_like.template.loading.source import Where
+from heat_like.template.origins import INLINE
 from heat_like.template.parameters import Given, Parameter
 from heat_like.template.problems import MALFORMED, Problem, Report, TemplateError, over_limit
 from heat_like.template.template import Template, load_template
@@ -59,7 +60,7 @@ def read_inputs(source: StackSource, limits: Limits, report: Report, existing: I
     environment = Environment()
     if existing:
         files = ChainMap(files, existing.files)  # type: ignore[arg-type]
-        environment = Environment.from_data(existing.environment.to_data())
+        environment = existing.environment.carried_on()
     _check_sizes(source, limits)
     errors_before = len(report.errors)
     template = _read_template(source, limits, report, existing)
@@ -80,10 +81,10 @@ def read_inputs(source: StackSource, limits: Limits, report: Report, existing: I
                 )
             environment.add(document, files, kinds.of, report)
     for name in source.get("parameter_files", ()):
-        environment.parameters |= _read_values(name, files, limits, report)
+        environment.override(_read_values(name, files, limits, report))
     if source.get("parameters"):
         given = load_map(json.dumps(source["parameters"]), "parameters", limits, "parameters", holds_values=True).data
-        environment.parameters |= {name: Given(value) for name, value in given.items()}
+        environment.override({name: Given(value) for name, value in given.items()})
     if template is None or any(error.kind == MALFORMED for error in report.errors[errors_before:]):
         return None
     # The environment is stored without its files' spelling.
@@ -123,7 +124,7 @@ def _read_values(name: str, files: Files, limits: Limits, report: Report) -> dic
 
 
 def _environments(source: StackSource, files: Files, report: Report) -> list[tuple[str, Any]]:
-    found = [("environment", source["environment"])] if source.get("environment") else []
+    found = [(INLINE, source["environment"])] if source.get("environment") else []
     for name in source.get("environment_files", ()):
         if name in files:
             found.append((name, files[name]))

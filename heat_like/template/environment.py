@@ -12,6 +12,7 @@ from heat_like.template.loading import files as file_names
 from heat_like.template.loading.document import Document
 from heat_like.template.loading.files import Files
 from heat_like.template.loading.source import Where
+from heat_like.template.origins import Origin, Origins
 from heat_like.template.parameters import Given, to_json, to_list
 from heat_like.template.problems import INVALID, MALFORMED, Problem, Report, type_name
 
@@ -36,6 +37,7 @@ class Environment:
     parameters: dict[str, Given] = field(default_factory=dict)
     parameter_defaults: dict[str, Given] = field(default_factory=dict)
     resource_registry: dict[str, Any] = field(default_factory=dict)
+    origins: Origins = field(default_factory=Origins)
     _strategies: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -49,6 +51,20 @@ class Environment:
             "parameter_defaults": {name: given.value for name, given in self.parameter_defaults.items()},
             "resource_registry": self.resource_registry,
         }
+
+    def carried_on(self) -> Environment:
+        """A copy for an update to add to. It forgets the values that were overridden."""
+        copy = Environment.from_data(self.to_data())
+        for section, values in zip(_SECTIONS, (self.parameters, self.parameter_defaults), strict=False):
+            for name, given in values.items():
+                for origin in self.origins.of(section, name, given.value)[0]:
+                    copy.origins.add(section, name, origin)
+        return copy
+
+    def override(self, values: dict[str, Given]) -> None:
+        self.parameters |= values
+        for name, given in values.items():
+            self.origins.add("parameters", name, Origin(given.value, given.where))
 
     def add(self, document: Document, files: Files, kind_of: KindOf, report: Report) -> None:
         """Merge one more file into this environment."""
@@ -65,7 +81,9 @@ class Environment:
         self._add_strategies(section("parameter_merge_strategies"), top.at("parameter_merge_strategies"), report)
         for name, values in (("parameters", self.parameters), ("parameter_defaults", self.parameter_defaults)):
             for key, value in section(name).items():
-                values[key] = self._merged(key, values.get(key), Given(value, top.at(name, key)), kind_of, report)
+                new = Given(value, top.at(name, key))
+                values[key] = merged = self._merged(key, values.get(key), new, kind_of, report)
+                self.origins.add(name, key, Origin(value, new.where, is_merged=merged.value is not value))
         registry = _read_registry(section("resource_registry"), top.at("resource_registry"), files, report)
         self.resource_registry = _overlay(self.resource_registry, registry)
         if document.data.get("event_sinks"):

@@ -67,6 +67,7 @@ class Goals:
     def set(self, rows: Writer, root: Stack, action: str, terms: Terms | None = None) -> tuple[Goal, int | None]:
         """Gives the goal, and the number of the last event before it."""
         goal, marker = rows.goal(root.id), rows.last_event_number(root.id)
+        causes = [cause for cause in goal.terms.causes if cause["goal_action"] != action]
         goal.number += 1
         goal.action, goal.is_pending, goal.stop_reason, goal.cause, goal.terms = (
             action,
@@ -80,6 +81,8 @@ class Goals:
         if goal.moves_root:
             write_state(rows, root, action, IN_PROGRESS)
             rows.update([root])
+        else:
+            goal.terms.causes = causes
         rows.update([goal])
         return goal, marker
 

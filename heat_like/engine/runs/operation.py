@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from heat_like.db.errors import StoreError
+from heat_like.engine.runs.causes import Causes, place_of, where_of
 from heat_like.engine.runs.effects import Effects
 from heat_like.engine.runs.ledger import Ledger
 from heat_like.engine.runs.walk import Gate, StepFailure
@@ -59,8 +60,16 @@ class Operation:
         """For the TOSCA nodes of the whole tree."""
         return Gate(self.runtime.settings.tosca.workers)
 
-    def failure(self, copy: Copy, action: str, cause: str, where: Where | None = None) -> StepFailure:
-        place = ".".join(f"resources.{name}" for name in self.ledger.path(copy.stack_id, copy.name))
+    @cached_property
+    def causes(self) -> Causes:
+        return Causes(self.ledger, self.goal)
+
+    def failure(
+        self, copy: Copy, action: str, cause: str, where: Where | None = None, error: Exception | None = None
+    ) -> StepFailure:
+        """An `error` in a template knows its own place, and the `cause` names that already."""
+        self.causes.note(copy, action, cause, where or where_of(error))
+        place = place_of(self.ledger.path(copy.stack_id, copy.name))
         place += f", at {where.file_and_line}" if where else ""
         return StepFailure(f"Resource {action} failed: {cause} (in {place})")
 

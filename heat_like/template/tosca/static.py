@@ -76,7 +76,7 @@ class StaticPass:
 
     def fold(self, written: Written, context: Context, may_fail: bool = False) -> Node:
         """A call that can give no value is reported, and leaves an unknown one; if it `may_fail`, null."""
-        node = self._parse(written)
+        node = self.parse(written)
         if type(node) is Literal or type(node := node.fold(context)) is Literal:
             return node
         problems = [part.problem for part in walk(node) if isinstance(part, Broken)]
@@ -162,10 +162,11 @@ class StaticPass:
             self.report.warn(*map(problem, fitter.doubts))
         return closed(value, is_hidden)
 
-    def _parse(self, written: Written) -> Node:
+    def parse(self, written: Written) -> Node:
+        """What is a tree already stays as it is."""
         value, where = written
         if not isinstance(value, dict | list):
-            return Literal(value)
+            return value if isinstance(value, Node) else Literal(value)
         if where not in self._parsed:
             template = self.library.templates.get(where.source, self.scope.template)
             self._parsed[where] = template.parser().parse(value, where)
@@ -189,7 +190,7 @@ class StaticPass:
         context = Context(self, entity.part, entity)
         if section == ATTRIBUTES and isinstance(entity, NodeTemplate) and entity.inner and key in entity.from_inner:
             context = Context(self, entity.inner)
-        is_computed = type(self._parse(written)) is not Literal
+        is_computed = type(self.parse(written)) is not Literal
         subject = f"{describe(section, key)} of {entity}"
         # xOpera checks no types, and evaluates an attribute's default only if it is read. Its users rely on both.
         node = self.fold(written, context, may_fail=section == ATTRIBUTES and not assigned)

@@ -1,0 +1,1 @@
+"""Traces a value of a template back to where it came from."""

@@ -1,0 +1,203 @@
+"""Finds what a path names in a stack, and in those nested in it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import NamedTuple
+
+from heat_like.errors import HeatLikeError, suggest
+from heat_like.explain.descent import into_data, into_entry, into_snippet, into_value
+from heat_like.explain.leads import Lead
+from heat_like.explain.paths import Cursor, key_in, plain
+from heat_like.explain.sections import Sections, sections_of
+from heat_like.explain.stacks import Stack
+from heat_like.resources.nested import GroupType, NestedType
+from heat_like.template.nodes import NULL, MapNode, entries_of
+
+_WORDS = {
+    "outputs": ("outputs", "output"),
+    "parameters": ("parameters", "parameter", "params", "param", "inputs", "input"),
+    "resources": ("resources", "resource"),
+    "conditions": ("conditions", "condition"),
+}
+_EVALUATED_FIELDS = ("metadata", "update_policy", "creation_policy", "deletion_policy", "replace_policy", "external_id")
+
+
+class Section(NamedTuple):
+    """`name` is how the template spells it, and `words` are what else users may call it."""
+
+    name: str
+    words: tuple[str, ...]
+    entries: Collection[str]
+    enter: Callable[[str, Cursor], Lead]
+
+
+def find(stack: Stack, cursor: Cursor) -> Lead:
+    own, template = sections_of(stack), stack.scope.template
+    sections, where = _sections(own), template.top
+    if own.nodes and cursor.take_word("topology_template", "topology"):
+        where = where.at("topology_template")
+    holder = stack.prefix.removesuffix(".") or "the template"
+    if not cursor:
+        example = next((f"{one.name}.{name}" for one in sections for name in one.entries), "outputs.url")
+        raise HeatLikeError(f"name a part of {holder}, such as {example}")
+    is_named = any(cursor.peek(section.entries) for section in sections)
+    for section in sections:
+        # A resource that is called "output" wins over that short form, but not over a section.
+        if cursor.take_word(section.name, *(() if is_named else section.words)):
+            where = where if len(where.path) or not own.nodes else where.at("topology_template")
+            entries = {name: partial(section.enter, name) for name in section.entries}
+            return into_entry(cursor, stack.prefix + section.name, where.at(section.name), entries)
+    if is_named:
+        return _by_name_alone(stack, cursor, sections)
+    data = {} if own.is_group else template.data
+    if own.nodes and isinstance(inner := data.get("topology_template"), dict) and cursor.peek(inner):
+        data, where = inner, template.top.at("topology_template")
+    if key := next((key for key in data if cursor.take_word(key)), None):
+        return into_data(cursor, stack.prefix + key, data[key], where.at(key), own.tracer)
+    known = list(dict.fromkeys([*(section.name for section in sections), *data]))
+    names = (name for section in sections for name in section.entries)
+    raise cursor.lost(holder, known, suggest(cursor.word, names))
+
+
+def _sections(own: Sections) -> list[Section]:
+    scope, template = own.stack.scope, own.stack.scope.template
+    resources = Section(
+        template.resources_section or "resources", _WORDS["resources"], own.resources, partial(_resource, own)
+    )
+    if own.is_group:
+        return [resources._replace(name="resources")]
+    parameters = Section(
+        template.parameters_section or "inputs", _WORDS["parameters"], scope.parameters, partial(_parameter, own)
+    )
+    if own.nodes:
+        from heat_like.explain.node_addresses import topology_sections
+
+        outputs, *others = topology_sections(own.nodes)
+        return [outputs._replace(words=_WORDS["outputs"]), parameters, *others, *([resources] if own.resources else [])]
+    return [
+        Section(template.outputs_section, _WORDS["outputs"], own.outputs, partial(_output, own)),
+        parameters,
+        resources,
+        Section(
+            template.conditions_section, _WORDS["conditions"], scope.definitions.conditions, partial(_condition, own)
+        ),
+    ]
+
+
+def _by_name_alone(stack: Stack, cursor: Cursor, sections: list[Section]) -> Lead:
+    found = [(section, name) for section in sections if (name := cursor.peek(section.entries))]
+    longest = max(len(name) for _, name in found)
+    found = [(section, name) for section, name in found if len(name) == longest]
+    if stack.scope.template.language == "tosca" and len(found) > 1 and found[-1][0].name == "resources":
+        found.pop()  # a node, and the resource that it is translated to
+    if len(found) > 1:
+        meanings = " or ".join(f"{stack.prefix}{section.name}.{name}" for section, name in found)
+        raise HeatLikeError(f'"{found[0][1]}" may mean {meanings}')
+    section = found[0][0]
+    return section.enter(cursor.expect(section.entries, section.name), cursor)
+
+
+def _output(own: Sections, name: str, cursor: Cursor) -> Lead:
+    definition, template = own.outputs[name], own.stack.scope.template
+    keys, path = template.resource_keys, f"{own.stack.prefix}{template.outputs_section}.{name}"
+    snippet = own.output_snippet(name)
+    if not cursor.take_word(template.output_value_key) and not cursor.peek(entries_of(snippet.node) or ()):
+        if definition.condition and cursor.take_word(keys.condition):
+            condition = snippet._replace(node=definition.condition, where=definition.where.at(keys.condition))
+            return into_value(cursor, lambda focus: own.tracer.condition(condition))
+        if definition.description and cursor.take_word(keys.description):
+            where = definition.where.at(keys.description)
+            return into_data(cursor, f"{path}.{keys.description}", definition.description, where, own.tracer)
+        if definition.export and cursor.take_word("Export"):
+            export = snippet._replace(node=MapNode.of({"Name": definition.export}), where=definition.where.at("Export"))
+            return into_snippet(
+                cursor, partial(own.tracer.holder, "field", f"{path}.Export", export), own.tracer, export
+            )
+    return into_snippet(cursor, partial(own.output, name), own.tracer, snippet)
+
+
+def _parameter(own: Sections, name: str, cursor: Cursor) -> Lead:
+    """A key of its value wins over one of its declaration."""
+    scope, lead_at = own.stack.scope, partial(own.parameter, name)
+    if cursor and (parameter := scope.declared.get(name)) and parameter.where.source is scope.template.document.source:
+        declaration = scope.template.data
+        for step in parameter.where.path:
+            declaration = declaration[step]
+        is_of_value = name not in scope.bindings.hidden and key_in(scope.parameters[name], cursor.word) is not None
+        if not is_of_value and (key := cursor.take(declaration or ())):
+            is_hidden, path = parameter.hidden and key == parameter.default_key, f"{lead_at(()).name}.{key}"
+            return into_data(cursor, path, declaration[key], parameter.where.at(key), own.tracer, is_hidden)
+    return into_value(cursor, lead_at)
+
+
+def _condition(own: Sections, name: str, cursor: Cursor) -> Lead:
+    return into_value(cursor, lambda focus: own.tracer.named_condition(name))
+
+
+def _resource(own: Sections, name: str, cursor: Cursor) -> Lead:
+    stack, definition, keys = own.stack, own.resources[name], own.stack.plan.keys
+    if not cursor:
+        return own.resource(name)
+    kind, snippet = stack.kind(name), own.properties_snippet(name)
+    written = entries_of(snippet.node) or {}
+    if cursor.take_word(keys.properties):
+        return _property(own, name, cursor)
+    if cursor.take_word("attributes"):
+        return _attribute(own, name, cursor)
+    if definition.condition and cursor.take_word(keys.condition):
+        return into_value(cursor, lambda focus: own.tracer.condition(own.field_snippet(name, "condition")))
+    for field in _EVALUATED_FIELDS:
+        if getattr(definition, field) is not NULL and cursor.take_word(getattr(keys, field)):
+            return into_snippet(cursor, partial(own.field, name, field), own.tracer, own.field_snippet(name, field))
+    data = {
+        keys.type: definition.type_name,
+        keys.depends_on: [*definition.depends_on],
+        keys.description: definition.description,
+    }
+    if key := next((key for key, value in data.items() if value and cursor.take_word(key)), None):
+        return into_data(cursor, f"{stack.name_of(name)}.{key}", data[key], definition.where.at(key), own.tracer)
+    inner, names = stack.child(name), []
+    if inner:
+        sections = _sections(sections_of(inner))
+        names = [word for section in sections for word in (section.name, *section.entries)]
+        if plain(cursor.word) in {plain(word) for section in sections for word in (section.name, *section.words)}:
+            return find(inner, cursor)
+    if cursor.peek(written):
+        return _property(own, name, cursor)
+    if inner and (cursor.peek(names) or (inner.members is None and cursor.peek(inner.scope.template.data))):
+        return find(inner, cursor)
+    if kind and cursor.peek(kind.attributes):
+        return _attribute(own, name, cursor)
+    if kind and cursor.peek(kind.properties):
+        return _property(own, name, cursor)
+    known = [keys.properties, "attributes", keys.type, *written, *(kind.attributes if kind else ()), *names]
+    raise cursor.lost(stack.name_of(name), list(dict.fromkeys(known)))
+
+
+def _property(own: Sections, name: str, cursor: Cursor) -> Lead:
+    kind, snippet = own.stack.kind(name), own.properties_snippet(name)
+    written = entries_of(snippet.node)
+    if cursor and kind and written is not None and not cursor.peek(written):
+        key = cursor.expect([*written, *kind.properties], own.property(name, ()).name)
+        return into_value(cursor, partial(own.default, name, key))
+    return into_snippet(cursor, partial(own.property, name), own.tracer, snippet)
+
+
+def _attribute(own: Sections, name: str, cursor: Cursor) -> Lead:
+    stack, kind = own.stack, own.stack.kind(name)
+    if not cursor:
+        return own.attribute(name, ())
+    known = [*kind.attributes] if kind else []
+    if isinstance(kind, NestedType) and (inner := stack.child(name)):
+        known += own.attribute_names(name, inner)
+    is_open = kind is None or kind.ignores_properties or isinstance(kind, GroupType)
+    is_open = is_open or (kind is not None and kind.has_open_attributes and not isinstance(kind, NestedType))
+    if (key := cursor.take(known)) is None and not is_open:
+        raise cursor.lost(f"{stack.name_of(name)}.attributes", known)
+    if key is None or isinstance(kind, GroupType):
+        path = (*([key] if key else []), *cursor.take_all())
+        size = 2 if key == "attributes" or (key and key.startswith("outputs")) else 1
+        return own.attribute(name, (str(path[0]), *path[1:size]), path[size:])
+    return into_value(cursor, partial(own.attribute, name, (key,)))

@@ -1,0 +1,79 @@
+"""Follows the end of a path: into a snippet as far as that is written out, and then into its value."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from heat_like.explain.leads import FAULTS, Lead
+from heat_like.explain.paths import Cursor, Focus, dotted, picked
+from heat_like.explain.snippets import Snippet, Tracer
+from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.function import Function
+from heat_like.template.loading.source import Where
+from heat_like.template.nodes import Literal
+from heat_like.template.problems import type_name
+
+LeadAt = Callable[[Focus], Lead]
+
+
+def into_snippet(cursor: Cursor, lead_at: LeadAt, tracer: Tracer, snippet: Snippet) -> Lead:
+    """A function's name leads into its arguments, as in the path that an error gives."""
+    focus: Focus = ()
+    while cursor and snippet.veil is not True:
+        node = snippet.node
+        if isinstance(node, Function) and cursor.take({node.name, node.name.removeprefix("Fn::")}):
+            name, snippet = (
+                f"{lead_at(focus).name}.{node.name}",
+                Snippet(node.arguments, node.where, bool(snippet.veil)),
+            )
+            lead_at, focus = partial(tracer.holder, "argument", name, snippet), ()
+        elif (key := _take(cursor, parts := tracer.present_parts(snippet))) is not None:
+            snippet, focus = parts[key], (*focus, key)
+        else:
+            break
+    return into_value(cursor, lead_at, focus)
+
+
+def into_value(cursor: Cursor, lead_at: LeadAt, focus: Focus = ()) -> Lead:
+    lead = lead_at(focus)
+    if not cursor or lead.value is None:
+        return lead
+    try:
+        value, secrecy = lead.value()
+    except FAULTS:  # the explanation shows why
+        return lead
+    rest: Focus = ()
+    while cursor:
+        # To say which keys a secret has would tell something of it.
+        if value is UNKNOWN or secrecy is True or lead.is_veiled:
+            rest += cursor.take_all()
+        elif (key := _take(cursor, value)) is None:
+            raise cursor.lost(lead.name + dotted(rest), *_choices(value))
+        else:
+            (value, secrecy), rest = picked((value, secrecy), (key,)), (*rest, key)
+    return lead_at(focus + rest)
+
+
+def into_data(cursor: Cursor, name: str, value: Any, where: Where, tracer: Tracer, is_hidden: bool = False) -> Lead:
+    """A part of a template in which nothing is evaluated."""
+    snippet = Snippet(Literal(value), where, is_hidden)
+    return into_snippet(cursor, partial(tracer.holder, "field", name, snippet), tracer, snippet)
+
+
+def into_entry(cursor: Cursor, name: str, where: Where, entries: Mapping[str, Callable[[Cursor], Lead]]) -> Lead:
+    """One of several things with names; with no more of the path, all of them."""
+    if cursor:
+        return entries[cursor.expect(entries, name)](cursor)
+    return Lead("section", name, where, sources=lambda: [enter(Cursor("")) for enter in entries.values()])
+
+
+def _take(cursor: Cursor, container: Any) -> Any:
+    if isinstance(container, dict):
+        return cursor.take(container)
+    return cursor.take_index(len(container)) if isinstance(container, list) else None
+
+
+def _choices(value: Any) -> tuple[list[str], str]:
+    if isinstance(value, dict) and value:
+        return list(value), ""
+    return [], f"It is {type_name(value)}{f' of {len(value)}' if isinstance(value, list | dict) else ''}."

@@ -19,7 +19,7 @@ _EVERY_DEPTH = 100
 
 def draw(arguments: Namespace) -> int:
     _check_flags(arguments)
-    depth = min(_EVERY_DEPTH, _EVERY_DEPTH if arguments.nested_depth is None else arguments.nested_depth)
+    depth = _EVERY_DEPTH if arguments.nested_depth is None else arguments.nested_depth
     graph = _of_file(arguments, depth) if arguments.stack is None else _of_stack(arguments, depth)
     if graph is None:
         return FAILURE
@@ -40,6 +40,8 @@ def _check_flags(arguments: Namespace) -> None:
     if arguments.stack is None:
         if any(value is not None for value in (arguments.url, arguments.os_cloud, arguments.transport_url)):
             arguments.misuse("a file is drawn with no server: --url, --os-cloud and --transport-url go with --stack")
+        if arguments.output and os.path.realpath(arguments.output) == os.path.realpath(arguments.template):
+            arguments.misuse("--output would overwrite the template")
     elif arguments.environment or arguments.parameter or arguments.parameter_file or arguments.provider:
         arguments.misuse("a stack has its own values: -e, --parameter, --parameter-file and --provider go with FILE")
     if arguments.format is None and arguments.output not in (None, "-") and not _format_of(arguments.output):

@@ -10,6 +10,8 @@ from heat_like.pictures.states import STATES, state_of
 MOST_EDGES, MOST_CHARACTERS = 500, 50_000
 # Labels are read as Markdown, HTML, formulas, icons and statements. These are sure to be none of them.
 _PLAIN = re.compile(r"(?!www\.)[^\W_]+((::|[-_./])[^\W_]+)*( \(\d+\))?")
+# These count even when written as entities, unless a space of no width splits them.
+_STILL_READ = re.compile(r"\$(?=\$)|:(?=fa-)|\\(?=n)|ﬂ(?=°)|¶(?=ß)")
 
 
 def mermaid(graph: Graph) -> str:
@@ -31,8 +33,13 @@ def mermaid(graph: Graph) -> str:
 def _statement(entry: Entry) -> list[str]:
     lines = entry.lines
     if not all(map(_PLAIN.fullmatch, lines)):
-        lines = [re.sub(r"[\W_]", lambda match: f"#{ord(match[0])};", line) for line in lines]
+        lines = list(map(_escaped, lines))
     if entry.is_open:  # a title has room for one line
         return [f'subgraph {entry.id}["{" · ".join(lines)}"]']
     label = "<br>".join(lines) or " "
     return [f'{entry.id}[["{label}"]]' if entry.node["nested_stack"] else f'{entry.id}("{label}")']
+
+
+def _escaped(text: str) -> str:
+    split = _STILL_READ.sub(lambda match: f"{match[0]}\u200b", text)
+    return re.sub(r"[\W_]", lambda match: f"#{ord(match[0])};", split)

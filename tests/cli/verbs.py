@@ -104,6 +104,22 @@ class Verbs:
         run.out(f"stack create STACK -t {write('all.yaml', template)} -e site/types.yaml --wait")
         assert run.output("texts") == ["open", ["open"], ["open"]]
 
+    def test_a_graph_has_edges_states_and_nested_stacks(self, run, write):
+        write("shop.yaml", FILES["shop.yaml"].replace("inner: {", "inner: {depends_on: token, "))
+        run.out("stack create STACK -t shop.yaml --wait")
+        lines = run.out("graph --stack STACK -f mermaid").splitlines()
+        assert lines[1].startswith('  subgraph r_inner["inner · ')
+        assert lines[2:6] == [
+            '    r_inner_sign("sign<br>OS::Heat::TestResource<br>CREATE_COMPLETE")',
+            "  end",
+            '  r_token("token<br>OS::Heat::RandomString<br>CREATE_COMPLETE")',
+            "  r_token --> r_inner",
+        ]
+        closed = run.out("graph --stack STACK -f dot -n 0")
+        assert ("inner.yaml (1)" in closed, run.out("stack resource list STACK -f dot")) == (True, closed)
+        filtered = run.out("stack resource list STACK -f dot -n 1 --filter name=sign")
+        assert ('"inner/sign"' in filtered, "token" in filtered) == (True, False)
+
     def test_wait_tells_each_update_from_the_one_before(self, shop):
         shop.out("stack update STACK --existing --parameter town=Arras --wait")
         failed = shop("stack update STACK --existing --parameter fail=true --wait")

@@ -246,7 +246,7 @@ setup(
         "PyYAML>=6",
         "regex>=2024.4",
         "requests>=2.32",
-        "shtab>=1.8",
+        "shtab>=1.14",
         "six>=1.16",
         "SQLAlchemy>=2.0",
         "stevedore>=5.2",

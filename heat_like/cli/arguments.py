@@ -67,10 +67,7 @@ class _Completion(argparse.Action):
     def __call__(self, parser: ArgumentParser, namespace: Any, shell: Any, option_string: Any = None) -> None:
         from heat_like.cli.completion import completion_script
 
-        try:
-            print(completion_script(build_parser(), shell))
-        except NotImplementedError:
-            parser.error(f"the installed shtab cannot complete for {shell}: upgrade it")
+        print(completion_script(build_parser(), shell))
         parser.exit()
 
 

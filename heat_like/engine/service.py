@@ -140,7 +140,7 @@ class Service:
             (runtime := self._runtime(rows, found)).tree.copies()
         return show_graph(runtime, found, nested_depth)
 
-    def list_failures(self, context: Context, stack: str) -> list["messages.Failure"]:
+    def list_failures(self, context: Context, stack: str) -> list[messages.Failure]:
         from heat_like.engine.queries.failures import list_failures
 
         with self._reading(context, stack) as (rows, found):

@@ -173,7 +173,7 @@ class RestClient:
         top = self.show_stack(stack, resolve_outputs=False)
         return listed_graph(top, self.list_resources(top["id"], {"nested_depth": nested_depth + 1}), nested_depth)
 
-    def list_failures(self, stack: str) -> list["messages.Failure"]:
+    def list_failures(self, stack: str) -> list[messages.Failure]:
         from heat_like.remote.failures import listed_failures
 
         if not self._is_ours:

@@ -152,7 +152,7 @@ class Client:
         graph: Graph = self._call("1.0", "show_graph", stack=stack, nested_depth=nested_depth)
         return graph
 
-    def list_failures(self, stack: str) -> list["messages.Failure"]:
+    def list_failures(self, stack: str) -> list[messages.Failure]:
         """The innermost causes of the stack's last failure, and the resources that are failed now."""
         return list(self._call("1.0", "list_failures", stack=stack))
 

@@ -203,6 +203,7 @@ def test_a_condition_on_a_placeholder(simulate, condition, verdict, is_assumed):
         ("OS::Neutron::SecurityGroupRule", "security_group: g, protocol: tcp, port_range_min: IP, port_range_max: 80"),
         ("OS::Nova::Server", "image: i, flavor: f, networks: [NETS], tags: [{get_attr: [s, tags, a/b]}]"),
         ("OS::Heat::Value", "type: json, value: NETS"),
+        ("Kubernetes::Object", "manifest: NETS, wait: IP"),
         ("Local::File", "path: IP, content: IP, mode: IP"),
         ("Kubernetes::Object", "manifest: {apiVersion: v1, kind: Secret, metadata: {labels: {a: IP}}, data: {b: IP}}"),
         ("Kubernetes::Object", "manifest: {apiVersion: v1, kind: Secret, metadata: {name: a}, data: NETS}"),

@@ -5,7 +5,6 @@ from argparse import Namespace
 from heat_like.cli import formats
 from heat_like.cli.main import FAILURE
 from heat_like.cli.session import is_remote
-from heat_like.cli.stack.public_key import read_public_key
 from heat_like.cli.terminal import printable, tell
 from heat_like.config import read_settings
 from heat_like.engine.simulation.request import Simulated, SimulatedStep, simulate
@@ -14,6 +13,7 @@ from heat_like.plan.providers import SshAccess
 from heat_like.rpc.client import messages
 from heat_like.settings import Limits
 from heat_like.sources.gather import gather
+from heat_like.sources.public_key import read_public_key
 from heat_like.template.problems import Problem, Report, render_all
 
 _COMPLETE = "CREATE_COMPLETE"

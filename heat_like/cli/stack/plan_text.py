@@ -39,7 +39,7 @@ def _lines(plan: messages.Plan) -> Iterator[tuple[str, str]]:
         yield f"No changes to the stack {name}.", ""
         return
     yield f"The stack {name} {'does not exist, and will be created' if plan['is_new'] else 'will be updated'}.", ""
-    paths = ["/".join(change["path"]) for change in changes]
+    paths = [printable("/".join(change["path"])) for change in changes]
     widths = _width(paths), _width([change["resource_type"] for change in changes])
     yield from [("", "")] * bool(changes)
     for path, change in zip(paths, changes, strict=True):

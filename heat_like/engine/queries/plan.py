@@ -117,15 +117,16 @@ def _asked_for(item: Planned) -> tuple[ResourceBlueprint, Desired]:
 def _of_resource(item: Planned, old: Copy | None) -> list[messages.FieldChange]:
     (resource, desired), choice = _asked_for(item), item.choice
     details = old.details if old and not old.details.node else Details()
-    found = list(_of_definition(resource, old))
-    if resource.external_id is None:
+    found, forcing = list(_of_definition(resource, old)), {("properties", name) for name in choice.forced_by}
+    if old is None or old.implementation != desired.binding.implementation:
+        found += _of_properties(desired, {}, details, is_new=True)
+    elif resource.external_id is None:
         before = choice.old or choice.observed or details.properties
         if choice.observed is not None and same(before, desired.properties):  # only the record is behind
             before = details.properties
-        found += _of_properties(desired, before, details, is_new=old is None)
+        found += _of_properties(desired, before, details, is_new=False)
     secrecy = joined(details.metadata_secrecy, desired.metadata_secrecy)
     found += differences(("metadata",), details.metadata, desired.metadata, secrecy)
-    forcing = {("properties", name) for name in choice.forced_by}
     return [_field(one, one.path[:2] in forcing) for one in found]
 
 

@@ -4,7 +4,7 @@ from copy import deepcopy
 from typing import Any
 
 from heat_like.engine.queries.foresight import Foresight, Planned
-from heat_like.engine.queries.removals import removals
+from heat_like.engine.queries.removals import oldest_first, removals
 from heat_like.engine.renaming.following import moves_for
 from heat_like.engine.renaming.rows import move
 from heat_like.engine.runtime import Runtime
@@ -76,14 +76,14 @@ class Forecaster:
                     renewed[name] = item.is_certain
             elif leaders:
                 renewed[name] = any(leaders.values())
-        owners = {_owner(item.desired.properties) for item in foresight.planned.values() if item.desired}
-        for name, copies in stored.items():
+        owners = {_owner(item.desired.properties) for item in foresight.planned.values() if item.desired} - {None}
+        for name, copies in oldest_first(stored):
             if name not in foresight.planned:
                 if name not in gone:
                     planned.append(gone.setdefault(name, Planned([*path, name], DELETED, stack, copies[0])))
                 # An operation that has left a node which stays is only forgotten.
                 is_forgotten = plan.scope.definitions.is_translated and name not in renewed
-                gone[name].is_retained = is_forgotten and _owner(copies[0].details.properties) in owners - {None}
+                gone[name].is_retained = is_forgotten and _owner(copies[0].details.properties) in owners
                 planned += removals(self._runtime, gone[name], copies)
         for old, new in moves.items():
             foresight.planned[new].causes.append(f'it is "{old}" now, and takes the name that this template has for it')

@@ -23,10 +23,14 @@ def removals(runtime: Runtime, item: Planned, copies: list[Copy]) -> list[Planne
     return planned
 
 
+def oldest_first(stored: dict[str, list[Copy]]) -> list[tuple[str, list[Copy]]]:
+    return sorted(stored.items(), key=lambda named: named[1][0].created_at)
+
+
 def _inside(runtime: Runtime, holder: Planned) -> list[Planned]:
     child = runtime.tree.stack(holder.copy.child_id) if holder.copy and holder.copy.child_id else None
     planned = []
-    for name, copies in runtime.tree.names(child).items() if child else ():
+    for name, copies in oldest_first(runtime.tree.names(child)) if child else ():
         item = Planned([*holder.path, name], DELETED, child, copies[0], is_retained=holder.is_retained)
         planned += [item, *removals(runtime, item, copies)]
     for item in planned:

@@ -1,18 +1,24 @@
 """The request that gives a resource another name. It changes rows, and calls no resource type."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from heat_like.db.writer import Writer
 from heat_like.engine.lookup import find_copy, find_stack, root_of
 from heat_like.engine.renaming.rows import move_rows
-from heat_like.engine.renaming.translated import steps_renamed
+from heat_like.engine.renaming.translated import links_renamed, steps_renamed
 from heat_like.engine.requests.goals import Goals
 from heat_like.engine.runs.ledger import Ledger
 from heat_like.engine.runtime import Runtime
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.records import Stack
 from heat_like.template.problems import INVALID
+
+if TYPE_CHECKING:
+    from heat_like.template.tosca.topology import Topology
 
 _LONGEST_NAME = 255
 _EVERY = "*"
@@ -60,7 +66,7 @@ class _Renamer:
         if self._ledger.root.definition.ssh_access is not None:
             definitions = self._runtime.view(self._stack).scope.definitions
             if topology := definitions.translated_from:
-                self._rename_translated([node.full_name for node in topology.nodes], definitions.nodes, old, new)
+                self._rename_translated(topology, definitions.nodes, old, new)
                 return
         node_of = {name: own["spec"]["name"] for name, (copy, *_) in self._stored.items() if (own := copy.details.node)}
         if node_of:
@@ -69,15 +75,17 @@ class _Renamer:
         else:
             self._move({find_copy(self._ledger, self._stack, old).name: new})
 
-    def _rename_translated(self, written: list[str], steps: dict[str, str], old: str, new: str) -> None:
-        """`written` and `steps` have the template's names. The node's objects keep theirs in the cloud, for good."""
+    def _rename_translated(self, topology: Topology, steps: dict[str, str], old: str, new: str) -> None:
+        """`topology` and `steps` have the template's names. The node's objects keep theirs in the cloud, for good."""
         root, renamed = self._ledger.root, self._stack.definition.renamed
+        written = (node.full_name for node in topology.nodes)
         now = {node: renamed.get(_NODE + node, node).removeprefix(_NODE) for node in written}
         node_of = {renamed.get(name, name): now[node] for name, node in steps.items()}
         nodes = self._with_inner_nodes(now.values(), node_of, old, new)
         if any(new in names for names in now.items() if names[1] != old):
             raise _taken(new, self._stack)
-        self._move(steps_renamed(self._stored, node_of, nodes), {_NODE + a: _NODE + b for a, b in nodes.items()})
+        moves = steps_renamed(self._stored, node_of, nodes, links_renamed(topology, now, nodes))
+        self._move(moves, {_NODE + a: _NODE + b for a, b in nodes.items()})
         before = root.definition.first_names.get(self._stack.id, {})
         latest = {name: before.get(node, node) for node, name in nodes.items()}
         after = {name: first for name, first in before.items() if name not in latest} | latest

@@ -190,10 +190,10 @@ def _attribute(own: Sections, name: str, cursor: Cursor) -> Lead:
     if not cursor:
         return own.attribute(name, ())
     known = [*kind.attributes] if kind else []
-    if isinstance(kind, NestedType) and (inner := stack.child(name)):
-        known += own.attribute_names(name, inner)
-    is_open = kind is None or kind.ignores_properties or isinstance(kind, GroupType)
-    is_open = is_open or (kind is not None and kind.has_open_attributes and not isinstance(kind, NestedType))
+    if inner := stack.child(name):
+        known, is_open = known + own.attribute_names(name, inner), isinstance(kind, GroupType)
+    else:
+        is_open = kind is None or kind.ignores_properties or kind.has_open_attributes or isinstance(kind, NestedType)
     if (key := cursor.take(known)) is None and not is_open:
         raise cursor.lost(f"{stack.name_of(name)}.attributes", known)
     if key is None or isinstance(kind, GroupType):

@@ -9,12 +9,21 @@ from heat_like.explain.paths import Cursor
 from heat_like.explain.stacks import Shared, Stack
 from heat_like.plan.inputs import Inputs
 from heat_like.plan.stacks import Site, StackPlan
+from heat_like.settings import Limits
 from heat_like.template.problems import Report
+
+_TIME_FACTOR = 5
+
+
+def with_more_time(limits: Limits) -> Limits:
+    """A call is evaluated once for itself, and again for each call around it."""
+    return replace(limits, max_evaluation_time=limits.max_evaluation_time * _TIME_FACTOR)
 
 
 def explain_template(inputs: Inputs, checked: StackPlan, path: str) -> Explanation:
     """The check has spent from its budget, so the template is opened again."""
-    site, scope = Site(replace(checked.site.surroundings), checked.site.defaults, checked.site.rules), checked.scope
+    surroundings = replace(checked.site.surroundings, limits=with_more_time(checked.site.surroundings.limits))
+    site, scope = Site(surroundings, checked.site.defaults, checked.site.rules), checked.scope
     plan = StackPlan.root(inputs, scope.bindings, scope.identity, site, Report(offline=True, values_optional=True))
     return explain(Stack(plan, Shared(inputs), None), path)
 

@@ -89,7 +89,9 @@ def _described(lead: Lead, budget: Budget, room: int) -> Explanation:
         fields["role"] = lead.role[:_LONGEST_TEXT]
     if lead.arguments:
         arguments, secrecy = lead.arguments
-        fields["arguments"] = _Shortener(_ROOM).shortened(arguments, secrecy or (lead.is_veiled and not lead.has_only_names))
+        fields["arguments"] = _Shortener(_ROOM).shortened(
+            arguments, secrecy or (lead.is_veiled and not lead.has_only_names)
+        )
     if lead.value:
         try:
             with budget:

@@ -73,7 +73,7 @@ class _Offers:
     def _origin(self, section: str, origin: Origin, is_overridden: bool) -> Lead:
         name, place = section, origin.file_and_line()
         if section == "parameters":
-            name = "the environment" if place else "the request" if self._stack.running else "the command line"
+            name = "the environment" if place else "the command line" + (" or the API" if self._stack.running else "")
         lead = self._offer("environment" if place else "request", name, origin.value, place)
         lead.is_veiled = section == "parameter_defaults" and self._is_hidden_anywhere()
         return lead

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from heat_like.explain.functions import StackTracer
 from heat_like.explain.leads import Lead
 from heat_like.explain.parameters import parameter_lead
-from heat_like.explain.paths import Focus, Found, dotted, key_in, picked, reaches
+from heat_like.explain.paths import Focus, Found, dotted, key_in, picked
 from heat_like.explain.snippets import Snippet
 from heat_like.explain.stacks import Stack
 from heat_like.plan.changes import same
@@ -166,7 +166,7 @@ class Sections:
         watcher, data = _Watcher(sections_of(child)), child.data or {"names": list(child.members or ())}
         if isinstance(kind, GroupType) and path and not str(path[0]).startswith("resource."):
             kind.attribute_of(watcher, data, list(path))
-            return watcher.gathered(path[1:] if path[0] == "refs" else focus) or [self.property(name, ())]
+            return watcher.gathered(whole[1:] if path[0] == "refs" else focus) or [self.property(name, ())]
         kind.attribute_of(watcher, data, list(whole))
         return watcher.leads(whole)
 
@@ -179,7 +179,9 @@ class Sections:
         group, holder = self.stack.parent, self.stack.holder
         assert group is not None
         path = (*self.stack.passed_at(member), *focus)
-        return sections_of(group).property(holder, path if reaches(group.properties(holder)[0], path) else ())
+        return sections_of(group).property(
+            holder, path if picked(group.properties(holder), path)[0] is not None else ()
+        )
 
     def _switch(self, name: str) -> list[Lead]:
         if self.resources[name].condition is None:

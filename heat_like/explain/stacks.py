@@ -51,6 +51,16 @@ class Shared:
     memo: dict[Any, Any] = field(default_factory=dict)
 
 
+def members_of(
+    kind: GroupType, properties: dict[str, Any], secrecy: Secrecy, data: dict[str, Any]
+) -> dict[str, Member]:
+    """None of them, if an update has failed between storing the group's properties and naming its members."""
+    try:
+        return kind.members(properties, secrecy, data.get("names", []))
+    except LookupError:
+        return {}
+
+
 class Stack:
     """`holder` is the resource of `parent` that it stands behind. A group's stack has `members`, and its type's `data`.
 
@@ -101,7 +111,7 @@ class Stack:
 
     def properties(self, name: str) -> tuple[Any, Secrecy]:
         """Those that the resource has, or else those that it would get."""
-        if copy := self.copy(name):
+        if copy := self._copy_of_its_type(name):
             return copy.details.properties, copy.details.secrecy
         desired = self.desired(name)[0]
         return desired.properties, desired.secrecy
@@ -149,20 +159,25 @@ class Stack:
             hidden = {key: hidden}
         return hidden or False
 
+    def _copy_of_its_type(self, name: str) -> Copy | None:
+        """An update that has failed may have given the template another type than the row has."""
+        copy, binding = self.copy(name), self.plan.bind(self.plan.blueprint.resources[name])
+        return copy if copy and copy.implementation == binding.implementation else None
+
     def _is_due(self, name: str) -> bool:
         return name not in self._desired and Foresight.can_tell(self.kind(name))
 
     def _open(self, name: str, kind: NestedType) -> Stack:
-        plan, resource = self.plan, self.plan.blueprint.resources[name]
-        running, (properties, secrecy) = self.running and self.running.child(name), self.properties(name)
+        plan, resource, copy = self.plan, self.plan.blueprint.resources[name], self._copy_of_its_type(name)
+        running = self.running.child(name) if self.running and copy else None
+        properties, secrecy = self.properties(name)
         if properties is UNKNOWN:
             properties = dict.fromkeys(kind.properties, UNKNOWN)
         if isinstance(kind, GroupType):
-            data = (
-                copy.details.data if running and (copy := self.copy(name)) else self._foreseen(name, kind, properties)
+            data = copy.details.data if running and copy else self._foreseen(name, kind, properties)
+            members = (
+                kind.samples(properties, secrecy)[0] if data is None else members_of(kind, properties, secrecy, data)
             )
-            names = (data or {}).get("names", [])[: kind.size(properties, data)] if data else []
-            members = kind.samples(properties, secrecy)[0] if data is None else kind.members(properties, secrecy, names)
             child = self._group(name, members, running)
             child.data = data
             return child

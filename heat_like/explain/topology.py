@@ -142,7 +142,8 @@ class Nodes:
             found = self.resources.attribute(owner.instance, [owner.link, section, key]) if self.resources else None
             return picked(found or (UNKNOWN, False), focus)
 
-        path, field = self._path(owner, section, key) + dotted(focus), field_of(owner.entity, section, key)
+        path = self._path(owner, section, key) + dotted(focus)
+        field = None if section == OUTPUTS else field_of(owner.entity, section, key)
         lead = Lead("attribute", path, owner.entity.written.where, value, key=(path, owner.link))
         lead.note, lead.sources = owner.entity.type.name, lambda: self._behind(owner, section, key, focus)
         return lead.as_role("", bool(field and field.is_hidden))

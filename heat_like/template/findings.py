@@ -1,7 +1,7 @@
 """Problems as plain data for editors and programs, and the rules by which users pick among them."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -70,13 +70,16 @@ def as_problems(error: HeatLikeError) -> list[Problem]:
     return [Problem(error.message, kind=error.kind, rule=rule)]
 
 
-def not_ignored(warnings: Iterable[Problem], rules: Collection[str] = ()) -> list[Problem]:
+def not_ignored(warnings: Sequence[Problem], rules: Collection[str] = ()) -> list[Problem]:
     """Without those of `rules`, and those that a comment on their line switches off."""
-    return [warning for warning in warnings if warning.rule not in rules and not _is_switched_off(warning)]
+    # Finding a warning's line means parsing its file again.
+    sources = {warning.where.source for warning in warnings if warning.where}
+    commented = {source for source in sources if _IGNORING.search(source.text)}
 
+    def is_switched_off(warning: Problem) -> bool:
+        if warning.where is None or warning.where.source not in commented:
+            return False
+        comment = _IGNORING.search(warning.where.source.line(warning.locate().line))
+        return comment is not None and warning.rule in re.split("[, ]+", comment[1])
 
-def _is_switched_off(warning: Problem) -> bool:
-    if warning.where is None or "heat-like:" not in warning.where.source.text:
-        return False
-    comment = _IGNORING.search(warning.where.source.line(warning.locate().line))
-    return comment is not None and warning.rule in re.split("[, ]+", comment[1])
+    return [warning for warning in warnings if warning.rule not in rules and not is_switched_off(warning)]

@@ -49,6 +49,7 @@ CHANGES = {
     "a template inside a manifest": ("map.yaml", "data:\n  t: |\n    heat_template_version: rocky\n---\na: b", SKIPPED),
     "a list of resources": ("appspec.yaml", "Resources:\n- Service: {Type: AWS::ECS::Service}", SKIPPED),
     "a template with no version": ("t.json", '{"Resources": {"A": {"Type": "OS::Heat::None"}}}', VALID),
+    "HOT that has lost its version": ("t.yaml", "resources: {a: {type: OS::Heat::None}}", MALFORMED),
     "a template in UTF-16": ("t.yaml", hot("").encode("utf-16"), VALID),
     "a template that is no YAML": ("t.yaml", hot("resources: {"), MALFORMED),
     "a template that is no JSON": ("t.template", '{"AWSTemplateFormatVersion": "2010-09-09" "a"}', MALFORMED),

@@ -151,3 +151,10 @@ def test_sarif_puts_a_finding_inside_a_zip_on_the_zip_and_keeps_text_as_text(res
     (result,) = results("app.csar")
     assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "app.csar"
     assert result["message"]["text"] == 'app.csar/service.yaml:2:30: the input "[{{0}}] (x)" is never used'
+
+
+def test_text_tells_once_of_a_place_that_several_files_lead_to(cli, write):
+    child, parent = write("child.yaml", SPARE), write("parent.yaml", hot("resources: {a: {type: child.yaml}}"))
+    result = cli("validate", "--strict", parent, child)
+    assert (result.status, result.out, result.err.count("error: ")) == (1, "", 1)
+    assert result.err.startswith('child.yaml:3:3: error: the parameter "spare" is never used [unused-parameter]\n')

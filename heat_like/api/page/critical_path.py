@@ -15,7 +15,7 @@ Needs = Mapping[str, Collection[str]]
 
 
 def critical_path(outermost: list[Step], end: float | None, needs: Mapping[str, Needs]) -> set[Step]:
-    """From the step that brought the operation's `end`, back through what each waited for, and the same inside each of these.
+    """From the step that brought the `end`, back through what each waited for; and the same inside each of these.
 
     `needs` has, by the id of a stack, what each of its resources needs.
     """

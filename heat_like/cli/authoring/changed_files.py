@@ -20,7 +20,8 @@ from heat_like.template.problems import Problem
 _TEMPLATE, _ENVIRONMENT = "template", "environment"
 # Many other tools have a section "parameters" too.
 _ENVIRONMENT_KEYS = frozenset(("parameter_defaults", "parameter_merge_strategies", "resource_registry"))
-_RESOURCE_TYPE = re.compile(r"""\bType["']?\s*:\s*["']?\w+::\w""")
+# Sections that mark a template with no version, if its types look like this.
+_TYPES_IN = {"Resources": r"""\bType["']?\s*:\s*["']?\w+::\w""", "resources": r"""\btype["']?\s*:\s*["']?OS::"""}
 # What a library of types may leave to the file that imports it.
 _LEFT_TO_THE_IMPORTER = ("unknown-type", "unreadable-file")
 
@@ -57,12 +58,12 @@ def _kind_of(path: str, limits: Limits) -> str | None:
         return _TEMPLATE
     text = content.decode(json.detect_encoding(content), "replace")
     marks = {name.partition(".")[0] for name in plugins.TEMPLATES.names}
-    marks |= {"Resources"} if _RESOURCE_TYPE.search(text) else set()
+    marks |= {section for section, pattern in _TYPES_IN.items() if section in text and re.search(pattern, text)}
     if not any(key in text for key in marks | _ENVIRONMENT_KEYS):
         return None
     try:
         data = load_map(text, path, limits, "a file").data
-        keys = {key for key, value in data.items() if key != "Resources" or isinstance(value, dict)}
+        keys = {key for key, value in data.items() if key not in _TYPES_IN or isinstance(value, dict)}
     except HeatLikeError:
         is_json = re.match(r'\s*\{\s*"', text)
         keys = set(re.findall(r'"(\w+)"\s*:' if is_json else r"""(?m)^["']?(\w+)["']?[ \t]*:""", text))
@@ -81,7 +82,7 @@ def _possible_users(doubted: list[str], given: list[str], limits: Limits) -> lis
 
 
 def _files_naming(paths: list[str]) -> list[str]:
-    """None outside a repository."""
+    """Outside a repository, there are none."""
     names = b"\n".join(filter(None, {os.fsencode(os.path.basename(path)) for path in paths}))
     command = ["git", "grep", "--no-color", "--no-full-name", "-lzF", "-f", "-", "--"]
     command += [f":/*{suffix}" for suffix in TEMPLATE_SUFFIXES]

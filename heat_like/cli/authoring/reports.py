@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Hashable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -9,15 +10,16 @@ from heat_like.cli.authoring.verdicts import Verdict
 from heat_like.cli.terminal import printable, tell
 from heat_like.sources.names import absolute, as_typed
 from heat_like.template.findings import Finding, Severity, as_finding
-from heat_like.template.problems import render_all
+from heat_like.template.problems import Problem, render_all
 
 
 def print_text(verdicts: list[Verdict], is_strict: bool) -> None:
+    errors_told, warnings_told = set[Hashable](), set[Hashable]()
     for verdict in verdicts:
-        if verdict.warnings:
-            tell(render_all(verdict.warnings, "error" if is_strict else "warning", with_rule=True))
-        if verdict.errors:
-            tell(render_all(verdict.errors))
+        if warnings := _untold(verdict.warnings, warnings_told):
+            tell(render_all(warnings, "error" if is_strict else "warning", with_rule=True))
+        if errors := _untold(verdict.errors, errors_told):
+            tell(render_all(errors))
         if verdict.passes(is_strict) and not verdict.is_skipped:
             print(printable(f"{verdict.path}: valid"), flush=True)
 
@@ -35,6 +37,17 @@ def print_document(verdicts: list[Verdict], arguments: Namespace) -> None:
     else:
         document = _json_report(verdicts, list(findings), arguments.strict)
     print(json.dumps(document, indent=2))
+
+
+def _untold(problems: list[Problem], told: set[Hashable]) -> list[Problem]:
+    """Several of the files may lead to one place. A problem with none is about the file at hand."""
+    new = []
+    for problem in problems:
+        key = problem.where and (problem.where.source.name, problem.where.path, problem.span, problem.message)
+        if key is None or key not in told:
+            told.add(key)
+            new.append(problem)
+    return new
 
 
 def _findings(verdict: Verdict, arguments: Namespace) -> list[Finding]:

@@ -3,11 +3,12 @@
 from typing import Any
 
 from heat_like.cli.flags.shared import YAML_FIRST, add_command, add_format, add_group, add_list_format, add_pairs
+from heat_like.cli.flags.versions import add_negotiate, add_upgrade
 from heat_like.settings import PROVIDERS
 
 
 def add_catalog(commands: Any) -> None:
-    add_group(commands, "template", "template versions and their functions", _add_templates)
+    add_group(commands, "template", "template versions: list, negotiate and upgrade", _add_templates)
     add_group(
         commands,
         "resource",
@@ -21,6 +22,8 @@ def add_catalog(commands: Any) -> None:
 def _add_templates(template: Any) -> None:
     add_group(template, "version", "versions", _add_versions)
     add_group(template, "function", "functions", _add_functions)
+    add_negotiate(template)
+    add_upgrade(template)
 
 
 def _add_versions(versions: Any) -> None:

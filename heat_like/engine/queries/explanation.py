@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.topology.values import ByFormerNames, NodeValues
 from heat_like.errors import HeatLikeError
 from heat_like.explain import stacks
-from heat_like.explain.explainer import explain
+from heat_like.explain.explainer import explain, with_more_time
 from heat_like.explain.form import Explanation
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import Copy, Stack
@@ -20,6 +22,8 @@ from heat_like.template.tosca.topology import Topology
 
 def explain_stack(runtime: Runtime, top: Stack, path: str) -> Explanation:
     """The tree must be loaded. A nested stack's parameters lead up to the root, so the way down starts there."""
+    settings = replace(runtime.settings, limits=with_more_time(runtime.settings.limits))
+    runtime = Runtime(runtime.tree, runtime.store, settings)
     tree, inputs = runtime.tree, runtime.inputs
     root = _Running(runtime, tree.root)
     blueprint, registry = build_blueprint(root.scope, Report()), Registry.of(inputs.environment.resource_registry)

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -20,6 +21,7 @@ _PARAMETER_SECTIONS = ("parameters", "Parameters", "parameter_defaults")
 _EXCERPT_WIDTH = 110
 _BLOCK = 4096
 _LONGEST_SEARCHED_LINE = 200_000
+_LOOP, _LOOP_VARIABLE, _MOST_LOOP_KEYS = "Fn::ForEach::", re.compile(r"[$&]\{[^{}]*\}"), 200
 
 
 class Span(NamedTuple):
@@ -136,13 +138,36 @@ class Source:
         for step in path:
             if isinstance(step, int) and (item := outline.item(part, step)):
                 key, part = None, item
-            elif isinstance(step, str) and (entry := outline.entry(part, step)):
+            elif isinstance(step, str) and (entry := outline.entry(part, step) or self._made_by_loop(part, step)):
                 key, part = entry
             elif part and part.tag and part.tag[1:] == str(step).removeprefix("Fn::"):
                 key = None  # a short tag stands for this step
             else:
                 break
         return key, part
+
+    def _made_by_loop(self, part: Part | None, name: str) -> tuple[Part, Part] | None:
+        """The entry in a loop of CloudFormation whose key, with its variables filled in, can be this name."""
+        if part is None or not self._has_loops:
+            return None
+        if part not in self._loop_keys:
+            found, holders = self._loop_keys.setdefault(part, []), [part]
+            for holder in holders:
+                for key, value in self._outline.values(holder).items():
+                    if key.startswith(_LOOP) and (body := self._outline.item(value, 2)):
+                        holders.append(body)
+                    elif holder is not part:
+                        found.append((_LOOP_VARIABLE.sub("*", key[:_BLOCK]), holder, key))
+        keys = self._loop_keys[part][:_MOST_LOOP_KEYS]
+        return next((self._outline.entry(body, key) for shape, body, key in keys if fnmatchcase(name, shape)), None)
+
+    @cached_property
+    def _has_loops(self) -> bool:
+        return _LOOP in self.text
+
+    @cached_property
+    def _loop_keys(self) -> dict[Part, list[tuple[str, Part, str]]]:
+        return {}
 
     def _secret_spans(self, number: int, line: str, shown: Path | None, first: int, last: int) -> Iterator[Span]:
         """Those of one line that reach into the columns from `first` up to `last`."""

@@ -15,7 +15,7 @@ from heat_like.template.parser import FunctionRegistry
 from heat_like.template.problems import Report
 from heat_like.template.scope import Identity, Scope
 from heat_like.template.template import Template
-from heat_like.template.tosca import lookups, strings
+from heat_like.template.tosca import grammar, lookups, strings
 from heat_like.template.tosca.dialect import Dialect
 from heat_like.template.tosca.inputs import as_parameter
 from heat_like.template.tosca.library import Library, follow_imports
@@ -39,6 +39,8 @@ class Tosca10(Template):
     parameters_section = conditions_section = resources_section = outputs_section = ""
     resource_keys = ResourceKeys()
     is_yaml_1_2 = True
+    # Of the forms that `grammar` finds, those that this version of the standard has.
+    forms: ClassVar[frozenset[str]] = frozenset({grammar.BARE_OPERATION, grammar.NAMED_IMPORT})
     functions = FunctionRegistry(
         {
             "get_input": lookups.GetInput,
@@ -96,16 +98,29 @@ class Tosca10(Template):
 
 class Tosca11(Tosca10):
     version, minor = "tosca_simple_yaml_1_1", 1
+    forms = Tosca10.forms | grammar.key_forms("workflows", "triggers") | {grammar.TEMPLATE_METADATA}
 
 
 class Tosca12(Tosca11):
     version, minor = "tosca_simple_yaml_1_2", 2
+    forms = (
+        Tosca11.forms - {grammar.NAMED_IMPORT}
+        | {grammar.UNNAMED_IMPORT, grammar.JOIN}
+        | grammar.key_forms("namespace", "timeout", "operation_host")
+        | grammar.key_forms("properties of substitution_mappings", "interfaces of substitution_mappings")
+    )
 
 
 class Tosca13(Tosca12):
     """A substitution needs a directive, and a missing file is an error in a check too."""
 
     version, minor = "tosca_simple_yaml_1_3", 3
+    forms = (
+        Tosca12.forms - {grammar.BARE_OPERATION}
+        | grammar.key_forms("operations", "notifications", "outputs of an operation", "key_schema")
+        | grammar.key_forms("artifact_version", "checksum", "checksum_algorithm")
+        | grammar.key_forms("attributes of substitution_mappings", "substitution_filter of substitution_mappings")
+    )
 
 
 class Tosca20(Tosca13):
@@ -113,3 +128,4 @@ class Tosca20(Tosca13):
 
     version = "tosca_2_0"
     sections = (*Tosca13.sections, "profile")
+    forms = Tosca13.forms | grammar.key_forms("profile")

@@ -21,7 +21,11 @@ function projectChooser(session) {
   const typed = html("input", {
     "aria-label": "Project",
     placeholder: "Project",
-    onkeydown: (event) => event.key === "Enter" && go(typed.value.trim()),
+    onkeydown: (event) => {
+      if (event.key !== "Enter") return;
+      typed.blur();
+      go(typed.value.trim());
+    },
     onblur: () => {
       list.value = project;
       typed.replaceWith(list);
@@ -33,7 +37,7 @@ function projectChooser(session) {
     typed.focus();
   };
   const known = [...new Set([...session.projects, project])];
-  const list = html("select", { onchange }, known.map(option), html("option", { value: OTHER }, "Another…"));
+  const list = html("select", { onchange, "data-key": "project" }, known.map(option), html("option", { value: OTHER }, "Another…"));
   return html("label.project", null, html("span.faint", null, "Project"), list);
 }
 

@@ -6,7 +6,7 @@ import { detailsPanel } from "./details.js";
 import { fill, html, svg } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { finder } from "./finder.js";
-import { counted, empty } from "./parts.js";
+import { counted, empty, loading } from "./parts.js";
 import { Feed } from "./server.js";
 import { KIND_NAMES, kindOf, mark } from "./states.js";
 import { Viewport } from "./viewport.js";
@@ -21,7 +21,7 @@ export function graphTab(signal) {
   const frame = svg("svg.graph", { tabindex: 0, role: "tree", "aria-label": `Graph. ${KEYS}`, ...listeners }, drawing.element);
   const viewport = new Viewport(frame, drawing.element, signal);
   const search = finder(signal, (path) => linkWith({ resource: path.join("/"), toggle: toggled(holdersOf(path), true) }));
-  const [legend, openers, remark] = [html("div.chips"), html("div.group"), html("div.remark")];
+  const [legend, openers, remark] = [html("div.chips"), html("div.group"), html("div.remark", null, loading())];
   const zoomers = html(
     "div.group.zoom",
     null,

@@ -1,11 +1,12 @@
 // Signs in, and keeps the screen that the address names up to date.
 //
-// A screen has an `element`, and an async `refresh()` that gives the milliseconds until it wants the next.
+// A screen has an `element`, and an async `refresh(show)`, which calls `show` once there is something to see, and
+// gives the milliseconds until it wants the next.
 
 import { account, signIn } from "./account.js";
 import { here, linkTo } from "./address.js";
 import { fill, html } from "./dom.js";
-import { empty } from "./parts.js";
+import { empty, loading } from "./parts.js";
 import { Feed, Refusal, poll, token } from "./server.js";
 import { stackScreen } from "./stack.js";
 import { stacksScreen } from "./stacks.js";
@@ -27,8 +28,8 @@ function navigate() {
   const screen = (session ? (stack ? stackScreen : stacksScreen) : openingScreen)(stop.signal);
   home.href = linkTo({ project });
   fill(accountBox, session && account(session, () => signOut()));
-  fill(main, html("p.empty.late", null, "Loading…"));
-  shown = { key, stop, lookNow: poll(stop.signal, () => look(screen, stop.signal)) };
+  fill(main, loading());
+  shown = { key, stop, lookNow: poll(stop.signal, () => look(screen)) };
 }
 
 function openingScreen(signal) {
@@ -36,18 +37,15 @@ function openingScreen(signal) {
   return {
     async refresh() {
       session = await feed.read();
-      shown.stop.abort();
       navigate();
     },
   };
 }
 
-async function look(screen, signal) {
+async function look(screen) {
   try {
-    const pause = await screen.refresh();
-    if (signal.aborted) return 0;
+    const pause = await screen.refresh(() => screen.element.isConnected || fill(main, screen.element));
     trouble.hidden = true;
-    if (!screen.element.isConnected) fill(main, screen.element);
     return pause;
   } catch (error) {
     if (error instanceof Refusal) report(error);

@@ -1,12 +1,12 @@
 // The tab with a stack's outputs and parameters. The server has masked the hidden ones, and made each value a text.
 
 import { fill, html } from "./dom.js";
-import { table } from "./parts.js";
+import { loading, table } from "./parts.js";
 import { Feed } from "./server.js";
 
 export function outputsTab(signal) {
   const feed = new Feed("outputs", signal);
-  const element = html("div.values");
+  const element = html("div.values", null, loading());
   let drawn;
 
   async function load(place) {

@@ -35,6 +35,10 @@ export function empty(title, ...details) {
   return html("div.empty", null, html("h2", null, title), html("p", null, details));
 }
 
+export function loading() {
+  return html("p.empty.late", null, "Loading…");
+}
+
 // In a narrow window each row becomes a block.
 export function table(titles, rows) {
   const head = html("thead", null, html("tr", null, titles.map((title) => html("th", { scope: "col" }, title))));

@@ -55,6 +55,7 @@ export class Feed {
         if (!response.ok) throw await refusalOf(response);
         this.#last = { url, tag: response.headers.get("ETag"), body: await response.json() };
       }
+      cancelled.throwIfAborted();
       return this.#last.body;
     } catch (error) {
       cancelled.throwIfAborted();

@@ -31,10 +31,11 @@ export function stackScreen(signal) {
   const element = html("div.screen", null, top, tabBar, body);
   let [head, tab, loaded] = [];
 
-  async function refresh() {
+  async function refresh(show) {
     // By its id once that is known: a deleted stack is not found by name.
     const latest = await feed.read({ project: here().project, stack: head?.id ?? here().stack });
     if (latest !== head) fill(top, headOf((head = latest)));
+    show();
     const name = TABS.has(here().tab) ? here().tab : head.deletion_time ? "events" : "graph";
     const wanted = `${head.revision} ${location.hash}`;
     if (wanted === loaded) tab.tick?.();
@@ -53,14 +54,13 @@ export function stackScreen(signal) {
     tab?.stop.abort();
     const stop = new AbortController();
     tab = { name, stop, ...TABS.get(name)(AbortSignal.any([signal, stop.signal])) };
-    fill(body, tab.element);
   }
 
   // The policy may allow a stack, and refuse one of its tabs.
   async function load({ element: view, load: read }) {
+    if (view.parentNode !== body) fill(body, view);
     try {
       await read({ project: here().project, stack: head.id }, head);
-      if (view.parentNode !== body) fill(body, view);
     } catch (error) {
       if (!(error instanceof Refusal) || error.isPassing || error.status === 401) throw error;
       fill(body, empty("That cannot be shown", error.message));

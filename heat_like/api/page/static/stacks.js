@@ -14,7 +14,7 @@ export function stacksScreen(signal) {
   const element = html("div.screen", null, html("h1", null, "Stacks"), html("div.tools", null, search, chips), list);
   let drawn;
 
-  async function refresh() {
+  async function refresh(show) {
     const { project, options } = here();
     const found = await feed.read({ ...Object.fromEntries(options), project });
     if (found !== drawn) {
@@ -25,6 +25,7 @@ export function stacksScreen(signal) {
       const rows = found.items.map(row);
       fill(list, rows.length ? table(["Stack", "State", "Changed", "Description"], rows) : nothing(options), pager(found));
     }
+    show();
     return found.counts.running ? BUSY_PAUSE : IDLE_PAUSE;
   }
 

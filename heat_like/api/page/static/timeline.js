@@ -3,7 +3,7 @@
 
 import { here, linkToResource, linkWith } from "./address.js";
 import { fill, html } from "./dom.js";
-import { chip, counted, duration, empty, pager, pathName, searchBox } from "./parts.js";
+import { chip, counted, duration, empty, loading, pager, pathName, searchBox } from "./parts.js";
 import { Feed } from "./server.js";
 import { kindOf, mark, stateName } from "./states.js";
 
@@ -12,7 +12,7 @@ const ROUND_SECONDS = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 
 
 export function timelineTab(signal) {
   const feed = new Feed("timeline", signal);
-  const [search, chips, summary, chart] = [searchBox("Find by name"), html("div.chips"), html("p.summary"), html("div")];
+  const [search, chips, summary, chart] = [searchBox("Find by name"), html("div.chips"), html("p"), html("div", null, loading())];
   let [timeline, revision, readAt] = [];
 
   async function load(place, head) {

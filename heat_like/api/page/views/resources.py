@@ -1,16 +1,17 @@
 """Views of a stack's resources: as a graph, as a list, and one by one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from heat_like.api.page.picture import picture_of
 from heat_like.api.page.views.forms import ALL_LEVELS, named_texts, reason_of, required, searched
 from heat_like.api.routes.call import Call
 from heat_like.pictures.graph import Graph, Node
-from heat_like.pictures.layout import path_data
-from heat_like.pictures.layout.thinning import without_implied
-from heat_like.pictures.scene import Scene, arrange, in_natural_order
+from heat_like.pictures.scene import in_natural_order
 
 _MOST_CARDS, _MOST_USERS_NAMED = 5000, 10
+
+Path = tuple[str, ...]
 
 
 def graph(call: Call) -> Any:
@@ -19,20 +20,12 @@ def graph(call: Call) -> Any:
     depth = ALL_LEVELS if opens_all else max((key.count("/") + 1 for key in toggled), default=0)
     top = call.client.show_graph(required(call, "stack"), depth)
     too_many = _close_stacks(top, lambda path: ("/".join(path) in toggled) != opens_all)
-    scene = arrange(top)
-    cards, edges = _flattened(top, scene)
-    counts = {"too_many": too_many, "edges_left_out": scene.left_out}
-    return {"width": scene.width, "height": scene.height, "cards": cards, "edges": edges, **counts}
+    picture, summaries = picture_of(top), {entry[0]: _summary(*entry) for entry in _walk(top)}
+    return {**picture, "cards": [card | summaries[card["path"]] for card in picture["cards"]], "too_many": too_many}
 
 
 def index(call: Call) -> Any:
-    """Each nested stack's resources follow their holder."""
-    top = call.client.show_graph(required(call, "stack"), ALL_LEVELS)
-    listed, pending = [], _last_first(top, [])
-    while pending:
-        node, path = pending.pop()
-        listed.append(_summary(node, path))
-        pending += _last_first(node["nested_stack"], path)
+    listed = [_summary(*entry) for entry in _walk(call.client.show_graph(required(call, "stack"), ALL_LEVELS))]
     return searched(call, listed, lambda one: [one["path"][-1], "/".join(one["path"]), one["type"]])
 
 
@@ -73,43 +66,32 @@ def _close_stacks(top: Graph, is_wanted: Callable[[list[str]], bool]) -> int:
     return too_many
 
 
-def _flattened(top: Graph, outermost: Scene) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
-    """Cards and edges in the coordinates of the whole picture. A card comes before those inside it."""
-    cards: list[dict[str, Any]] = []
-    edges: list[dict[str, Any]] = []
-    scenes: list[tuple[Graph, Scene, list[str], float, float]] = [(top, outermost, [], 0, 0)]
-    for stack, scene, holders, left, above in scenes:
-        deciding = set(without_implied(len(scene.cards), list(scene.paths)))
-        for edge, points in scene.paths.items():
-            ends, line = [len(cards) + end for end in edge], path_data([(left + x, above + y) for x, y in points])
-            edges.append({"ends": ends, "d": line, "is_implied": edge not in deciding})
-        for card in scene.cards:
-            path, inner = [*holders, card.node["resource_name"]], card.node["nested_stack"]
-            cards.append(
-                {
-                    **_summary(card.node, path),
-                    "box": card.box._replace(x=left + card.box.x, y=above + card.box.y)._asdict(),
-                    "name_lines": card.name_lines,
-                    "type_line": card.type_line,
-                    "stack_id": stack["id"],
-                    "nested_id": inner and inner["id"],
-                    "size": inner["size"] if inner else 0,
-                    "is_open": card.inner is not None,
-                }
-            )
-            if inner and card.inner:
-                scenes.append((inner, card.inner, path, left + card.inner_corner[0], above + card.inner_corner[1]))
-    return cards, edges
+def _walk(top: Graph) -> Iterator[tuple[Path, Graph, Node]]:
+    """Each resource with the stack that has it. Those of a nested stack follow their holder."""
+
+    def last_first(holders: Path, stack: Graph) -> list[tuple[Path, Graph, Node]]:
+        nodes = sorted(stack["resources"] or (), key=in_natural_order, reverse=True)
+        return [((*holders, node["resource_name"]), stack, node) for node in nodes]
+
+    pending = last_first((), top)
+    while pending:
+        path, stack, node = pending.pop()
+        yield path, stack, node
+        if inner := node["nested_stack"]:
+            pending += last_first(path, inner)
 
 
-def _last_first(stack: Graph | None, holders: list[str]) -> list[tuple[Node, list[str]]]:
-    nodes = sorted((stack and stack["resources"]) or (), key=in_natural_order, reverse=True)
-    return [(node, [*holders, node["resource_name"]]) for node in nodes]
-
-
-def _summary(node: Node, path: list[str]) -> dict[str, Any]:
-    reason = reason_of(node["resource_status_reason"])
-    return {"path": path, "type": node["resource_type"], "state": node["resource_status"], "reason": reason}
+def _summary(path: Path, stack: Graph, node: Node) -> dict[str, Any]:
+    inner = node["nested_stack"]
+    return {
+        "path": path,
+        "type": node["resource_type"],
+        "state": node["resource_status"],
+        "reason": reason_of(node["resource_status_reason"]),
+        "stack_id": stack["id"],
+        "nested_id": inner and inner["id"],
+        "size": inner["size"] if inner else 0,
+    }
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

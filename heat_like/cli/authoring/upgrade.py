@@ -1,0 +1,100 @@
+"""The command that rewrites a template for a newer version."""
+
+import codecs
+import difflib
+import json
+import os
+import re
+import shutil
+import sys
+import tempfile
+from argparse import Namespace
+from contextlib import suppress
+
+from heat_like.cli.formats import as_yaml
+from heat_like.cli.terminal import printable, tell
+from heat_like.config import read_limits
+from heat_like.errors import HeatLikeError
+from heat_like.plan.inputs import read_inputs
+from heat_like.plan.upgrade import upgrade_template
+from heat_like.sources.gather import gather
+from heat_like.sources.names import absolute, as_typed
+from heat_like.template.problems import Report, render_all
+from heat_like.template.template import Template
+from heat_like.template.upgrade.syntax import is_json
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+def upgrade(arguments: Namespace) -> None:
+    limits, report = read_limits(arguments.config_file), Report(offline=True, values_optional=True)
+    inputs = read_inputs(gather(arguments.template, arguments, limits, report), limits, report)
+    report.raise_errors()
+    assert inputs
+    old, in_place = inputs.template, arguments.output is None and not arguments.diff
+    if in_place and not os.path.isfile(old.name):
+        raise HeatLikeError(f"{arguments.template} cannot be changed in place: give -o FILE, or unpack a CSAR first")
+    notes = Report()
+    text = upgrade_template(inputs, arguments.to, arguments.provider, limits, notes)
+    if notes.warnings:
+        tell(render_all(notes.warnings, "warning"))
+    if arguments.diff:
+        _print_difference(old, text)
+    elif arguments.output == "-":
+        print(printable(text) if sys.stdout.isatty() else text, end="")
+    elif in_place and text == old.text:
+        tell(f"{as_typed(old.name)} has this version already")
+    else:
+        target = old.name if in_place else absolute(arguments.output)
+        if target.endswith((".yaml", ".yml")) and not (in_place or old.is_yaml_1_2) and is_json(text):
+            text = as_yaml(Template(text, limits=limits).data)
+        if inputs.files and os.path.dirname(target) != os.path.dirname(old.name):
+            tell("warning: the result is in another folder, and the names of files in it are left as they are")
+        _write(target, _encoded_like(old.name, text), old.name)
+        tell(f"{as_typed(target)} is now of version {arguments.to}, and resolves the same")
+
+
+def _print_difference(old: Template, text: str) -> None:
+    name, (before, after) = as_typed(old.name), (re.findall(".*\n|.+", one) for one in (old.text, text))
+    for line in difflib.unified_diff(before, after, name, name):
+        shown = line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+        print(printable(shown) if sys.stdout.isatty() else shown, end="")
+
+
+def _encoded_like(original: str, text: str) -> bytes:
+    start = b"    "
+    if os.path.isfile(original):
+        with suppress(OSError), open(original, "rb") as file:
+            start = file.read(4)
+    mark = next((mark for mark in _MARKS if start.startswith(mark)), b"")
+    return mark + text.encode(_MARKS[mark] if mark else json.detect_encoding(start))
+
+
+def _write(path: str, content: bytes, original: str) -> None:
+    """A failure leaves the file as it was. A new one gets the mode of the original, which may hold secrets."""
+    target, partial = os.path.realpath(path), ""
+    try:
+        if os.path.exists(target) and not (os.path.isfile(target) and os.access(target, os.W_OK)):
+            raise OSError(0, "it is not a file that can be written")
+        descriptor, partial = tempfile.mkstemp(".part", dir=os.path.dirname(target))
+        with open(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        if model := next(filter(os.path.isfile, (target, original)), None):
+            shutil.copymode(model, partial)
+        with suppress(OSError):  # only root can give a file away
+            status = os.stat(target)
+            os.chown(partial, status.st_uid, status.st_gid)
+        os.replace(partial, target)
+    except OSError as error:
+        raise HeatLikeError(f"cannot write {as_typed(path)}: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            os.unlink(partial)

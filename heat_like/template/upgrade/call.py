@@ -1,0 +1,109 @@
+"""One call that is being put another way, and what is known of the values in it."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from heat_like.template.function import Function
+from heat_like.template.loading.source import Where
+from heat_like.template.parameters import Parameter
+from heat_like.template.upgrade.context import NoEquivalent, Upgrade
+from heat_like.template.upgrade.traced import traced
+
+# What AWS::NoValue becomes: the list or map that holds it loses that item.
+NOTHING: Any = object()
+AS_TEXT, LENGTH = "str($.data)", "$.data.len()"
+
+_TEXT_ATTRIBUTE = re.compile(r"(address|arn|cidrblock|id|ip|name|uri|url|zone)$", re.IGNORECASE)
+_TYPES: dict[str, set[type]] = {"string": {str}, "number": {int}, "boolean": {bool}, "comma_delimited_list": {list}}
+_TEXT_FUNCTIONS = ("get_resource", "get_file", "list_join", "str_replace")
+
+
+def is_text_attribute(name: str) -> bool:
+    """Attributes declare no type, so only a name such as PublicIp can tell."""
+    return _TEXT_ATTRIBUTE.search(name) is not None
+
+
+@dataclass
+class Names:
+    """What the old template declares. `mappings` is by the name of the parameter that each becomes."""
+
+    parameters: Mapping[str, Parameter]
+    resources: Mapping[str, Any]
+    mappings: Mapping[str, Any]
+    mapping_names: Mapping[str, str]
+
+
+@dataclass
+class Call:
+    """`written` are its arguments in the old template, and `arguments` the same in the new version's functions."""
+
+    name: str
+    function: type[Function]
+    written: Any
+    arguments: Any
+    where: Where
+    available: Collection[str]
+    upgrade: Upgrade
+    names: Names
+
+    def becomes(self, name: str, arguments: Any) -> dict[str, Any]:
+        return {traced(name, self.where.path): self.using(name, arguments)[name]}
+
+    def using(self, name: str, arguments: Any) -> dict[str, Any]:
+        if name not in self.available:
+            if name in self.upgrade.target.functions:
+                raise NoEquivalent(f"{self.name} in a condition")
+            raise NoEquivalent(self.name, would_do=name)
+        return {name: arguments}
+
+    def items(self, *counts: int) -> list[Any]:
+        if not isinstance(self.written, list) or len(self.arguments) not in counts:
+            raise NoEquivalent(f"this form of {self.name}")
+        return list(self.arguments)
+
+    def types_of(self, value: Any) -> set[type]:
+        """The types that a value of the new template can have, with int for all numbers. Empty if none is known."""
+        if not (isinstance(value, dict) and len(value) == 1):
+            return {_type_of(value)}
+        ((name, arguments),) = value.items()
+        path = arguments if isinstance(arguments, list) and arguments else [arguments]
+        if name == "get_param":
+            return self._parameter_types(*path)
+        if name == "get_attr":
+            return {str} if is_text_attribute(str(path[-1])) else {str, int}
+        if name == "if":
+            return {kind for branch in path[1:] for kind in self.types_of(branch)}
+        if name == "yaql" and isinstance(arguments, dict):
+            return self._yaql_types(arguments.get("expression"), arguments.get("data"))
+        return {str} if name in _TEXT_FUNCTIONS else set()
+
+    def _yaql_types(self, expression: Any, data: Any) -> set[type]:
+        """Of the expressions that an upgrade writes, all but two select an item."""
+        if expression in (AS_TEXT, LENGTH):
+            return {str if expression == AS_TEXT else int}
+        if isinstance(data, list):
+            return {kind for item in data for kind in self.types_of(item)}
+        return {str} if isinstance(data, dict) and "str_split" in data else {str, int}
+
+    def _parameter_types(self, name: Any, *path: Any) -> set[type]:
+        if not isinstance(name, str):
+            return set()
+        if name not in self.names.mappings:
+            kind = self.names.parameters[name].kind if name in self.names.parameters else "string"
+            return {str} if path and kind == "comma_delimited_list" else _TYPES.get(kind, set())
+        values = [self.names.mappings[name]]
+        for key in path:
+            maps = [value for value in values if isinstance(value, dict)]
+            values = [item for one in maps for item in (_under(one, key) if isinstance(key, str) else one.values())]
+        return set(map(_type_of, values))
+
+
+def _under(values: dict[str, Any], key: str) -> list[Any]:
+    return [values[key]] if key in values else []
+
+
+def _type_of(value: Any) -> type:
+    kinds = (kind for kind in (bool, str, list, dict) if isinstance(value, kind))
+    return next(kinds, type(None) if value is None else int)

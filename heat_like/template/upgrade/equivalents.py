@@ -1,0 +1,224 @@
+"""CloudFormation's functions in the words of HOT."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from heat_like.template.cfn import aws_functions as aws
+from heat_like.template.cfn.aws_functions import aws_text
+from heat_like.template.cfn.functions import NO_VALUE, Facade
+from heat_like.template.cloud import AMAZON
+from heat_like.template.conditions import ShortIf
+from heat_like.template.function import BadValue
+from heat_like.template.nodes import NULL
+from heat_like.template.parameters import to_boolean, to_number
+from heat_like.template.text import as_index
+from heat_like.template.upgrade.call import AS_TEXT, LENGTH, NOTHING, Call
+from heat_like.template.upgrade.context import NoEquivalent
+from heat_like.template.versioning.lineage import lineage
+
+_VARIABLE = re.compile(r"\$\{([^}]*)\}")
+_STACK_ARN = {
+    "template": "arn:openstack:heat::$project:stacks/$name/$id",
+    "params": {
+        "$project": {"get_param": "OS::project_id"},
+        "$name": {"get_param": "OS::stack_name"},
+        "$id": {"get_param": "OS::stack_id"},
+    },
+}
+
+
+def _ref(call: Call) -> Any:
+    return call.becomes(*_reference(call, call.arguments))
+
+
+def _reference(call: Call, name: Any) -> tuple[str, Any]:
+    if not isinstance(name, str):
+        raise NoEquivalent("Ref of a name that is computed")
+    if name in call.names.resources:
+        return "get_resource", name
+    if name in call.names.parameters or not name.startswith("AWS::"):
+        return "get_param", name
+    if name == "AWS::StackName":
+        return "get_param", "OS::stack_name"
+    if name == "AWS::StackId":
+        return "str_replace", _STACK_ARN
+    raise NoEquivalent(name, "Declare a parameter, and use that in its place.")
+
+
+def _get_att(call: Call) -> Any:
+    is_dotted = isinstance(call.arguments, str)
+    return call.becomes("get_attr", call.arguments.split(".", 1) if is_dotted else call.arguments)
+
+
+def _join(call: Call) -> Any:
+    delimiter, items = call.items(2)
+    if issubclass(call.function, aws.Join) and isinstance(items, list):
+        items[:] = [_as_text(call, item, takes_numbers=False) for item in items]
+    return call.becomes("list_join", [delimiter, items])
+
+
+def _as_text(call: Call, value: Any, takes_numbers: bool) -> Any:
+    """AWS writes numbers and booleans into text where HOT refuses them, or writes True."""
+    if isinstance(value, bool) or (isinstance(value, int | float) and not takes_numbers):
+        return aws_text(value)
+    if bool in (types := call.types_of(value)):
+        return call.using("yaql", {"expression": AS_TEXT, "data": value})
+    if int in types and not takes_numbers:
+        return call.using("str_replace", {"template": "$value", "params": {"$value": value}})
+    return value
+
+
+def _sub(call: Call) -> Any:
+    """The variables stay in the text, as placeholders."""
+    text, *given = call.arguments if isinstance(call.arguments, list) else [call.arguments]
+    if not isinstance(text, str):
+        raise NoEquivalent("Fn::Sub of a text that is computed")
+    variables, params = given[0] if given else {}, {}
+    for match in _VARIABLE.finditer(text, 0, text.rfind("}") + 1):
+        name = match[1].strip()
+        if match[1].startswith("!"):
+            value: Any = f"${{{match[1][1:]}}}"
+        elif name in variables:
+            value = variables[name]
+        elif name == NO_VALUE or (given and name in call.written[1]):
+            value = ""
+        elif "." in name and name not in call.names.parameters and name not in call.names.resources:
+            value = call.using("get_attr", name.split(".", 1))
+        else:
+            value = call.using(*_reference(call, name))
+        params[match[0]] = _as_text(call, value, takes_numbers=True)
+    return call.becomes("str_replace", {"template": text, "params": params}) if params else text
+
+
+def _replace(call: Call) -> Any:
+    params, text = call.items(2)
+    return call.becomes("str_replace", {"params": params, "template": text})
+
+
+def _select(call: Call) -> Any:
+    key, collection = call.items(2)
+    name, inner = (
+        next(iter(collection.items())) if isinstance(collection, dict) and len(collection) == 1 else ("", None)
+    )
+    path = inner if isinstance(inner, list) else [inner]
+    if name == "get_param" and (len(path) > 1 or call.types_of(collection) != {str}):
+        return call.becomes(name, [*path, key])
+    try:
+        index = as_index(key)
+    except BadValue:
+        index = None
+    # On amazon, as with str_split, a piece that is not there is an error. The first is always there.
+    if name == "str_split" and len(path) == 2 and (index == 0 or call.upgrade.provider == AMAZON):
+        return call.becomes(name, [*path, key])
+    if _is_constant(call.written):
+        with suppress(BadValue):
+            return call.function(call.name, NULL, call.where).apply(key, collection)
+    if name == "get_attr":
+        _check_selected_attribute(call, path)
+    if index is not None and index >= 0:
+        expression, data = f"coalesce($.data, []).skip({index}).first('')", collection
+    elif index is not None:
+        expression, data = f"coalesce($.data, []).reverse().skip({-index - 1}).first('')", collection
+    elif isinstance(collection, list) or name == "str_split":
+        expression = "$.data.items.skip(int($.data.index)).first('')"
+        data = {"index": key, "items": collection}
+    else:
+        expression, data = "coalesce($.data.map, {}).get($.data.key, '')", {"key": key, "map": collection}
+    return call.becomes("yaql", {"expression": expression, "data": data})
+
+
+def _check_selected_attribute(call: Call, path: list[Any]) -> None:
+    """Fn::Select also reads JSON text, which nothing in HOT can."""
+    resource = call.names.resources.get(str(path[0]))
+    kind = resource.get(call.upgrade.template.resource_keys.type) if isinstance(resource, dict) else None
+    if str(kind).endswith("::WaitCondition"):
+        raise NoEquivalent("Fn::Select from the JSON text of a wait condition")
+    call.upgrade.warn("this attribute must be a list or a map from now on, and not the JSON text of one", call.where)
+
+
+def _is_constant(snippet: Any) -> bool:
+    if isinstance(snippet, dict):
+        return len(snippet) != 1 and all(map(_is_constant, snippet.values()))
+    return not isinstance(snippet, list) or all(map(_is_constant, snippet))
+
+
+def _base64(call: Call) -> Any:
+    if call.upgrade.provider == AMAZON:
+        raise NoEquivalent("Fn::Base64, which encodes on amazon,")
+    if call.upgrade.template.has_short_tags:
+        hint = "For a template that runs on amazon, give --provider amazon."
+        call.upgrade.warn("Fn::Base64 is left out: it does nothing, but on the provider amazon", call.where, hint)
+    return call.arguments
+
+
+def _facade(call: Call) -> Any:
+    if not isinstance(call.arguments, str) or call.arguments not in Facade.fields:
+        raise NoEquivalent(f"this form of {call.name}")
+    return call.becomes("resource_facade", Facade.fields[call.arguments])
+
+
+def _find_in_map(call: Call) -> Any:
+    if isinstance(call.written, list) and len(call.written) == 4:
+        raise NoEquivalent("Fn::FindInMap with a DefaultValue")
+    mapping, *keys = call.items(3)
+    if isinstance(mapping, str):
+        mapping = call.names.mapping_names.get(mapping, mapping)
+    return call.becomes("get_param", [mapping, *(_as_text(call, key, takes_numbers=False) for key in keys)])
+
+
+def _if(call: Call) -> Any:
+    condition, *branches = call.items(3)
+    if NOTHING not in branches:
+        return call.becomes("if", call.arguments)
+    if branches == [NOTHING, NOTHING]:
+        return NOTHING
+    if not issubclass(call.upgrade.target.functions.get("if", object), ShortIf):
+        able = (one for one in lineage(call.upgrade.target.language) if one.functions.get("if") is ShortIf)
+        raise NoEquivalent(f"Fn::If with {NO_VALUE}", f"There is one from {next(able).version} on.")
+    return call.becomes("if", [{"not": condition}, branches[1]] if branches[0] is NOTHING else [condition, branches[0]])
+
+
+def _equals(call: Call) -> Any:
+    """AWS compares texts, and HOT values."""
+    first, second = call.items(2)
+    return call.becomes(
+        "equals", [_comparable(first, call.types_of(second)), _comparable(second, call.types_of(first))]
+    )
+
+
+def _comparable(value: Any, others: set[type]) -> Any:
+    if not isinstance(value, str | int | float):
+        return value
+    if others in ({int}, {bool}):
+        with suppress(BadValue):
+            converted = to_number(value) if others == {int} else to_boolean(value)
+            if aws_text(converted) == aws_text(value):
+                return converted
+    return value if isinstance(value, str) else aws_text(value)
+
+
+def _renamed(name: str) -> Callable[[Call], Any]:
+    return lambda call: call.becomes(name, call.arguments)
+
+
+EQUIVALENTS: dict[str, Callable[[Call], Any]] = {
+    "Ref": _ref,
+    "Condition": lambda call: call.arguments,
+    "Fn::And": _renamed("and"),
+    "Fn::Base64": _base64,
+    "Fn::Equals": _equals,
+    "Fn::FindInMap": _find_in_map,
+    "Fn::GetAtt": _get_att,
+    "Fn::If": _if,
+    "Fn::Join": _join,
+    "Fn::Length": lambda call: call.becomes("yaql", {"expression": LENGTH, "data": call.arguments}),
+    "Fn::Not": lambda call: call.becomes("not", call.items(1)[0]),
+    "Fn::Or": _renamed("or"),
+    "Fn::Replace": _replace,
+    "Fn::ResourceFacade": _facade,
+    "Fn::Select": _select,
+    "Fn::Split": _renamed("str_split"),
+    "Fn::Sub": _sub,
+}

@@ -150,7 +150,7 @@ CLOUD_CONSTRAINTS = {
 }
 
 CONSTRAINTS = [
-    f"{name} = heat_like.template.formats:{name}"
+    f"{name} = heat_like.template.inputs.formats:{name}"
     for name in (
         "cron_expression",
         "dns_domain",

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from heat_like.library.client import Client
     from heat_like.library.loading import DeclaredResource, InvalidTemplate, LoadedTemplate, load
     from heat_like.library.results import Event, OperationFailed, Resource, Stack
-    from heat_like.template.evaluation import UNKNOWN
+    from heat_like.template.evaluator.evaluation import UNKNOWN
     from heat_like.template.findings import Finding
 else:
     _HOMES = ("errors", "library.loading", "library.results", "library.client", "engine.messages")

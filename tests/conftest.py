@@ -7,7 +7,7 @@ from collections import namedtuple
 
 import pytest
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.cli.main import main
 from heat_like.engine.logins import StoredLogins
 from heat_like.errors import _Allowance
@@ -17,8 +17,8 @@ from heat_like.plan.stacks import Rules
 from heat_like.records import Stack
 from heat_like.settings import Limits, Settings
 from heat_like.template.blueprint import fold_output
-from heat_like.template.cloud import Cloud
-from heat_like.template.evaluation import resolve as resolve_tree
+from heat_like.template.evaluator.evaluation import resolve as resolve_tree
+from heat_like.template.inputs.cloud import Cloud
 from heat_like.template.problems import Report
 from heat_like.template.scope import Identity, Surroundings
 from tests import servers, support
@@ -104,7 +104,7 @@ def output(check):
 @pytest.fixture
 def cloud(monkeypatch):
     types = {"Test::Thing": support.Thing, "Test::Playbook": support.Playbook}
-    namespace, load = plugins.RESOURCE_TYPES, plugins.RESOURCE_TYPES.load
+    namespace, load = entry_points.RESOURCE_TYPES, entry_points.RESOURCE_TYPES.load
     monkeypatch.setattr(namespace, "names", namespace.names | set(types))
     monkeypatch.setattr(namespace, "load", lambda name, base: types.get(name) or load(name, base))
     support.CLOUD.reset()

@@ -5,14 +5,14 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from importlib.metadata import entry_points
+from importlib import metadata
 
 import pytest
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 
-from heat_like import config, plugins
+from heat_like import config, entry_points
 from heat_like.cli.session import embedded
 from heat_like.db.connection import DATABASE_FILE, open_store
 from tests.support import REPOSITORY
@@ -122,7 +122,7 @@ def test_a_fresh_database_is_what_the_migrations_make(tmp_path):
 
 @pytest.mark.parametrize("group", ["heat_like.templates", "heat_like.resource_types", "heat_like.functions"])
 def test_every_installed_plug_in_is_found(group):
-    assert plugins.Namespace(group).names == entry_points(group=group).names
+    assert entry_points.Namespace(group).names == metadata.entry_points(group=group).names
 
 
 def test_the_end_of_an_operation_ends_the_pause_of_its_command():

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.cli import formats
 from heat_like.cli.main import FAILURE
 from heat_like.cli.session import connect, is_remote
@@ -14,7 +14,7 @@ from heat_like.template.template import version_class
 
 
 def list_versions(arguments: Namespace) -> int:
-    broken: list[plugins.PluginError] = []
+    broken: list[entry_points.PluginError] = []
     if _asks_a_server(arguments):
         with connect(arguments) as session:
             versions = session.client.list_template_versions()
@@ -34,7 +34,7 @@ def list_functions(arguments: Namespace) -> None:
             functions = session.client.list_template_functions(version, arguments.with_conditions)
     else:
         refused = version_class(arguments.version).all_functions().refused
-        for name in sorted(plugins.FUNCTIONS.names & refused.keys()):
+        for name in sorted(entry_points.FUNCTIONS.names & refused.keys()):
             tell(f"warning: {refused[name]}")
         functions = catalog.list_template_functions(arguments.version, arguments.with_conditions)
     formats.print_fields(["Functions", "Description"], functions, arguments)

@@ -7,7 +7,7 @@ from typing import Any
 
 import shtab
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.cli.arguments import build_parser
 from heat_like.cli.flags.shared import Parser, add_common
 from heat_like.template.findings import RULES
@@ -74,7 +74,11 @@ def _declare_all(parser: ArgumentParser) -> None:
 
 def _offer_values(action: Any) -> None:
     """The parser leaves these open, since knowing them would slow every start."""
-    names = {"provider": plugins.PROVIDERS.names, "configuration_tool": plugins.EXPORTERS.names, "ignore": RULES}
+    names = {
+        "provider": entry_points.PROVIDERS.names,
+        "configuration_tool": entry_points.EXPORTERS.names,
+        "ignore": RULES,
+    }
     if action.dest in names:
         action.choices = sorted(names[action.dest])
     elif paths := _PATHS.get(str(action.metavar or action.dest).upper()):

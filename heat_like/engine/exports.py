@@ -4,7 +4,7 @@ from heat_like.engine.runs.operation import Operation
 from heat_like.engine.runs.walk import StepFailure
 from heat_like.records import Export
 from heat_like.template.blueprint import fold_output
-from heat_like.template.evaluation import resolve
+from heat_like.template.evaluator.evaluation import resolve
 from heat_like.template.loading.source import Where
 
 _LONGEST_NAME = 255

@@ -13,10 +13,10 @@ from heat_like.records import Keyring, Stack
 from heat_like.resources.connector import Applicant, Caller, NoLogin, explained, load_connector, patiently
 from heat_like.resources.contract import Login, StepFailed, TryAgain
 from heat_like.settings import Settings
-from heat_like.template.cloud import AMAZON, OPENSTACK, Cloud
-from heat_like.template.constraints import cloud_constraint
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.cloud import AMAZON, OPENSTACK, Cloud
+from heat_like.template.inputs.constraints import cloud_constraint
 
 LOG = logging.getLogger(__name__)
 

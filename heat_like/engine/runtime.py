@@ -35,13 +35,13 @@ from heat_like.resources.schema import Attribute
 from heat_like.secrecy import scrubbed
 from heat_like.settings import Settings
 from heat_like.template.blueprint import fold_output
-from heat_like.template.evaluation import Resources, resolve
+from heat_like.template.evaluator.evaluation import Resources, resolve
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.nodes import walk
+from heat_like.template.evaluator.references import Reference, follow
 from heat_like.template.excerpts import Excerpts, excerpt_text, read_excerpts
-from heat_like.template.function import BadValue
 from heat_like.template.lazy import lazy
-from heat_like.template.nodes import walk
 from heat_like.template.problems import TemplateError
-from heat_like.template.references import Reference, follow
 from heat_like.template.scope import Identity, Scope, Surroundings
 from heat_like.template.template import Template, load_template
 from heat_like.template.tosca.specs import ATTRIBUTES, OWN_ATTRIBUTES

@@ -11,11 +11,11 @@ from heat_like.plan.stacks import Rules
 from heat_like.records import Definition, Stack
 from heat_like.settings import Limits, Settings
 from heat_like.template.cfn.aws_functions import IMPORT_PIN
-from heat_like.template.cloud import Cloud
-from heat_like.template.environment import Environment
 from heat_like.template.excerpts import write_excerpts
+from heat_like.template.inputs.cloud import Cloud
+from heat_like.template.inputs.environment import Environment
+from heat_like.template.inputs.origins import Origins
 from heat_like.template.loading.files import Files
-from heat_like.template.origins import Origins
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
 from heat_like.template.template import Template, load_template
 

@@ -13,7 +13,7 @@ from heat_like.explain.paths import Cursor, key_in, plain
 from heat_like.explain.sections import Sections, sections_of
 from heat_like.explain.stacks import Stack
 from heat_like.resources.nested import GroupType, NestedType
-from heat_like.template.nodes import NULL, MapNode, entries_of
+from heat_like.template.evaluator.nodes import NULL, MapNode, entries_of
 
 _WORDS = {
     "outputs": ("outputs", "output"),

@@ -7,10 +7,10 @@ from typing import Any
 from heat_like.explain.leads import FAULTS, Lead
 from heat_like.explain.paths import Cursor, Focus, dotted, picked
 from heat_like.explain.snippets import Snippet, Tracer
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import Function
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import Function
+from heat_like.template.evaluator.nodes import Literal
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import Literal
 from heat_like.template.problems import type_name
 
 LeadAt = Callable[[Focus], Lead]

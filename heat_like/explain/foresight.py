@@ -10,7 +10,7 @@ from heat_like.resources.builtin.values import Value
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import Answer, NestedType
 from heat_like.template.blueprint import fold_output
-from heat_like.template.evaluation import UNKNOWN, holds_unknown, resolve
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown, resolve
 from heat_like.template.problems import TemplateError
 from heat_like.template.scope import Identity
 

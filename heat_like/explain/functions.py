@@ -12,14 +12,14 @@ from heat_like.explain.paths import Focus, Found, reaches
 from heat_like.explain.snippets import Snippet, Tracer
 from heat_like.template.cfn.aws_functions import ImportValue, NamedCondition, Sub
 from heat_like.template.cfn.functions import FindInMap, GetAZs, ParameterRef
-from heat_like.template.conditions import And, If, Not, Or
-from heat_like.template.evaluation import UNKNOWN, Evaluation
-from heat_like.template.facade import ResourceFacade
-from heat_like.template.function import Function
+from heat_like.template.evaluator.conditions import And, If, Not, Or
+from heat_like.template.evaluator.evaluation import UNKNOWN, Evaluation
+from heat_like.template.evaluator.function import Function
+from heat_like.template.evaluator.nodes import OMITTED, Literal, Node, items_of
+from heat_like.template.evaluator.references import GetAttribute, GetResource, resource_name
 from heat_like.template.hot.lookups import GetFile, GetParam
+from heat_like.template.inputs.facade import ResourceFacade
 from heat_like.template.loading import files
-from heat_like.template.nodes import OMITTED, Literal, Node, items_of
-from heat_like.template.references import GetAttribute, GetResource, resource_name
 
 if TYPE_CHECKING:
     from heat_like.explain.sections import Sections

@@ -10,8 +10,8 @@ from heat_like.errors import HeatLikeError
 from heat_like.explain.form import UNKNOWN_TEXT, Explanation
 from heat_like.explain.paths import Found
 from heat_like.secrecy import MASK, Secrecy, within
-from heat_like.template.evaluation import UNKNOWN, holds_unknown
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.limits.budget import Budget
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import LimitExceeded, TemplateError

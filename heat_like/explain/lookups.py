@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, cast
 from heat_like.explain.leads import Lead
 from heat_like.explain.paths import Focus, Found
 from heat_like.explain.snippets import Tracer
-from heat_like.template.evaluation import Evaluation
-from heat_like.template.function import Function
+from heat_like.template.evaluator.evaluation import Evaluation
+from heat_like.template.evaluator.function import Function
+from heat_like.template.evaluator.nodes import NULL, Broken, Literal, Node, walk
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import NULL, Broken, Literal, Node, walk
 from heat_like.template.problems import TemplateError
 from heat_like.template.tosca.entities import Entity
 from heat_like.template.tosca.expressions import Read, decode, encode

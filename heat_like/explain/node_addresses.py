@@ -12,8 +12,8 @@ from heat_like.explain.lookups import EntityTracer
 from heat_like.explain.paths import Cursor
 from heat_like.explain.snippets import Snippet
 from heat_like.explain.topology import Nodes, Owner
+from heat_like.template.evaluator.nodes import entries_of
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import entries_of
 from heat_like.template.tosca.entities import NodeTemplate, Relationship
 from heat_like.template.tosca.snippets import Written
 from heat_like.template.tosca.specs import ATTRIBUTES, OUTPUTS, PROPERTIES

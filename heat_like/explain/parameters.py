@@ -11,8 +11,8 @@ from heat_like.explain.stacks import Stack
 from heat_like.plan.summary import masked_environment
 from heat_like.resources.nested import IncludingType
 from heat_like.secrecy import MASK
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.origins import Origin
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.inputs.origins import Origin
 
 # Gives the lead of a part of a resource's properties.
 PropertyOf = Callable[[Stack, str, Focus], Lead]

@@ -7,7 +7,7 @@ from typing import Any
 
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.secrecy import Secrecy, within
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
 
 # Keys and indexes into a value: only that part of it is traced.
 Focus = tuple[Any, ...]

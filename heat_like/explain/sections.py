@@ -12,14 +12,14 @@ from heat_like.explain.parameters import parameter_lead
 from heat_like.explain.paths import Focus, Found, dotted, key_in, picked
 from heat_like.explain.snippets import Snippet
 from heat_like.explain.stacks import Stack
-from heat_like.plan.changes import same
+from heat_like.plan.choices.changes import same
 from heat_like.resources.builtin.values import Value
 from heat_like.resources.nested import Answer, GroupType, NestedType, TemplateResource
 from heat_like.secrecy import joined
 from heat_like.template.definitions import ResourceDefinition
-from heat_like.template.evaluation import UNKNOWN, holds_unknown
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
+from heat_like.template.evaluator.nodes import NULL, Literal
 from heat_like.template.lazy import lazy
-from heat_like.template.nodes import NULL, Literal
 from heat_like.template.scope import Identity
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ from typing import Any, ClassVar, NamedTuple
 from heat_like.explain.leads import DATA, FAULTS, Lead
 from heat_like.explain.paths import Focus, Found, dotted, key_in, picked
 from heat_like.secrecy import Secrecy, joined, within
-from heat_like.template.evaluation import holds_unknown
-from heat_like.template.function import Function
+from heat_like.template.evaluator.evaluation import holds_unknown
+from heat_like.template.evaluator.function import Function
+from heat_like.template.evaluator.nodes import ListNode, Literal, MapNode, Node, entries_of, items_of
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import ListNode, Literal, MapNode, Node, entries_of, items_of
 
 
 class Snippet(NamedTuple):

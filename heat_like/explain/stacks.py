@@ -16,7 +16,7 @@ from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import GroupType, IncludingType, Member, NestedType
 from heat_like.secrecy import Secrecy
 from heat_like.template.blueprint import build_blueprint
-from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown
+from heat_like.template.evaluator.evaluation import UNKNOWN, Resources, holds_unknown
 from heat_like.template.problems import LimitExceeded, Problem, Report, TemplateError
 from heat_like.template.scope import Identity, Scope
 

@@ -10,9 +10,9 @@ from heat_like.explain.lookups import EntityTracer
 from heat_like.explain.parameters import OVERRIDES, SET_BY
 from heat_like.explain.paths import Focus, Found, dotted, picked
 from heat_like.explain.snippets import Snippet
-from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown
+from heat_like.template.evaluator.evaluation import UNKNOWN, Resources, holds_unknown
+from heat_like.template.evaluator.nodes import NULL, Node
 from heat_like.template.lazy import lazy
-from heat_like.template.nodes import NULL, Node
 from heat_like.template.problems import Report
 from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship, field_of
 from heat_like.template.tosca.expressions import Read

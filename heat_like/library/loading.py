@@ -16,9 +16,9 @@ from heat_like.plan.stacks import StackPlan
 from heat_like.secrecy import Secrecy, masked
 from heat_like.sources.checking import check_file
 from heat_like.template.blueprint import fold_output
-from heat_like.template.evaluation import UNKNOWN, resolve
+from heat_like.template.evaluator.evaluation import UNKNOWN, resolve
+from heat_like.template.evaluator.nodes import MapNode, Node
 from heat_like.template.findings import Finding, as_finding, not_ignored
-from heat_like.template.nodes import MapNode, Node
 from heat_like.template.problems import Problem, TemplateError, render_all
 from heat_like.template.rendering import render
 

@@ -4,17 +4,19 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.template.template import Template, version_class
 
 
-def list_template_versions(on_broken: Callable[[plugins.PluginError], object] | None = None) -> list[dict[str, Any]]:
+def list_template_versions(
+    on_broken: Callable[[entry_points.PluginError], object] | None = None,
+) -> list[dict[str, Any]]:
     """A plug-in that cannot be loaded is left out, and told to `on_broken`."""
     rows: dict[str, dict[str, Any]] = {}
-    for name in sorted(plugins.TEMPLATES.names):
+    for name in sorted(entry_points.TEMPLATES.names):
         try:
-            version = plugins.TEMPLATES.load(name, Template)
-        except plugins.PluginError as error:
+            version = entry_points.TEMPLATES.load(name, Template)
+        except entry_points.PluginError as error:
             if on_broken:
                 on_broken(error)
             continue

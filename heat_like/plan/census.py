@@ -3,10 +3,10 @@
 import contextlib
 
 from heat_like.plan.stacks import Site
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.registry import Registry
 from heat_like.template.loading import files
 from heat_like.template.problems import TemplateError
-from heat_like.template.registry import Registry
 from heat_like.template.template import Template
 
 

@@ -12,10 +12,10 @@ from heat_like.plan.stacks import Binding, Rules, Site, StackPlan, UnknownType, 
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import GroupType, NestedType, TemplateResource
 from heat_like.template.blueprint import ResourceBlueprint, check_outputs
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.nodes import NULL
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.nodes import NULL
+from heat_like.template.evaluator.references import GetAttribute
 from heat_like.template.problems import UNSUPPORTED, Problem, Report, TemplateError
-from heat_like.template.references import GetAttribute
 from heat_like.template.scope import Identity, Surroundings
 
 _NESTED_IDENTITY = Identity()

@@ -10,12 +10,12 @@ from heat_like.resources.nested import IncludingType, NestedType
 from heat_like.resources.schema import Fault, Map, Property, check_fields
 from heat_like.secrecy import Secrecy, within
 from heat_like.template.blueprint import ResourceBlueprint
-from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown, resolve
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN, Resources, holds_unknown, resolve
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.nodes import NULL, Literal, MapNode, Node
+from heat_like.template.evaluator.simulating import only_warned
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import NULL, Literal, MapNode, Node
 from heat_like.template.problems import UNSUPPORTED, Problem, TemplateError, type_name
-from heat_like.template.simulating import only_warned
 
 
 @dataclass(slots=True)

@@ -6,8 +6,8 @@ from typing import Any
 
 from heat_like.errors import HeatLikeError
 from heat_like.settings import Limits
-from heat_like.template.environment import registry_base
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.environment import registry_base
 from heat_like.template.loading import files as file_names
 from heat_like.template.loading.document import load_map
 from heat_like.template.loading.source import Where

@@ -11,7 +11,7 @@ from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import Answer, GroupType, Member, NestedType, TemplateResource
 from heat_like.secrecy import Secrecy, within
 from heat_like.template.blueprint import ResourceBlueprint
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.problems import Report
 from heat_like.template.scope import Identity
 

@@ -8,10 +8,10 @@ from heat_like.plan.stacks import StackPlan
 from heat_like.resources.contract import ResourceType, Sibling
 from heat_like.resources.schema import Map, renamed
 from heat_like.template.blueprint import ResourceBlueprint
+from heat_like.template.evaluator.nodes import ListNode, Literal, MapNode, Node
+from heat_like.template.evaluator.references import GetResource
 from heat_like.template.graph import Needs, components
-from heat_like.template.nodes import ListNode, Literal, MapNode, Node
 from heat_like.template.problems import TemplateError
-from heat_like.template.references import GetResource
 
 # What a type's rule raises for a value of a form that the check of its properties will refuse.
 _BAD_FORM = (AttributeError, LookupError, TypeError, ValueError)

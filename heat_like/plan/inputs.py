@@ -10,13 +10,13 @@ from typing import Any, TypedDict
 from heat_like.errors import HeatLikeError
 from heat_like.plan.providers import SshAccess
 from heat_like.settings import Limits
-from heat_like.template.environment import Environment
+from heat_like.template.inputs.environment import Environment
+from heat_like.template.inputs.origins import INLINE
+from heat_like.template.inputs.parameters import Given, Parameter
 from heat_like.template.limits.budget import Budget
 from heat_like.template.loading.document import load_map
 from heat_like.template.loading.files import TEMPLATE_SUFFIXES, Files
 from heat_like.template.loading.source import Where
-from heat_like.template.origins import INLINE
-from heat_like.template.parameters import Given, Parameter
 from heat_like.template.problems import MALFORMED, Problem, Report, TemplateError, over_limit
 from heat_like.template.template import Template, load_template
 

@@ -9,10 +9,10 @@ from heat_like.plan.desired import Desired, property_problem
 from heat_like.plan.stacks import StackPlan
 from heat_like.resources.schema import Fault, constrained
 from heat_like.template.blueprint import ResourceBlueprint
-from heat_like.template.cloud import AMAZON, Cloud
-from heat_like.template.constraints import Custom, cloud_constraint
-from heat_like.template.evaluation import UNKNOWN, holds_unknown
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.cloud import AMAZON, Cloud
+from heat_like.template.inputs.constraints import Custom, cloud_constraint
 from heat_like.template.loading.source import Path
 from heat_like.template.problems import Problem, Report
 

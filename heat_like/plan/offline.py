@@ -11,7 +11,7 @@ from heat_like.plan.providers import check_provider, dialect_of
 from heat_like.plan.stacks import Rules, StackPlan
 from heat_like.resources.connector import load_connector
 from heat_like.settings import Limits
-from heat_like.template.cloud import AMAZON, OPENSTACK, Cloud
+from heat_like.template.inputs.cloud import AMAZON, OPENSTACK, Cloud
 from heat_like.template.problems import Problem, Report
 from heat_like.template.scope import Identity, Surroundings
 

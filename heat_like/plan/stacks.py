@@ -7,23 +7,23 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.plan.inputs import Inputs
 from heat_like.resources.contract import TRANSLATED_TYPES, ResourceType, implementation_of, load_type, type_names
 from heat_like.resources.nested import TEMPLATE, IncludingType, Member, TemplateResource
 from heat_like.secrecy import Secrecy, within
 from heat_like.template.blueprint import Blueprint, ResourceBlueprint, build_blueprint
-from heat_like.template.cloud import AMAZON, OPENSTACK
 from heat_like.template.definitions import ResourceDefinition, ResourceKeys
-from heat_like.template.evaluation import UNKNOWN, as_node, holds_unknown
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN, as_node, holds_unknown
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.simulating import current_simulation
+from heat_like.template.inputs.cloud import AMAZON, OPENSTACK
+from heat_like.template.inputs.parameters import Given, Parameter, bind
+from heat_like.template.inputs.registry import Registry
 from heat_like.template.loading import files
 from heat_like.template.loading.source import Where
-from heat_like.template.parameters import Given, Parameter, bind
 from heat_like.template.problems import BAD_SCHEMA, INVALID, Problem, Report, TemplateError, unknown_name
-from heat_like.template.registry import Registry
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
-from heat_like.template.simulating import current_simulation
 from heat_like.template.template import Template, load_template
 
 
@@ -130,7 +130,7 @@ class StackPlan:
                 if (binding := self._plug_in(resource, target, alias)).type.is_local:
                     self._check_operation(definition.where)
                 return binding
-            if target in plugins.RESOURCE_TYPES.names and "@" not in target:
+            if target in entry_points.RESOURCE_TYPES.names and "@" not in target:
                 binding = self._plug_in(resource, target, alias)
                 if binding.type.is_local and not self.site.rules.allows_local:
                     raise BadValue(f"this server does not run {target} ([DEFAULT] allow_local_types)")
@@ -141,7 +141,7 @@ class StackPlan:
             raise TemplateError(
                 error.problem(f'resource "{definition.name}"', self._type_at(resource), False)
             ) from None
-        except plugins.PluginError as error:
+        except entry_points.PluginError as error:
             raise TemplateError(Problem(error.message, self._type_at(resource))) from None
         if key := files.find(self.site.surroundings.files, definition.where.source.name, target):
             try:

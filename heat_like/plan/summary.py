@@ -6,10 +6,10 @@ from heat_like.plan.inputs import Inputs, parameters_in
 from heat_like.plan.stacks import StackPlan
 from heat_like.secrecy import masked, masked_entries
 from heat_like.settings import Limits
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.inputs.parameters import Parameter
 from heat_like.template.limits.budget import Budget
 from heat_like.template.loading.files import find
-from heat_like.template.parameters import Parameter
 from heat_like.template.problems import LimitExceeded
 
 

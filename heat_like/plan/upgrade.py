@@ -6,8 +6,8 @@ from heat_like.errors import HeatLikeError
 from heat_like.plan.inputs import Inputs
 from heat_like.plan.offline import check_offline
 from heat_like.settings import Limits
-from heat_like.template.cloud import OPENSTACK
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.inputs.cloud import OPENSTACK
 from heat_like.template.problems import LimitExceeded, Problem, Report, TemplateError
 from heat_like.template.scope import Bindings, Identity, Scope
 from heat_like.template.template import Template, version_class

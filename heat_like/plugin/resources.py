@@ -2,7 +2,7 @@
 
 from heat_like.resources.contract import Done, NotYet, Observation, ResourceType, Sibling, Step, StepFailed, TryAgain
 from heat_like.resources.schema import Attribute, Boolean, Integer, List, Map, Number, Property, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 __all__ = [
     "Attribute",

@@ -8,7 +8,7 @@ from typing import Any
 from heat_like.plan.gathering import named_files
 from heat_like.rpc.client import StackSource, messages
 from heat_like.settings import Limits
-from heat_like.template.environment import registry_base
+from heat_like.template.inputs.environment import registry_base
 from heat_like.template.loading import files as file_names
 from heat_like.template.loading.document import load_map
 from heat_like.template.loading.source import Source, Where

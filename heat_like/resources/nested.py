@@ -7,15 +7,15 @@ from typing import Any, ClassVar, Protocol
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.schema import Boolean, Fault, Integer, Number, Property, String, check_fields
 from heat_like.secrecy import Secrecy
-from heat_like.template.evaluation import UNKNOWN, Resources, holds_unknown
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN, Resources, holds_unknown
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.references import follow
+from heat_like.template.evaluator.text import as_text
+from heat_like.template.inputs.parameters import Parameter
 from heat_like.template.loading.source import Path
-from heat_like.template.parameters import Parameter
 from heat_like.template.problems import type_name
-from heat_like.template.references import follow
 from heat_like.template.scope import Identity
 from heat_like.template.template import Template
-from heat_like.template.text import as_text
 
 # What the rows of all template resources have in place of a plug-in's name.
 TEMPLATE = "template"

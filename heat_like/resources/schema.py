@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from heat_like.template.constraints import check_offline
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.simulating import is_excused, is_simulated
+from heat_like.template.inputs.constraints import check_offline
+from heat_like.template.inputs.parameters import to_number
 from heat_like.template.loading.source import Path
-from heat_like.template.parameters import to_number
 from heat_like.template.problems import UNSUPPORTED, type_name
-from heat_like.template.simulating import is_excused, is_simulated
 
 
 class Fault(NamedTuple):

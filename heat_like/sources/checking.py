@@ -11,8 +11,8 @@ from heat_like.plan.stacks import StackPlan
 from heat_like.settings import Limits
 from heat_like.sources.gather import Values, gather, read_given
 from heat_like.sources.names import absolute
-from heat_like.template.environment import Environment
 from heat_like.template.findings import as_problems
+from heat_like.template.inputs.environment import Environment
 from heat_like.template.loading.document import load_map
 from heat_like.template.problems import LimitExceeded, Problem, Report
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from heat_like.errors import suggest
-from heat_like.template.conditions import Undecided
 from heat_like.template.definitions import OutputDefinition, ResourceDefinition
-from heat_like.template.evaluation import UNKNOWN, resolve
-from heat_like.template.function import Function
+from heat_like.template.evaluator.conditions import Undecided
+from heat_like.template.evaluator.evaluation import UNKNOWN, resolve
+from heat_like.template.evaluator.function import Function
+from heat_like.template.evaluator.nodes import NULL, Failed, Literal, Malformed, Node, walk
+from heat_like.template.evaluator.references import GetAttribute, Reference, missing_resource
 from heat_like.template.graph import find_cycles
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import NULL, Failed, Literal, Malformed, Node, walk
 from heat_like.template.problems import BAD_REFERENCE, INVALID, LimitExceeded, Problem, Report, TemplateError, type_name
-from heat_like.template.references import GetAttribute, Reference, missing_resource
 from heat_like.template.scope import Scope
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from heat_like.template.evaluator.nodes import NULL, Node
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import NULL, Node
 from heat_like.template.problems import Problem, Report
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from typing import Any, TypedDict
 
 from heat_like.template.blueprint import fold_output
 from heat_like.template.definitions import OutputDefinition
-from heat_like.template.nodes import walk
+from heat_like.template.evaluator.nodes import walk
+from heat_like.template.evaluator.references import Reference
 from heat_like.template.problems import TemplateError
-from heat_like.template.references import Reference
 from heat_like.template.scope import Scope
 
 _FEWEST_RESOURCES = 200

@@ -6,8 +6,8 @@ from typing import Any
 
 from heat_like.secrecy import MASK
 from heat_like.template.blueprint import Blueprint, ResourceBlueprint, fold_output
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.nodes import NULL
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.nodes import NULL
 from heat_like.template.problems import TemplateError
 from heat_like.template.scope import Scope
 

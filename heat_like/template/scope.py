@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from heat_like.settings import Limits
-from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import Definitions
-from heat_like.template.evaluation import UNKNOWN, resolve
+from heat_like.template.evaluator.evaluation import UNKNOWN, resolve
+from heat_like.template.evaluator.nodes import Literal, Node
+from heat_like.template.evaluator.simulating import is_simulated, only_warned
+from heat_like.template.inputs.cloud import Cloud
 from heat_like.template.lazy import lazy
 from heat_like.template.limits.budget import Budget
 from heat_like.template.loading.files import Files
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import Literal, Node
 from heat_like.template.problems import Problem, TemplateError, type_name, unknown_name
-from heat_like.template.simulating import is_simulated, only_warned
 
 if TYPE_CHECKING:
-    from heat_like.template.parameters import Parameter
+    from heat_like.template.inputs.parameters import Parameter
     from heat_like.template.template import Template
     from heat_like.template.tosca.dialect import Dialect
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from heat_like.template.definitions import Definitions, OutputDefinition, ResourceDefinition
+from heat_like.template.evaluator.nodes import NULL, Node
+from heat_like.template.evaluator.references import resource_name
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import NULL, Node
 from heat_like.template.problems import Problem, Report, type_name
-from heat_like.template.references import resource_name
 
 if TYPE_CHECKING:
     from heat_like.template.template import Template

@@ -12,20 +12,20 @@ from typing import Any, ClassVar
 
 import cachetools
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.errors import suggest
 from heat_like.settings import Limits
-from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import Definitions, ResourceKeys
-from heat_like.template.function import Function
+from heat_like.template.evaluator.function import Function
+from heat_like.template.evaluator.nodes import Node
+from heat_like.template.evaluator.parser import FunctionRegistry, Parser
+from heat_like.template.inputs.cloud import Cloud
+from heat_like.template.inputs.parameters import Parameter
 from heat_like.template.lazy import lazy
 from heat_like.template.limits.budget import Budget
 from heat_like.template.loading.document import Document, load_map
 from heat_like.template.loading.files import Files
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import Node
-from heat_like.template.parameters import Parameter
-from heat_like.template.parser import FunctionRegistry, Parser
 from heat_like.template.problems import MALFORMED, Problem, Report, TemplateError
 from heat_like.template.scope import Identity, Scope
 from heat_like.template.sections import read_sections
@@ -159,10 +159,10 @@ class Template(Mapping[str, Any]):
     def all_functions(cls) -> FunctionRegistry:
         """The version's own functions, and those that plug-ins add to it."""
         registry = cls.functions
-        for name in sorted(plugins.FUNCTIONS.names - set(cls.functions)):
+        for name in sorted(entry_points.FUNCTIONS.names - set(cls.functions)):
             try:
-                function = plugins.FUNCTIONS.load(name, Function)
-            except plugins.PluginError as error:
+                function = entry_points.FUNCTIONS.load(name, Function)
+            except entry_points.PluginError as error:
                 registry = registry.refusing(error.message, name)
                 continue
             if any(fnmatchcase(f"{cls.version_key}.{cls.version}", pattern) for pattern in function.versions):
@@ -220,12 +220,12 @@ def load_template(text: str, name: str, limits: Limits) -> Template:
 
 def version_class(name: str) -> type[Template]:
     """The class of a version, named in full (`heat_template_version.wallaby`) or by its date or alias."""
-    known = plugins.TEMPLATES.names
+    known = entry_points.TEMPLATES.names
     matches = [full for full in known if name in (full, full.partition(".")[2])]
     if len(matches) != 1:
         problem = Problem(f'there is no template version "{name}"', kind="NotFound", hint=_available(known))
         raise TemplateError(problem)
-    return plugins.TEMPLATES.load(matches[0], Template)  # type: ignore[no-any-return]
+    return entry_points.TEMPLATES.load(matches[0], Template)  # type: ignore[no-any-return]
 
 
 @cache
@@ -234,7 +234,7 @@ def _parser(version: type[Template]) -> Parser:
 
 
 def _negotiate(document: Document) -> type[Template]:
-    top, known = Where(document.source), plugins.TEMPLATES.names
+    top, known = Where(document.source), entry_points.TEMPLATES.names
     version_keys = {name.partition(".")[0] for name in known}
     keys = [key for key in document.data if key in version_keys]
     if len(keys) > 1:
@@ -256,7 +256,7 @@ def _negotiate(document: Document) -> type[Template]:
         # Heat's name for this fault depends on whether the template came as text or as JSON data.
         kind = "InvalidTemplateVersion" if document.source.text.startswith("{") else MALFORMED
         raise TemplateError(Problem(message, top, kind, f"{near} {_available(known)}".strip(), secret=True))
-    return plugins.TEMPLATES.load(name, Template)  # type: ignore[no-any-return]
+    return entry_points.TEMPLATES.load(name, Template)  # type: ignore[no-any-return]
 
 
 def _available(names: frozenset[str]) -> str:

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from heat_like.template.definitions import Definitions, OutputDefinition, ResourceDefinition
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.nodes import ListNode, Literal, MapNode, Node, Unknown
+from heat_like.template.evaluator.references import GetAttribute, GetResource
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import ListNode, Literal, MapNode, Node, Unknown
 from heat_like.template.problems import Problem, Report
-from heat_like.template.references import GetAttribute, GetResource
 from heat_like.template.tosca.specs import LOGIN_STEP, OPERATION_STEP
 from heat_like.template.tosca.topology import Topology
 from heat_like.translate.dialect import Clouni

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.template.tosca.dialect import Dialect
 from heat_like.template.tosca.types import Type
 from heat_like.translate.mapping.provider import Provider, load_provider
@@ -45,7 +45,9 @@ class Clouni(Dialect):
     def node_type_names(self, like: str) -> list[str]:
         name = like.partition(".")[0]
         return (
-            [f"{name}.nodes.{short}" for short in load_provider(name).types] if name in plugins.PROVIDERS.names else []
+            [f"{name}.nodes.{short}" for short in load_provider(name).types]
+            if name in entry_points.PROVIDERS.names
+            else []
         )
 
     def looks_up(self, kind: Type, requirement: str) -> bool:
@@ -62,7 +64,7 @@ def provider_type_of(kind: Type | None) -> tuple[Provider, str] | None:
 
 def _provider_type(name: str) -> tuple[Provider, str] | None:
     prefix, _, short = name.partition(".nodes.")
-    if prefix in plugins.PROVIDERS.names and short in (provider := load_provider(prefix)).types:
+    if prefix in entry_points.PROVIDERS.names and short in (provider := load_provider(prefix)).types:
         return provider, short
     return None
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from heat_like.template.function import Function
+from heat_like.template.evaluator.function import Function
+from heat_like.template.evaluator.nodes import NULL
+from heat_like.template.evaluator.references import follow
 from heat_like.template.loading.source import Source, Where
-from heat_like.template.nodes import NULL
-from heat_like.template.references import follow
 from heat_like.template.tosca.strings import Concat, Join, Token
 
 

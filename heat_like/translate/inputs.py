@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Problem, Report
 from heat_like.translate.steps import Step, Translation, Variable, pace
 from heat_like.translate.values import Call, Expression, Input, Jinja, Secret, Value, parts, rewritten, simplified

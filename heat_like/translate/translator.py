@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.graph import components, find_cycles
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.problems import Problem, Report

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.translate.functions import apply
 
 Value: TypeAlias = Any

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.resources.contract import implementation_of, load_type
 from tests.clouds.suite import run_contract
 
@@ -23,4 +23,4 @@ def test_contract(name, case, use_cloud, start_engine, monkeypatch):
 
 def test_every_type_of_a_cloud_has_a_case():
     covered = {implementation_of(case.type_name, name) for name, case in CASES}
-    assert covered == {name for name in plugins.RESOURCE_TYPES.names if load_type(name).connector}
+    assert covered == {name for name in entry_points.RESOURCE_TYPES.names if load_type(name).connector}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.resources.contract import Observation, Sibling, StepFailed, TryAgain
 from heat_like.resources.schema import Map, String
 from tests.clouds.suite import drift_of
@@ -73,7 +73,7 @@ class Disk(Thing):
 
 @pytest.fixture(autouse=True)
 def disks(cloud, monkeypatch):
-    namespace, load = plugins.RESOURCE_TYPES, plugins.RESOURCE_TYPES.load
+    namespace, load = entry_points.RESOURCE_TYPES, entry_points.RESOURCE_TYPES.load
     monkeypatch.setattr(namespace, "names", namespace.names | {"Test::Disk"})
     monkeypatch.setattr(namespace, "load", lambda name, base: Disk if name == "Test::Disk" else load(name, base))
     monkeypatch.setattr(cloud, "refusals", [], raising=False)

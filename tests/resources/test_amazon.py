@@ -9,14 +9,14 @@ import pytest
 from botocore import exceptions
 from botocore.stub import Stubber
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.resources.amazon.api import Service
 from heat_like.resources.amazon.connector import CONNECTOR
 from heat_like.resources.amazon.values import agrees, is_same_policy
 from heat_like.resources.connector import AMAZON, Applicant, NoLogin
 from heat_like.resources.contract import StepFailed, TryAgain, load_type
 from heat_like.settings import Settings
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
 from tests.support import aws
 
 
@@ -176,7 +176,9 @@ def test_changes_that_replace_only_sometimes(type_name, old, change, is_replaced
 
 
 def test_a_preview_may_know_nothing_of_the_new_values():
-    kinds = [load_type(name) for name in plugins.RESOURCE_TYPES.names if name.startswith("AWS::") and "@" not in name]
+    kinds = [
+        load_type(name) for name in entry_points.RESOURCE_TYPES.names if name.startswith("AWS::") and "@" not in name
+    ]
     for kind in [kind for kind in kinds if kind.connector == AMAZON]:
         old, new = dict.fromkeys(kind.properties), dict.fromkeys(kind.properties, UNKNOWN)
         assert {name for name, field in kind.properties.items() if not field.updatable} <= set(

@@ -7,8 +7,8 @@ import pytest
 from heat_like.resources.contract import Observation, ResourceType, Sibling, Step, load_type
 from heat_like.resources.openstack.lookalikes.mapping import From, LookAlike, as_key_values, as_map, key_values
 from heat_like.resources.schema import Integer, List, Map, String
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue
 
 VOLUME, WEB_IMAGE = "OS::Cinder::Volume", "OS::Glance::WebImage"
 IMAGE = {"location": "https://images.invalid/a", "disk_format": "raw", "container_format": "bare"}

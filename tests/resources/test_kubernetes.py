@@ -17,7 +17,7 @@ from heat_like.resources.kubernetes.connector import CONNECTOR
 from heat_like.resources.kubernetes.readiness import judge
 from heat_like.resources.kubernetes.sessions import connect
 from heat_like.settings import Settings
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
 from tests.clouds.kubernetes.manifests import config_map, definition, manifest, template, workload
 from tests.support import REPOSITORY
 

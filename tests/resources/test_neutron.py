@@ -7,7 +7,7 @@ import pytest
 from heat_like.plan.implicit import add_implicit_edges
 from heat_like.resources.contract import Step, StepFailed, implementation_of, load_type
 from heat_like.resources.openstack.api import Api
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
 
 ONE, TWO = (f"{digit * 8}-0000-0000-0000-000000000000" for digit in "12")
 SUBNET, PORT = {"network": ONE, "cidr": "10.0.0.0/24"}, {"network": ONE}

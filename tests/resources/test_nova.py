@@ -13,8 +13,8 @@ from heat_like.resources.openstack.api import Api
 from heat_like.resources.openstack.nova import networks, user_data
 from heat_like.resources.openstack.nova.networks import Nic
 from heat_like.resources.schema import Map, renamed
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue
 
 SERVER, INSTANCE = "OS::Nova::Server", "AWS::EC2::Instance@openstack"
 USUAL = {SERVER: {"image": "i", "flavor": "f"}, INSTANCE: {"ImageId": "i", "InstanceType": "f"}}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from unittest import mock
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.db.reader import Reader
 from heat_like.db.writer import Writer
 from heat_like.errors import HeatLikeError
@@ -84,7 +84,7 @@ class Story:
     def tell(self):
         """Gives what went wrong."""
         unfenced = (Reader, Writer) if self._without == "fencing" else ()
-        world, types = self._world, plugins.RESOURCE_TYPES
+        world, types = self._world, entry_points.RESOURCE_TYPES
         load, Thing.cloud = types.load, self._cloud
         with ExitStack() as patches:
             for patch in (

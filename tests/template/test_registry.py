@@ -1,7 +1,7 @@
 import pytest
 
-from heat_like.template.function import BadValue
-from heat_like.template.registry import Registry
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.registry import Registry
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import datetime
 
 import pytest
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.template.cfn.versions import Aws20100909
 from heat_like.template.hot.versions import Hot20210416
 from heat_like.template.problems import TemplateError
@@ -50,7 +50,7 @@ def test_condition_functions(version, names):
 
 
 def test_every_version_name_gives_its_class():
-    for name in plugins.TEMPLATES.names:
+    for name in entry_points.TEMPLATES.names:
         key, _, version = name.partition(".")
         assert type(Template({key: version})) is version_class(name)
     aliases = {"newton": "2016-10-14", "ocata": "2017-02-24", "pike": "2017-09-01", "queens": "2018-03-02"}

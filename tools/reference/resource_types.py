@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.resources.contract import ResourceType, load_type
 from heat_like.resources.schema import Attribute, List, Map, Number, Property, Unsupported
 from tools.reference.markdown import bounds, code, codes, link_to, paragraph, prose, sentences, table
@@ -20,7 +20,7 @@ REPLACEMENT_RULES = ("replacing_properties", "must_replace")
 
 def pages() -> dict[str, Iterator[str]]:
     types: dict[str | None, dict[str, ResourceType]] = {connector: {} for connector in PAGES}
-    for name in sorted(plugins.RESOURCE_TYPES.names, key=lambda name: ("@" in name, name)):
+    for name in sorted(entry_points.RESOURCE_TYPES.names, key=lambda name: ("@" in name, name)):
         types[load_type(name).connector][name.partition("@")[0]] = load_type(name)
     return {name: _page(title, manual, types[connector]) for connector, (name, title, manual) in PAGES.items()}
 

@@ -7,7 +7,7 @@ import subprocess
 from argparse import Namespace
 from dataclasses import replace
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.cli.authoring.verdicts import Verdict, add_advice, judge
 from heat_like.errors import HeatLikeError
 from heat_like.settings import Limits
@@ -57,7 +57,7 @@ def _kind_of(path: str, limits: Limits) -> str | None:
     if path.endswith(".csar"):
         return _TEMPLATE
     text = content.decode(json.detect_encoding(content), "replace")
-    marks = {name.partition(".")[0] for name in plugins.TEMPLATES.names}
+    marks = {name.partition(".")[0] for name in entry_points.TEMPLATES.names}
     marks |= {section for section, pattern in _TYPES_IN.items() if section in text and re.search(pattern, text)}
     if not any(key in text for key in marks | _ENVIRONMENT_KEYS):
         return None

@@ -9,7 +9,9 @@ FORMATS = {"svg": (".svg",), "dot": (".dot", ".gv"), "mermaid": (".mmd", ".merma
 
 
 def add_graph(commands: Any) -> None:
-    command = add_command(commands, "graph", "graph:draw", "draw the resources of a template or a stack, in order")
+    command = add_command(
+        commands, "graph", "authoring.graph:draw", "draw the resources of a template or a stack, in order"
+    )
     command.add_argument("template", nargs="?", metavar="FILE", help="a template or a CSAR; no database is needed")
     command.add_argument("--stack", metavar="STACK", help="draw this stack in place of a file, coloured by state")
     command.add_argument(

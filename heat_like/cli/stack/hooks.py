@@ -14,7 +14,7 @@ from heat_like.cli.terminal import report_error, tell
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import StackSource
 from heat_like.settings import Limits
-from heat_like.template.environment import Environment
+from heat_like.template.inputs.environment import Environment
 from heat_like.template.loading.document import load_map
 from heat_like.template.problems import Report
 

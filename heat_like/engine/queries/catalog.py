@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.plan.catalog import list_template_functions, list_template_versions
 from heat_like.plan.stacks import Rules
@@ -70,7 +70,7 @@ def _matching(pattern: str, names: list[str]) -> list[str]:
 def _usable_types(rules: Rules) -> dict[str, ResourceType]:
     types = {}
     for name in sorted(type_names()):
-        with suppress(plugins.PluginError):  # `_find` says what is wrong with it
+        with suppress(entry_points.PluginError):  # `_find` says what is wrong with it
             types[name] = load_type(implementation_of(name, rules.provider))
     return {name: each for name, each in types.items() if rules.allows_local or not each.is_local}
 

@@ -9,7 +9,7 @@ from typing import Any
 from heat_like.engine import messages
 from heat_like.engine.runtime import Runtime, type_of
 from heat_like.errors import HeatLikeError
-from heat_like.plan.changes import same
+from heat_like.plan.choices.changes import same
 from heat_like.records import IN_PROGRESS, Copy, Stack
 from heat_like.resources.contract import StepFailed
 from heat_like.secrecy import Secrecy, masked, within

@@ -13,9 +13,9 @@ from heat_like.explain.form import Explanation
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import Copy, Stack
 from heat_like.template.blueprint import build_blueprint
-from heat_like.template.evaluation import Resources
+from heat_like.template.evaluator.evaluation import Resources
+from heat_like.template.inputs.registry import Registry
 from heat_like.template.problems import Report
-from heat_like.template.registry import Registry
 from heat_like.template.scope import Scope
 from heat_like.template.tosca.topology import Topology
 

@@ -9,15 +9,15 @@ from typing import Any
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.stored_inputs import identity_of
 from heat_like.engine.topology.values import NodeValues
-from heat_like.plan.changes import Change, Choice, same
+from heat_like.plan.choices.changes import Change, Choice, same
+from heat_like.plan.choices.nodes import NodeChange
 from heat_like.plan.desired import Desired
-from heat_like.plan.nodes import NodeChange
 from heat_like.records import COMPLETE, Copy, NodeRecord, Stack
 from heat_like.resources.builtin.values import Value
 from heat_like.resources.nested import Answer, NestedType
 from heat_like.template.blueprint import ResourceBlueprint, fold_output
-from heat_like.template.evaluation import UNKNOWN, holds_unknown, resolve
-from heat_like.template.references import follow
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown, resolve
+from heat_like.template.evaluator.references import follow
 from heat_like.template.scope import Identity, Scope
 
 

@@ -7,16 +7,16 @@ from typing import Any
 from heat_like.engine import messages
 from heat_like.engine.queries.foresight import Foresight, Planned
 from heat_like.engine.runtime import StackView
-from heat_like.plan import node_differences
-from heat_like.plan.changes import Change, ailment, same
+from heat_like.plan.choices import node_differences
+from heat_like.plan.choices.changes import Change, ailment, same
+from heat_like.plan.choices.differences import Difference, differences, dotted
+from heat_like.plan.choices.nodes import DELETED, REPLACED, UNCHANGED, NodeChange
 from heat_like.plan.desired import Desired
-from heat_like.plan.differences import Difference, differences, dotted
-from heat_like.plan.nodes import DELETED, REPLACED, UNCHANGED, NodeChange
 from heat_like.records import Copy, Details, Stack
 from heat_like.resources.nested import Answer, GroupType, NestedType
 from heat_like.secrecy import Secrecy, joined
 from heat_like.template.blueprint import ResourceBlueprint
-from heat_like.template.evaluation import UNKNOWN, holds_unknown
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
 from heat_like.template.problems import TemplateError
 
 CREATE, UPDATE, REPLACE, DELETE = "create", "update", "replace", "delete"

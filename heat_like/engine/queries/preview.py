@@ -10,17 +10,17 @@ from heat_like.engine.renaming.rows import move
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.stored_inputs import identity_of
 from heat_like.errors import HeatLikeError
-from heat_like.plan.changes import Change, Choice, followed, same, to_observe
+from heat_like.plan.choices.changes import Change, Choice, followed, same, to_observe
+from heat_like.plan.choices.nodes import ADDED, DELETED, REPLACED, UNCHANGED, UPDATED, plan_nodes
+from heat_like.plan.choices.unknowns import choose_the_most
 from heat_like.plan.desired import Desired, evaluate_resource
 from heat_like.plan.implicit import add_implicit_edges
-from heat_like.plan.nodes import ADDED, DELETED, REPLACED, UNCHANGED, UPDATED, plan_nodes
 from heat_like.plan.stacks import StackPlan
-from heat_like.plan.unknowns import choose_the_most
 from heat_like.records import IN_PROGRESS, Copy, Stack
 from heat_like.resources.contract import Observation, StepFailed
 from heat_like.resources.nested import GroupType, NestedType
 from heat_like.template.blueprint import ResourceBlueprint
-from heat_like.template.evaluation import UNKNOWN, holds_unknown
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
 from heat_like.template.graph import components
 from heat_like.template.problems import Problem, Report, TemplateError
 from heat_like.template.scope import Identity

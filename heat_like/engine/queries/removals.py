@@ -2,7 +2,7 @@
 
 from heat_like.engine.queries.foresight import Planned
 from heat_like.engine.runtime import Runtime
-from heat_like.plan.nodes import DELETED
+from heat_like.plan.choices.nodes import DELETED
 from heat_like.records import Copy
 
 

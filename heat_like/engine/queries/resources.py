@@ -12,7 +12,7 @@ from heat_like.errors import HeatLikeError
 from heat_like.records import Copy, Stack
 from heat_like.resources.software import timestamp
 from heat_like.secrecy import masked, masked_entries
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import TemplateError
 
 _FILTERS: dict[str, Callable[[Copy], tuple[str | None, ...]]] = {

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from heat_like.db.store import Store
 from heat_like.engine.renaming.nodes import rename_in_program, rename_nodes
 from heat_like.engine.runs.ledger import Ledger
-from heat_like.plan.changes import followed
+from heat_like.plan.choices.changes import followed
 from heat_like.records import COMPLETE, RENAME, Copy, Stack
 
 

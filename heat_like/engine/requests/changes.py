@@ -28,14 +28,14 @@ from heat_like.engine.runtime import Runtime
 from heat_like.engine.transfer import read_export
 from heat_like.engine.tree import Tree
 from heat_like.errors import HeatLikeError
-from heat_like.plan.changes import same
 from heat_like.plan.check import check_tree
+from heat_like.plan.choices.changes import same
 from heat_like.plan.inputs import Inputs, StackSource, read_inputs
 from heat_like.plan.providers import access_after, check_provider
 from heat_like.plan.stacks import StackPlan
 from heat_like.plan.summary import summarise
 from heat_like.records import ADOPT, CREATE, IN_PROGRESS, RESTORE, SUSPEND, UPDATE, Definition, Goal, Stack, Terms
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.problems import INVALID, MALFORMED, Problem, Report
 
 _STACK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,254}")

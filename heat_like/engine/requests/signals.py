@@ -9,8 +9,8 @@ from heat_like.engine.requests.goals import Goals
 from heat_like.engine.runtime import type_of
 from heat_like.errors import HeatLikeError
 from heat_like.records import DELETE, IN_PROGRESS, INIT, SETTLE, Copy, Goal, Signal, Stack
-from heat_like.template.environment import HOOKS
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.environment import HOOKS
 from heat_like.template.problems import MALFORMED
 
 

@@ -11,11 +11,11 @@ from heat_like.resources.builtin.scaling import AutoScalingGroup
 from heat_like.resources.contract import Done, NotYet, Progress, Step
 from heat_like.resources.nested import Members
 from heat_like.resources.schema import Boolean, Fault, List, Map, Number, Property
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.placeholders import is_placeholder, placeholder
+from heat_like.template.evaluator.text import as_text
 from heat_like.template.loading.source import Path
-from heat_like.template.placeholders import is_placeholder, placeholder
 from heat_like.template.problems import UNSUPPORTED
-from heat_like.template.text import as_text
 
 # In the data of a resource that would have waited, and so lacks what it waited for.
 _CUT_SHORT = "is_cut_short"

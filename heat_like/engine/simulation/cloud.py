@@ -10,9 +10,9 @@ from heat_like.engine.stored_inputs import surroundings_of
 from heat_like.records import Stack
 from heat_like.resources.connector import load_connector
 from heat_like.settings import Settings
-from heat_like.template.cloud import AMAZON
+from heat_like.template.evaluator.placeholders import placeholder
+from heat_like.template.inputs.cloud import AMAZON
 from heat_like.template.loading.files import Files
-from heat_like.template.placeholders import placeholder
 from heat_like.template.scope import Surroundings
 
 _USUAL_REGION, _ZONES = "us-east-1", 3

@@ -12,17 +12,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from heat_like.engine.simulation.shield import Shield
-from heat_like.template import conditions, references, text
 from heat_like.template.cfn import aws_functions as aws
 from heat_like.template.cfn import functions as cfn
-from heat_like.template.cloud import AMAZON
-from heat_like.template.evaluation import Evaluation
-from heat_like.template.function import BadValue, Function
+from heat_like.template.evaluator import conditions, references, text
+from heat_like.template.evaluator.evaluation import Evaluation
+from heat_like.template.evaluator.function import BadValue, Function
+from heat_like.template.evaluator.nodes import ListNode, items_of
+from heat_like.template.evaluator.placeholders import (
+    PLACEHOLDER,
+    first_placeholder,
+    is_placeholder,
+    placeholder,
+    with_texts,
+)
+from heat_like.template.evaluator.simulating import is_excused
 from heat_like.template.hot import containers, lookups, strings
 from heat_like.template.hot.yaql_function import Yaql
-from heat_like.template.nodes import ListNode, items_of
-from heat_like.template.placeholders import PLACEHOLDER, first_placeholder, is_placeholder, placeholder, with_texts
-from heat_like.template.simulating import is_excused
+from heat_like.template.inputs.cloud import AMAZON
 from heat_like.template.tosca import strings as tosca
 from heat_like.translate import functions as translated
 

@@ -9,7 +9,7 @@ from heat_like.engine.simulation.world import id_for
 from heat_like.engine.topology.progress import record_of
 from heat_like.engine.tree import Tree
 from heat_like.records import Order
-from heat_like.template.placeholders import placeholder
+from heat_like.template.evaluator.placeholders import placeholder
 from heat_like.template.tosca.packing import unpack_file
 from heat_like.template.tosca.specs import ATTRIBUTES, DATA, PLAYBOOK
 

@@ -22,9 +22,9 @@ from heat_like.plan.providers import access_after, check_provider
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import CREATE, Definition, Goal, Stack
 from heat_like.settings import PROVIDERS, Settings
-from heat_like.template.placeholders import placeholder
+from heat_like.template.evaluator.placeholders import placeholder
+from heat_like.template.evaluator.simulating import simulating
 from heat_like.template.problems import Problem, Report
-from heat_like.template.simulating import simulating
 
 __all__ = ["Simulated", "SimulatedStep", "simulate"]
 

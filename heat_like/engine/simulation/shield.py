@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from heat_like.template.placeholders import PLACEHOLDER, texts_in, with_texts
+from heat_like.template.evaluator.placeholders import PLACEHOLDER, texts_in, with_texts
 
 # Unicode's two planes for private use.
 _CODES = range(0xF0000, 0x110000)

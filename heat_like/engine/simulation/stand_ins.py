@@ -5,10 +5,16 @@ from typing import Any, ClassVar
 
 from heat_like.resources.contract import Done, Progress, ResourceType, Step
 from heat_like.resources.schema import Fault, List, Map, Property
-from heat_like.template.function import BadValue
-from heat_like.template.placeholders import PLACEHOLDER, first_placeholder, is_placeholder, placeholder, with_texts
-from heat_like.template.references import follow
-from heat_like.template.simulating import is_excused
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.placeholders import (
+    PLACEHOLDER,
+    first_placeholder,
+    is_placeholder,
+    placeholder,
+    with_texts,
+)
+from heat_like.template.evaluator.references import follow
+from heat_like.template.evaluator.simulating import is_excused
 
 # Short, and fit for a name, a tag and base64, so that few rules can object to it.
 _STUB = "q0xz"

@@ -6,8 +6,8 @@ from heat_like.engine.simulation.built_ins import BuiltIn
 from heat_like.plan.gathering import is_remote
 from heat_like.resources.nested import Answer, IncludingType, NestedStack
 from heat_like.resources.schema import Fault
-from heat_like.template.function import BadValue
-from heat_like.template.placeholders import first_placeholder, is_placeholder, placeholder
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.placeholders import first_placeholder, is_placeholder, placeholder
 from heat_like.template.problems import UNSUPPORTED
 
 _SIGN = "is_unread"

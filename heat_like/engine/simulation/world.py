@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.engine.simulation import built_ins
 from heat_like.engine.simulation.built_ins import BuiltIn
 from heat_like.engine.simulation.functions import call_with_placeholders
@@ -17,10 +17,10 @@ from heat_like.resources.builtin.scaling import AutoScalingGroup
 from heat_like.resources.builtin.waiting import Delay, TestResource
 from heat_like.resources.contract import TOSCA_NODE, ResourceType, Step, installed_type, type_names
 from heat_like.resources.nested import IncludingType, NestedType
-from heat_like.template.cloud import AMAZON
-from heat_like.template.evaluation import Evaluation
-from heat_like.template.function import Function
-from heat_like.template.placeholders import percent_code, placeholder
+from heat_like.template.evaluator.evaluation import Evaluation
+from heat_like.template.evaluator.function import Function
+from heat_like.template.evaluator.placeholders import percent_code, placeholder
+from heat_like.template.inputs.cloud import AMAZON
 from heat_like.template.problems import Problem, Report
 
 _MISSING = "a type that is not installed"
@@ -42,7 +42,7 @@ def id_for(tree: Tree, stack_id: str, name: str) -> str:
 
 
 class World:
-    """It implements `heat_like.template.simulating.Simulation`."""
+    """It implements `heat_like.template.evaluator.simulating.Simulation`."""
 
     # Set before anything runs.
     tree: Tree
@@ -65,7 +65,7 @@ class World:
             real = Missing() if type_name == _MISSING else installed_type(type_name)
             if real.connector == AMAZON != self._provider:
                 message = f"{type_name} needs the provider {AMAZON}, and this stack's is {self._provider}"
-                raise plugins.PluginError(f"{message}: give --provider {AMAZON}")
+                raise entry_points.PluginError(f"{message}: give --provider {AMAZON}")
             self._stand_ins[type_name] = real if type_name == TOSCA_NODE else self._derived(type(real))
         return self._stand_ins[type_name]
 

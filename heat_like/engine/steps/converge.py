@@ -13,7 +13,7 @@ from heat_like.engine.steps.actions import ACTIONS
 from heat_like.engine.steps.followers import undo_followers, with_undoing
 from heat_like.engine.steps.rollout import roll
 from heat_like.engine.stored_inputs import define, identity_of, imported_names
-from heat_like.plan.changes import Change, Choice, choose, same, to_observe
+from heat_like.plan.choices.changes import Change, Choice, choose, same, to_observe
 from heat_like.plan.desired import Desired, evaluate_resource
 from heat_like.plan.implicit import add_implicit_edges
 from heat_like.plan.stacks import StackPlan

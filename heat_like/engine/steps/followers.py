@@ -5,10 +5,10 @@ from typing import Any
 from heat_like.engine.runs.operation import OpenStack, Operation
 from heat_like.engine.runs.walk import Graph, Task
 from heat_like.engine.steps.cleanup import Cleaner, users_of
-from heat_like.plan.changes import Observations, followed
+from heat_like.plan.choices.changes import Observations, followed
 from heat_like.records import DELETE, FAILED, Copy
 from heat_like.template.blueprint import ResourceBlueprint
-from heat_like.template.nodes import Literal, entries_of
+from heat_like.template.evaluator.nodes import Literal, entries_of
 from heat_like.template.tosca.specs import OPERATION_STEP
 
 _FILES = ("kind", "primary", "files", "placements", "timeout")

@@ -14,7 +14,7 @@ from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import GroupType, Rollout
 from heat_like.template.blueprint import Blueprint, ResourceBlueprint
 from heat_like.template.definitions import ResourceDefinition
-from heat_like.template.registry import Registry
+from heat_like.template.inputs.registry import Registry
 
 
 class Scaler(Converger):

@@ -11,7 +11,7 @@ from heat_like.engine.topology.calls import Stage
 from heat_like.engine.topology.lifecycle import Lifecycle, incoming_stages
 from heat_like.engine.topology.programs import run_deploy_workflow
 from heat_like.engine.topology.progress import new_record, record_of, revise
-from heat_like.plan.nodes import DELETED, REPLACED, UPDATED, NodeChange, known_properties, plan_nodes
+from heat_like.plan.choices.nodes import DELETED, REPLACED, UPDATED, NodeChange, known_properties, plan_nodes
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import COMPLETE, DELETE, FAILED, IN_PROGRESS, INIT, UPDATE, Copy, Stack
 from heat_like.resources.contract import TOSCA_NODE

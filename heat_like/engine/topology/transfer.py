@@ -7,7 +7,7 @@ from heat_like.engine.runs.walk import StepFailure
 from heat_like.engine.steps.adopt import report_strays
 from heat_like.engine.topology.deployer import Deployer
 from heat_like.engine.topology.progress import record_of, set_value
-from heat_like.plan.changes import same
+from heat_like.plan.choices.changes import same
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import ADOPT, COMPLETE, CREATE, FAILED, IN_PROGRESS, INIT, NodeRecord, Stack
 from heat_like.template.tosca.specs import (

@@ -24,7 +24,7 @@ from heat_like.resources.contract import (
 )
 from heat_like.secrecy import scrubbed
 from heat_like.settings import Settings
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _MOST_REFUSALS = 12
 _FIRST_BACK_OFF, _LONGEST_BACK_OFF, _LONGEST_ASKED_FOR = 0.25, 10.0, 120.0

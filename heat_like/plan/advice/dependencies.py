@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from heat_like.template.cfn.aws_functions import FindInMap, Sub
-from heat_like.template.conditions import Undecided
 from heat_like.template.definitions import ResourceDefinition
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.conditions import Undecided
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.nodes import Node
+from heat_like.template.evaluator.references import Reference
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import Node
 from heat_like.template.problems import Problem, TemplateError
-from heat_like.template.references import Reference
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
 
 

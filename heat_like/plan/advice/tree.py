@@ -8,7 +8,7 @@ from itertools import islice
 from heat_like.plan.advice.parameters import entries_in, unused_parameters
 from heat_like.plan.gathering import is_remote, named_files
 from heat_like.plan.stacks import StackPlan
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.loading import files
 from heat_like.template.problems import MOST_KEPT, Problem
 from heat_like.template.scope import Scope

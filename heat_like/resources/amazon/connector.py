@@ -9,7 +9,7 @@ from heat_like.resources.amazon.lookups import stored_parameter
 from heat_like.resources.amazon.sessions import connect, region_of_environment
 from heat_like.resources.connector import Applicant, Connector, NoLogin
 from heat_like.resources.contract import Login
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 
 class AmazonConnector(Connector):

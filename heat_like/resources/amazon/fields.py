@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from heat_like.resources.schema import Attribute, Fault, List, Map, Property, String, Unsupported
-from heat_like.template.evaluation import holds_unknown
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import holds_unknown
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.loading.source import Path
 from heat_like.template.problems import type_name
 

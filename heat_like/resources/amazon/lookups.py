@@ -9,8 +9,8 @@ from heat_like.resources.amazon.ec2 import kinds
 from heat_like.resources.amazon.sessions import connect
 from heat_like.resources.connector import AMAZON
 from heat_like.resources.contract import Login
-from heat_like.template.constraints import CloudConstraint
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.constraints import CloudConstraint
 
 
 @dataclass(frozen=True)

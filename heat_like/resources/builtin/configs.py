@@ -13,10 +13,10 @@ from heat_like.records import Config, ConfigBody
 from heat_like.resources.contract import Done, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.schema import Attribute, Fault, List, Map, String
 from heat_like.resources.software import ACTIONS, INPUTS, OUTPUTS, UNGROUPED, shown_config
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.text import as_text
 from heat_like.template.loading.dumping import dump
 from heat_like.template.loading.source import Path
-from heat_like.template.text import as_text
 
 _GROUP = String("The kind of tool that will apply it.", default=UNGROUPED)
 _OPTIONS = Map("Settings for the tool that will apply it.")

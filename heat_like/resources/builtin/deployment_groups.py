@@ -7,8 +7,8 @@ from heat_like.resources.nested import BATCH_FIELDS, Answer, GroupType, Member, 
 from heat_like.resources.schema import Attribute, Map, Property
 from heat_like.resources.software import LONGEST_ID
 from heat_like.secrecy import Secrecy, within
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue
 
 
 def _for_many(deployment: type[SoftwareDeployment]) -> dict[str, Property]:

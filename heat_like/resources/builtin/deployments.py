@@ -25,7 +25,7 @@ from heat_like.resources.facilities import TO_READ_METADATA, TO_SIGNAL, Signalle
 from heat_like.resources.schema import Attribute, List, Map, String
 from heat_like.resources.software import ACTIONS, LONGEST_ID, UNGROUPED, shown_config
 from heat_like.secrecy import within
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _STATUS_CODE = "deploy_status_code"
 

@@ -6,7 +6,7 @@ from typing import Any
 from heat_like.resources.nested import BATCH_FIELDS, ROLLING_FIELDS, GroupType, Member, Members
 from heat_like.resources.schema import Attribute, Boolean, Integer, List, Map, String
 from heat_like.secrecy import Secrecy, within
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
 
 _REFS = Attribute("The members' references, as a list.")
 _BY_NAME = Attribute("Followed by an attribute's name: a map from each member to that attribute.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from heat_like.resources.contract import Done, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.schema import Attribute, Integer, List, Map, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _CLASSES = {
     "lettersdigits": string.ascii_letters + string.digits,

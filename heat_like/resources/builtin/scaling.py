@@ -12,8 +12,8 @@ from heat_like.resources.facilities import TO_SIGNAL, Signalled
 from heat_like.resources.nested import ROLLING_FIELDS, Answer, GroupType, Member, Members, NestedStack, Rollout
 from heat_like.resources.schema import Attribute, Integer, Map, Number, String
 from heat_like.secrecy import Secrecy, within
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue
 
 _CHANGE, _EXACT, _PERCENT = "change_in_capacity", "exact_capacity", "percent_change_in_capacity"
 _GATHERING = ("outputs", "outputs_list")

@@ -5,8 +5,8 @@ from typing import Any
 
 from heat_like.resources.nested import Answer, IncludingType, NestedStack
 from heat_like.resources.schema import Attribute, Boolean, Integer, Map, String
-from heat_like.template.function import BadValue
-from heat_like.template.references import follow
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.references import follow
 
 _PARAMETERS = Map("The values of the template's parameters.", default={}, updatable=True)
 _TIMEOUT = Integer("The minutes that a create or an update of it may take.", minimum=0, maximum=10**6, updatable=True)

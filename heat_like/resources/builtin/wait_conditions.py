@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from heat_like.resources.contract import Done, NotYet, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.facilities import TO_SIGNAL, Signalled
 from heat_like.resources.schema import Attribute, Integer, Number, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 SIGNAL_TRANSPORTS = ("CFN_SIGNAL", "TEMP_URL_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "ZAQAR_SIGNAL")
 _SUCCESS, _FAILURE = "SUCCESS", "FAILURE"

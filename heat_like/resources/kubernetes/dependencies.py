@@ -5,7 +5,7 @@ from typing import Any
 
 from heat_like.resources.kubernetes.addresses import DEFINITION, NAMESPACE, field_at, group_and_kind
 from heat_like.resources.kubernetes.manifests import parsed
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _ANY_NAMESPACE = (NAMESPACE,)
 

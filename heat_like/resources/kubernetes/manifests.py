@@ -7,8 +7,8 @@ from typing import Any
 
 from heat_like.resources.kubernetes.addresses import DEFINITION, NAMESPACE, SECRET, Object, group_and_kind
 from heat_like.resources.schema import Fault, Map
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.loading.document import load_map
 from heat_like.template.loading.source import Path

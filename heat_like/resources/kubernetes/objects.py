@@ -16,7 +16,7 @@ from heat_like.resources.kubernetes.manifests import Manifest
 from heat_like.resources.kubernetes.readiness import Unready, judge
 from heat_like.resources.kubernetes.sessions import connect
 from heat_like.resources.schema import Attribute, Boolean, List, Map, Number, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 # Seconds that an API server may take to serve a kind whose definition has just been established.
 DISCOVERY_LAG = 10

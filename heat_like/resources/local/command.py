@@ -6,9 +6,9 @@ from typing import Any
 from heat_like.resources.contract import Done, NotYet, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.local.job import Job
 from heat_like.resources.schema import Attribute, Boolean, Fault, Map, Property, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.text import as_text
 from heat_like.template.loading.source import Path
-from heat_like.template.text import as_text
 
 _RERUN_ON = ("command", "environment", "directory", "stdin", "triggers")
 _SHOWN_LINES = 20

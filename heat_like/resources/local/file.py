@@ -12,7 +12,7 @@ import six
 from heat_like.resources.contract import Done, NotYet, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.schema import Attribute, Fault, Property, String
 from heat_like.secrecy import within
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.loading import source
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.resources.connector import OPENSTACK
 from heat_like.resources.contract import Done, NotYet, Observation, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.openstack.api import Api, Collection, Object
@@ -13,7 +13,7 @@ from heat_like.resources.openstack.lookups import Lookup
 from heat_like.resources.openstack.marks import InDescription, Mark
 from heat_like.resources.openstack.sessions import connect
 from heat_like.resources.schema import Attribute, List, Map, Property, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 SHOW = {"show": Attribute("All that the cloud says of it.", live=True)}
 
@@ -26,7 +26,7 @@ def with_ids(api: Api, field: Property | None, value: Any) -> Any:
     """A checked value with an id for each name that a constraint marks, and without the fields that are not set."""
     if field is None or value is None:
         return value
-    if field.constraint and isinstance(lookup := plugins.CONSTRAINTS.load(field.constraint), Lookup):
+    if field.constraint and isinstance(lookup := entry_points.CONSTRAINTS.load(field.constraint), Lookup):
         return lookup.id_of(api, value) if value else None
     if isinstance(field, List):
         return [with_ids(api, field.item, item) for item in value]

@@ -11,7 +11,7 @@ from heat_like.resources.openstack.base import SHOW, OpenStackObject, api_of
 from heat_like.resources.openstack.cinder.volumes import as_texts
 from heat_like.resources.openstack.marks import InTags, mark_of
 from heat_like.resources.schema import Boolean, Integer, List, Map, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _AMAZON_FORMATS = ("ami", "ari", "aki")
 _IMAGE_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)

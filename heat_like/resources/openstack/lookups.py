@@ -9,8 +9,8 @@ from heat_like.resources.contract import Login
 from heat_like.resources.openstack import api as apis
 from heat_like.resources.openstack.api import Api, Collection, Object
 from heat_like.resources.openstack.sessions import connect
-from heat_like.template.constraints import CloudConstraint
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.constraints import CloudConstraint
 
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 _IN_DOMAIN = re.compile(r"(.+)\{(.+)\}", re.DOTALL)

@@ -5,17 +5,17 @@ import json
 import re
 from typing import Any
 
-from heat_like.template import text
 from heat_like.template.cfn import functions
-from heat_like.template.evaluation import Evaluation
-from heat_like.template.function import BadValue, Function, form_of
+from heat_like.template.evaluator import text
+from heat_like.template.evaluator.evaluation import Evaluation
+from heat_like.template.evaluator.function import BadValue, Function, form_of
+from heat_like.template.evaluator.nodes import Failed, ListNode, Literal, Node, entries_of, items_of, walk
+from heat_like.template.evaluator.parser import Parser
+from heat_like.template.evaluator.references import Reference
+from heat_like.template.inputs.parameters import to_number
 from heat_like.template.limits.sizes import ITEM
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import Failed, ListNode, Literal, Node, entries_of, items_of, walk
-from heat_like.template.parameters import to_number
-from heat_like.template.parser import Parser
 from heat_like.template.problems import LimitExceeded, Problem, type_name
-from heat_like.template.references import Reference
 from heat_like.template.scope import Scope
 
 LANGUAGE_EXTENSIONS = "AWS::LanguageExtensions"

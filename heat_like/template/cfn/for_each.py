@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from heat_like.template.cfn.aws_functions import aws_text
-from heat_like.template.evaluation import UNKNOWN, holds_unknown, resolve
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown, resolve
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import LimitExceeded, Problem, Report, TemplateError, over_limit, type_name

@@ -6,17 +6,17 @@ import json
 import re
 from typing import Any
 
-from heat_like.template import conditions
-from heat_like.template.cloud import AMAZON
-from heat_like.template.evaluation import UNKNOWN, Evaluation
-from heat_like.template.facade import ResourceFacade
-from heat_like.template.function import BadValue, Function
+from heat_like.template.evaluator import conditions
+from heat_like.template.evaluator.evaluation import UNKNOWN, Evaluation
+from heat_like.template.evaluator.function import BadValue, Function
+from heat_like.template.evaluator.nodes import OMITTED, Literal, Node, items_of
+from heat_like.template.evaluator.references import GetAttribute, GetResource
+from heat_like.template.evaluator.text import Join, as_index, scalar_replacements, split, substitute
+from heat_like.template.inputs.cloud import AMAZON
+from heat_like.template.inputs.facade import ResourceFacade
 from heat_like.template.loading.document import json_value
-from heat_like.template.nodes import OMITTED, Literal, Node, items_of
 from heat_like.template.problems import type_name
-from heat_like.template.references import GetAttribute, GetResource
 from heat_like.template.scope import Scope
-from heat_like.template.text import Join, as_index, scalar_replacements, split, substitute
 
 NO_VALUE = "AWS::NoValue"
 _ZONES_PIN = "zones:"

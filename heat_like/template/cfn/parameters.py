@@ -6,10 +6,10 @@ from typing import Any
 
 from heat_like.errors import suggest
 from heat_like.template.cfn.aws_functions import aws_text
-from heat_like.template.constraints import AllowedPattern, AllowedValues, Constraint, Length, Range
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.constraints import AllowedPattern, AllowedValues, Constraint, Length, Range
+from heat_like.template.inputs.parameters import CONVERTERS, Parameter, to_boolean, to_list, to_number
 from heat_like.template.loading.source import Where
-from heat_like.template.parameters import CONVERTERS, Parameter, to_boolean, to_list, to_number
 from heat_like.template.problems import BAD_SCHEMA, Problem, Report
 
 # The kind of parameter that a type is, and how its values are converted.

@@ -4,17 +4,17 @@ from functools import cache, cached_property
 from typing import Any, ClassVar
 
 from heat_like.errors import suggest
-from heat_like.template import conditions
 from heat_like.template.cfn import aws_functions as aws
 from heat_like.template.cfn import for_each, parameters
 from heat_like.template.cfn import functions as heat
-from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import Assertion, Definitions, ResourceKeys
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator import conditions
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.nodes import Node
+from heat_like.template.evaluator.parser import FunctionRegistry, Parser
+from heat_like.template.inputs.cloud import Cloud
+from heat_like.template.inputs.parameters import Parameter
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import Node
-from heat_like.template.parameters import Parameter
-from heat_like.template.parser import FunctionRegistry, Parser
 from heat_like.template.problems import LimitExceeded, Problem, Report, TemplateError
 from heat_like.template.scope import Identity, Scope
 from heat_like.template.sections import read_sections

@@ -4,13 +4,13 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue, Function, form_of
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue, Function, form_of
+from heat_like.template.evaluator.nodes import items_of
+from heat_like.template.evaluator.text import as_text
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.limits.sizes import ITEM
-from heat_like.template.nodes import items_of
 from heat_like.template.problems import type_name
-from heat_like.template.text import as_text
 
 
 class RepeatLists(Function):

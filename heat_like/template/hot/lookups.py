@@ -2,11 +2,11 @@
 
 from typing import Any, ClassVar
 
-from heat_like.template.evaluation import UNKNOWN, Evaluation
-from heat_like.template.function import BadValue, Function
+from heat_like.template.evaluator.evaluation import UNKNOWN, Evaluation
+from heat_like.template.evaluator.function import BadValue, Function
+from heat_like.template.evaluator.references import check_path
 from heat_like.template.loading import files
 from heat_like.template.problems import INVALID, type_name
-from heat_like.template.references import check_path
 
 
 class GetParam(Function):

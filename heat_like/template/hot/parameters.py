@@ -3,10 +3,18 @@
 from typing import Any
 
 from heat_like.errors import suggest
-from heat_like.template.constraints import AllowedPattern, AllowedValues, Constraint, Custom, Length, Modulo, Range
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.constraints import (
+    AllowedPattern,
+    AllowedValues,
+    Constraint,
+    Custom,
+    Length,
+    Modulo,
+    Range,
+)
+from heat_like.template.inputs.parameters import CONVERTERS, Parameter, to_boolean, to_number
 from heat_like.template.loading.source import Where
-from heat_like.template.parameters import CONVERTERS, Parameter, to_boolean, to_number
 from heat_like.template.problems import BAD_SCHEMA, Problem, Report, type_name, unknown_name
 
 

@@ -6,11 +6,11 @@ from urllib.parse import quote, urlencode, urlunsplit
 
 import six
 
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue, Function, form_of
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue, Function, form_of
+from heat_like.template.evaluator.nodes import Literal, entries_of
+from heat_like.template.evaluator.text import Join, as_index, as_text, join, scalar_replacements, split, substitute
 from heat_like.template.limits.budget import current_budget
-from heat_like.template.nodes import Literal, entries_of
-from heat_like.template.text import Join, as_index, as_text, join, scalar_replacements, split, substitute
 
 _BYTES_TO_QUOTE = 8  # for each character: `quote` makes a list of them
 

@@ -2,16 +2,16 @@
 
 from typing import Any, ClassVar
 
-from heat_like.template import conditions, references, text
 from heat_like.template.cfn import functions as cfn
-from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import ResourceKeys
-from heat_like.template.facade import ResourceFacade
+from heat_like.template.evaluator import conditions, references, text
+from heat_like.template.evaluator.parser import FunctionRegistry
 from heat_like.template.hot import containers, lookups, parameters, strings
 from heat_like.template.hot.yaql_function import ConditionYaql, Yaql
+from heat_like.template.inputs.cloud import Cloud
+from heat_like.template.inputs.facade import ResourceFacade
+from heat_like.template.inputs.parameters import Parameter
 from heat_like.template.loading.source import Where
-from heat_like.template.parameters import Parameter
-from heat_like.template.parser import FunctionRegistry
 from heat_like.template.problems import Report
 from heat_like.template.scope import Identity
 from heat_like.template.template import Template

@@ -14,7 +14,7 @@ import yaql
 from yaql.language import contexts, conventions, exceptions, expressions, runner, specs, utils
 
 from heat_like.settings import Limits
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.hot import yaql_guards, yaql_regex
 from heat_like.template.limits.budget import Budget, current_budget
 from heat_like.template.limits.sizes import ITEM

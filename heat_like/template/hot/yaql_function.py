@@ -4,10 +4,10 @@ import re
 from functools import cache
 from typing import Any
 
-from heat_like.template.evaluation import Evaluation
-from heat_like.template.function import Function
+from heat_like.template.evaluator.evaluation import Evaluation
+from heat_like.template.evaluator.function import Function
+from heat_like.template.evaluator.nodes import Literal, entries_of
 from heat_like.template.limits.budget import current_budget
-from heat_like.template.nodes import Literal, entries_of
 
 _VOLATILE = re.compile(r"\b(random|now|localtz)\s*\(")
 _NO_DATA: Any = {}

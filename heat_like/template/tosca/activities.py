@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from heat_like.template.evaluator.nodes import Node
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import Node
 from heat_like.template.problems import Problem, unknown_name
 from heat_like.template.tosca.conditions import read_condition
 from heat_like.template.tosca.entities import Collection, Entity, NodeTemplate

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from heat_like.template.evaluator.simulating import is_simulated
 from heat_like.template.problems import Problem, unknown_name
-from heat_like.template.simulating import is_simulated
 from heat_like.template.tosca.constraints import Clause, read_clauses, satisfies
 from heat_like.template.tosca.entities import Entity, field_of
 from heat_like.template.tosca.snippets import Written

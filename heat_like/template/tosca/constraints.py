@@ -3,7 +3,7 @@
 import operator
 from typing import Any, NamedTuple
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Report, type_name
 from heat_like.template.tosca.scalars import UNBOUNDED, comparable
 from heat_like.template.tosca.snippets import Written

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from heat_like.template.evaluation import UNKNOWN, Evaluation
-from heat_like.template.function import Function
+from heat_like.template.evaluator.evaluation import UNKNOWN, Evaluation
+from heat_like.template.evaluator.function import Function
+from heat_like.template.evaluator.nodes import ListNode, Literal, MapNode, Node, Unknown
+from heat_like.template.evaluator.references import follow
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import ListNode, Literal, MapNode, Node, Unknown
-from heat_like.template.references import follow
 from heat_like.template.tosca.specs import DATA, OUTPUTS, SECRET, Expression
 
 if TYPE_CHECKING:

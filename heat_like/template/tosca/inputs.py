@@ -4,9 +4,9 @@ import json
 from functools import partial
 from typing import Any
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.parameters import Parameter, to_json
 from heat_like.template.loading.source import Where
-from heat_like.template.parameters import Parameter, to_json
 from heat_like.template.tosca.fields import Field
 from heat_like.template.tosca.snippets import Written
 from heat_like.template.tosca.values import Fitter, Misfit

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from heat_like.template.evaluator.nodes import Literal, walk
 from heat_like.template.graph import components, find_cycles
-from heat_like.template.nodes import Literal, walk
 from heat_like.template.problems import Problem, over_limit
 from heat_like.template.tosca.entities import HOSTED_ON, Entity, NodeTemplate, Relationship
 from heat_like.template.tosca.expressions import Locate, Read

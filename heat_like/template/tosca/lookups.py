@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from heat_like.secrecy import within
-from heat_like.template.function import BadValue, Function, form_of
-from heat_like.template.nodes import NULL, Failed, ListNode, Literal, MapNode, Node, Unknown, walk
-from heat_like.template.references import check_path
+from heat_like.template.evaluator.function import BadValue, Function, form_of
+from heat_like.template.evaluator.nodes import NULL, Failed, ListNode, Literal, MapNode, Node, Unknown, walk
+from heat_like.template.evaluator.references import check_path
+from heat_like.template.evaluator.simulating import is_simulated
 from heat_like.template.scope import Scope
-from heat_like.template.simulating import is_simulated
 from heat_like.template.tosca.entities import HOSTED_ON, Collection, Entity, NodeTemplate, Relationship, field_of
 from heat_like.template.tosca.expressions import Pick, Read
 from heat_like.template.tosca.fields import Field

@@ -6,8 +6,8 @@ import posixpath
 from collections.abc import Callable
 from typing import NamedTuple
 
+from heat_like.template.evaluator.nodes import Node
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import Node
 from heat_like.template.problems import Problem, unknown_name
 from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship, field_of
 from heat_like.template.tosca.expressions import Locate, encode

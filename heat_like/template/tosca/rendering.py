@@ -3,7 +3,7 @@
 from typing import Any
 
 from heat_like.secrecy import MASK
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.scope import Scope
 from heat_like.template.tosca.entities import Entity, NodeTemplate
 from heat_like.template.tosca.parts import TOPOLOGY, merged, own_sections

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from heat_like.template.function import BadValue
-from heat_like.template.nodes import Literal
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.nodes import Literal
 from heat_like.template.problems import Problem, unknown_name
 from heat_like.template.tosca.constraints import read_clauses, satisfies
 from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship

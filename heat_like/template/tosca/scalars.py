@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from heat_like.template.function import BadValue
-from heat_like.template.parameters import to_boolean, to_number
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.parameters import to_boolean, to_number
 from heat_like.template.problems import type_name
 
 UNBOUNDED = "UNBOUNDED"

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from heat_like.template.evaluation import UNKNOWN, as_node
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN, as_node
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.nodes import NULL, Broken, Literal, Node, Unknown, walk
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import NULL, Broken, Literal, Node, Unknown, walk
 from heat_like.template.problems import Problem, Report
 from heat_like.template.scope import Scope
 from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship, describe, field_of

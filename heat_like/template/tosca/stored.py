@@ -3,10 +3,10 @@
 from typing import Any
 
 from heat_like.secrecy import Secrecy
-from heat_like.template.evaluation import Resources, resolve
+from heat_like.template.evaluator.evaluation import Resources, resolve
+from heat_like.template.evaluator.nodes import Node
 from heat_like.template.limits.budget import Budget
 from heat_like.template.loading.source import Source, Where
-from heat_like.template.nodes import Node
 from heat_like.template.scope import Scope
 from heat_like.template.tosca.expressions import decode
 from heat_like.template.tosca.specs import Expression

@@ -4,13 +4,13 @@ import json
 import re
 from typing import Any
 
-from heat_like.template.function import BadValue, Function
+from heat_like.template.evaluator.function import BadValue, Function
+from heat_like.template.evaluator.nodes import MapNode, Node
+from heat_like.template.evaluator.parser import Parser
+from heat_like.template.evaluator.text import as_index, split
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import MapNode, Node
-from heat_like.template.parser import Parser
 from heat_like.template.problems import type_name
-from heat_like.template.text import as_index, split
 
 
 class Concat(Function):

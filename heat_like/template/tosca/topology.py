@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from heat_like.errors import HeatLikeError
 from heat_like.template.definitions import OutputDefinition
+from heat_like.template.evaluator.nodes import Literal, walk
 from heat_like.template.graph import find_cycles
 from heat_like.template.loading.files import Files
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import Literal, walk
 from heat_like.template.problems import MALFORMED, Problem, Report
 from heat_like.template.scope import Scope
 from heat_like.template.tosca.entities import Entity, NodeTemplate, describe

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from heat_like.template.nodes import Node
+from heat_like.template.evaluator.nodes import Node
 from heat_like.template.problems import Problem, Report
 from heat_like.template.tosca.activities import ACTIVITIES, ActivityReader, Setting
 from heat_like.template.tosca.entities import Collection, NodeTemplate

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.nodes import ListNode, Literal, MapNode, Node
+from heat_like.template.evaluator.simulating import is_excused, is_simulated
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.loading.source import Path, Where
-from heat_like.template.nodes import ListNode, Literal, MapNode, Node
 from heat_like.template.problems import type_name
-from heat_like.template.simulating import is_excused, is_simulated
 from heat_like.template.tosca.constraints import check_clause
 from heat_like.template.tosca.fields import Field
 from heat_like.template.tosca.scalars import convert

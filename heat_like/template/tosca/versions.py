@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from heat_like.template.cloud import Cloud
 from heat_like.template.definitions import Definitions, ResourceKeys
+from heat_like.template.evaluator.parser import FunctionRegistry
+from heat_like.template.inputs.cloud import Cloud
+from heat_like.template.inputs.parameters import Parameter
 from heat_like.template.lazy import lazy
 from heat_like.template.limits.budget import Budget
 from heat_like.template.loading.files import Files
-from heat_like.template.parameters import Parameter
-from heat_like.template.parser import FunctionRegistry
 from heat_like.template.problems import Report
 from heat_like.template.scope import Identity, Scope
 from heat_like.template.template import Template

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from heat_like.errors import HeatLikeError, suggest
+from heat_like.template.evaluator.nodes import NULL, Literal, Node, Unknown
 from heat_like.template.graph import find_cycles
-from heat_like.template.nodes import NULL, Literal, Node, Unknown
 from heat_like.template.problems import Problem, unknown_name
 from heat_like.template.tosca.activities import ActivityReader, Setting, Subject
 from heat_like.template.tosca.entities import NodeTemplate

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from heat_like.template.function import Function
+from heat_like.template.evaluator.function import Function
+from heat_like.template.inputs.parameters import Parameter
 from heat_like.template.loading.source import Where
-from heat_like.template.parameters import Parameter
 from heat_like.template.upgrade.context import NoEquivalent, Upgrade
 from heat_like.template.upgrade.traced import traced
 

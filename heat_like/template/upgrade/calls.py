@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from heat_like.template.cfn.functions import NO_VALUE
-from heat_like.template.conditions import If
+from heat_like.template.evaluator.conditions import If
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem
 from heat_like.template.upgrade.call import NOTHING, Call, Names

@@ -11,12 +11,12 @@ from typing import Any
 
 from heat_like.template.cfn.aws_functions import aws_text
 from heat_like.template.cfn.functions import NO_VALUE, Ref
-from heat_like.template.conditions import If
 from heat_like.template.definitions import Definitions
-from heat_like.template.function import BadValue, Function
+from heat_like.template.evaluator.conditions import If
+from heat_like.template.evaluator.function import BadValue, Function
+from heat_like.template.evaluator.nodes import NULL, Broken, Literal, Node, entries_of, items_of, walk
+from heat_like.template.inputs.parameters import Parameter
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import NULL, Broken, Literal, Node, entries_of, items_of, walk
-from heat_like.template.parameters import Parameter
 from heat_like.template.problems import Problem
 from heat_like.template.scope import Surroundings
 from heat_like.template.template import Template

@@ -8,12 +8,12 @@ from typing import Any
 from heat_like.template.cfn import aws_functions as aws
 from heat_like.template.cfn.aws_functions import aws_text
 from heat_like.template.cfn.functions import NO_VALUE, Facade
-from heat_like.template.cloud import AMAZON
-from heat_like.template.conditions import ShortIf
-from heat_like.template.function import BadValue
-from heat_like.template.nodes import NULL
-from heat_like.template.parameters import to_boolean, to_number
-from heat_like.template.text import as_index
+from heat_like.template.evaluator.conditions import ShortIf
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.nodes import NULL
+from heat_like.template.evaluator.text import as_index
+from heat_like.template.inputs.cloud import AMAZON
+from heat_like.template.inputs.parameters import to_boolean, to_number
 from heat_like.template.upgrade.call import AS_TEXT, LENGTH, NOTHING, Call
 from heat_like.template.upgrade.context import NoEquivalent
 from heat_like.template.versioning.lineage import lineage

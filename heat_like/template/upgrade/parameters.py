@@ -4,9 +4,9 @@ from contextlib import suppress
 from typing import Any
 
 from heat_like.template.cfn.aws_functions import aws_text
-from heat_like.template.cloud import AMAZON
-from heat_like.template.function import BadValue
-from heat_like.template.parameters import CONVERTERS, Parameter, to_number
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.cloud import AMAZON
+from heat_like.template.inputs.parameters import CONVERTERS, Parameter, to_number
 from heat_like.template.upgrade.context import NoEquivalent, Upgrade
 from heat_like.template.upgrade.traced import is_same, traced
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from heat_like.template.cloud import Cloud
-from heat_like.template.evaluation import holds_unknown, resolve
+from heat_like.template.evaluator.evaluation import holds_unknown, resolve
+from heat_like.template.evaluator.nodes import OMITTED, Node
+from heat_like.template.inputs.cloud import Cloud
+from heat_like.template.inputs.parameters import Parameter
 from heat_like.template.limits.budget import Budget
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import OMITTED, Node
-from heat_like.template.parameters import Parameter
 from heat_like.template.problems import LimitExceeded, TemplateError
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
 from heat_like.template.template import Template

@@ -5,14 +5,14 @@ from contextlib import suppress
 from typing import Any
 
 from heat_like.settings import Limits
-from heat_like.template.cloud import Cloud
-from heat_like.template.conditions import If
 from heat_like.template.definitions import Definitions
-from heat_like.template.evaluation import holds_unknown, resolve
-from heat_like.template.function import BadValue, Function
+from heat_like.template.evaluator.conditions import If
+from heat_like.template.evaluator.evaluation import holds_unknown, resolve
+from heat_like.template.evaluator.function import BadValue, Function
+from heat_like.template.evaluator.parser import FunctionRegistry, Parser
+from heat_like.template.inputs.cloud import Cloud
+from heat_like.template.inputs.parameters import Parameter
 from heat_like.template.loading.source import Where
-from heat_like.template.parameters import Parameter
-from heat_like.template.parser import FunctionRegistry, Parser
 from heat_like.template.problems import LimitExceeded, TemplateError
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
 from heat_like.template.template import Template

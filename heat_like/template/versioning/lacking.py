@@ -5,7 +5,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from heat_like.template.function import Function
+from heat_like.template.evaluator.function import Function
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import MOST_KEPT, Problem
 from heat_like.template.template import Template

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from functools import cache
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.template.template import Template
 
 Version = type[Template]
@@ -36,13 +36,13 @@ def lineage(language: str) -> list[Version]:
 
 def installed(without_key: str = "") -> tuple[Version, ...]:
     """Loading a language takes time, so the one with a certain version key can be left out."""
-    return _load(frozenset(name for name in plugins.TEMPLATES.names if name.partition(".")[0] != without_key))
+    return _load(frozenset(name for name in entry_points.TEMPLATES.names if name.partition(".")[0] != without_key))
 
 
 @cache
 def _load(names: frozenset[str]) -> tuple[Version, ...]:
     versions = set()
     for name in names:
-        with suppress(plugins.PluginError):  # a template that names it is told so
-            versions.add(plugins.TEMPLATES.load(name, Template))
+        with suppress(entry_points.PluginError):  # a template that names it is told so
+            versions.add(entry_points.TEMPLATES.load(name, Template))
     return tuple(sorted(versions, key=lambda version: (age(version), full_name(version))))

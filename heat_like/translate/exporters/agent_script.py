@@ -6,7 +6,7 @@ import posixpath
 import re
 from shlex import quote
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.tosca.packing import unpack_file
 from heat_like.template.tosca.specs import SCRIPT, TASKS
 from heat_like.translate.steps import Operation

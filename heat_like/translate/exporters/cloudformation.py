@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Report
 from heat_like.translate.exporters.contract import Exporter, Request
 from heat_like.translate.exporters.stacks import StackWriter, interleaved

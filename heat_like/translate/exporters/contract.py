@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.template.problems import Report
 from heat_like.translate.steps import Translation
@@ -43,8 +43,8 @@ class Exporter:
 
 
 def load_exporter(name: str) -> Exporter:
-    if name not in (known := plugins.EXPORTERS.names):
+    if name not in (known := entry_points.EXPORTERS.names):
         hint = suggest(name, known) or f"There are: {', '.join(sorted(known))}."
         raise HeatLikeError(f'there is no configuration tool "{name}". {hint}')
-    exporter: Exporter = plugins.EXPORTERS.load(name, Exporter)()
+    exporter: Exporter = entry_points.EXPORTERS.load(name, Exporter)()
     return exporter

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.hot.versions import Hot20180831
 from heat_like.template.problems import Report
 from heat_like.translate.exporters.agent_script import agent_script

@@ -1,6 +1,6 @@
 """The export to a stream of manifests, in the order in which to apply them."""
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Problem, Report
 from heat_like.translate.exporters.contract import Exporter, Request
 from heat_like.translate.exporters.writing import as_yaml, comment

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any, ClassVar
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Report
 from heat_like.translate.exporters.contract import Request
 from heat_like.translate.exporters.writing import described, fixed_inputs

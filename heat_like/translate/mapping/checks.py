@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.settings import HOST_PARAMETERS
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, Report, unknown_name
@@ -93,7 +93,7 @@ def check_engine(top: Written, provider: Provider, report: Report) -> None:
                 _check_step(resource, provider, report)
             else:
                 as_map(resource, "a resource", ("type", "properties", "for_each", *_STEP_KEYS), report)
-                _check_choice(resource.get("type"), plugins.RESOURCE_TYPES.names, "resource type", report)
+                _check_choice(resource.get("type"), entry_points.RESOURCE_TYPES.names, "resource type", report)
             _check_expressions(resource, follow, report, has_item=resource.given("for_each") is not None)
         _require(own.get("attributes"), provider.attributes(name), report)
         _check_expressions(own.get("attributes"), follow, report)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.loading.source import Path, Where
 from heat_like.template.problems import Report
 from heat_like.translate.inputs import Settler

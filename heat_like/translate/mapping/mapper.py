@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Problem, Report
 from heat_like.translate.inputs import Settler
 from heat_like.translate.mapping.language import INDEX, ITEM, evaluate, holds, is_true

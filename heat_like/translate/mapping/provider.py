@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.errors import HeatLikeError
 from heat_like.settings import Limits
 from heat_like.template.loading.document import load_map
@@ -44,7 +44,7 @@ class Provider:
             text = path.read_text(encoding="utf-8")
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
-            raise plugins.PluginError(f"the provider {self.name} cannot read {path}: {cause}") from None
+            raise entry_points.PluginError(f"the provider {self.name} cannot read {path}: {cause}") from None
         document = load_map(text, str(path), Limits(), "a mapping", is_yaml_1_2=True)
         return Written(document.data, Where(document.source))
 
@@ -62,7 +62,7 @@ class Provider:
 
 @cache
 def load_provider(name: str) -> Provider:
-    if name not in (known := plugins.PROVIDERS.names):
+    if name not in (known := entry_points.PROVIDERS.names):
         raise HeatLikeError(f"the provider must be one of: {', '.join(sorted(known))}", MALFORMED)
-    provider: Provider = plugins.PROVIDERS.load(name, Provider)(name)
+    provider: Provider = entry_points.PROVIDERS.load(name, Provider)(name)
     return provider

@@ -1,6 +1,6 @@
 """Gives each reading of a running node the steps that tell its value."""
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.tosca.instances import Link
 from heat_like.template.tosca.specs import ATTRIBUTES, OUTPUTS, PROPERTIES, STARTED
 from heat_like.translate.steps import Operation, Step, Steps

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.graph import components
 from heat_like.template.problems import Problem
 from heat_like.template.tosca.entities import Entity, NodeTemplate

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.tosca.entities import NodeTemplate
 from heat_like.template.tosca.instances import Instance

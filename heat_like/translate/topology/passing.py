@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Problem
 from heat_like.template.tosca.entities import NodeTemplate
 from heat_like.template.tosca.snippets import Written, as_map, named_items

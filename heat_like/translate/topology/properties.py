@@ -5,10 +5,10 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from heat_like.template.evaluation import UNKNOWN, holds_unknown
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.nodes import Literal
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import Literal
 from heat_like.template.tosca.entities import Entity, describe
 from heat_like.template.tosca.scalars import comparable
 from heat_like.template.tosca.specs import PROPERTIES

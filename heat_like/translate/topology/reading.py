@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from heat_like.secrecy import Secrecy, within
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue, Function
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue, Function
+from heat_like.template.evaluator.nodes import NULL, ListNode, Literal, MapNode, Node, Unknown, walk
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import NULL, ListNode, Literal, MapNode, Node, Unknown, walk
 from heat_like.template.problems import Report
 from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship
 from heat_like.template.tosca.expressions import Pick, Read

@@ -6,7 +6,7 @@ import string
 from collections.abc import Container
 from typing import NamedTuple
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Problem
 from heat_like.template.tosca.entities import NodeTemplate, Relationship
 from heat_like.template.tosca.instances import Instance

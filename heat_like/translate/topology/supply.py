@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Problem
 from heat_like.template.tosca.entities import NodeTemplate
 from heat_like.template.tosca.instances import Instance

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from heat_like import plugins
-from heat_like.template.nodes import Node, walk
+from heat_like import entry_points
+from heat_like.template.evaluator.nodes import Node, walk
 from heat_like.template.problems import Problem, Report, unknown_name
 from heat_like.template.tosca.entities import Entity, NodeTemplate
 from heat_like.template.tosca.expressions import Read
@@ -103,9 +103,9 @@ class Survey:
         if (listed := node.written.get("metadata").given("providers")) is None:
             return True
         names = listed.value if isinstance(listed.value, list) else str(listed.value).replace(",", " ").split()
-        for name in (name for name in map(str, names) if name not in plugins.PROVIDERS.names):
+        for name in (name for name in map(str, names) if name not in entry_points.PROVIDERS.names):
             self._report.error(
-                unknown_name(f'there is no provider "{name}"', name, plugins.PROVIDERS.names, listed.where)
+                unknown_name(f'there is no provider "{name}"', name, entry_points.PROVIDERS.names, listed.where)
             )
         return self._provider.name in names
 

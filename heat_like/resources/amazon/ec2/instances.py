@@ -17,7 +17,7 @@ from heat_like.resources.amazon.sessions import connect
 from heat_like.resources.amazon.values import dig, picked, rekeyed
 from heat_like.resources.contract import Done, NotYet, Progress, Step, StepFailed, TryAgain
 from heat_like.resources.schema import Attribute
-from heat_like.template.evaluation import UNKNOWN, holds_unknown
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
 
 # For ModifyInstanceAttribute, each with the value that undoes it.
 _WHILE_RUNNING = {"DisableApiTermination": False, "InstanceInitiatedShutdownBehavior": "stop", "SourceDestCheck": True}

@@ -10,7 +10,7 @@ from heat_like.resources.amazon.fields import TAGS, Text, at_most_one, described
 from heat_like.resources.amazon.values import canonical, dig, picked
 from heat_like.resources.contract import Step
 from heat_like.resources.schema import Boolean, Integer, Map
-from heat_like.template.evaluation import UNKNOWN, holds_unknown
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
 
 _PRIVATE_ADDRESS = {
     "PrivateIpAddress": Text("The address.", required=True),

@@ -13,7 +13,7 @@ from heat_like.resources.amazon.fields import MARK, TAGS, Text, records, texts, 
 from heat_like.resources.amazon.values import picked, rekeyed
 from heat_like.resources.contract import Step
 from heat_like.resources.schema import Boolean, Integer, Map, Property
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _EBS = {
     "DeleteOnTermination": Boolean("Whether it goes with the instance."),

@@ -6,7 +6,7 @@ from typing import Any
 
 from heat_like.resources.amazon.fields import TAG, Text, records, texts, unsupported
 from heat_like.resources.schema import Boolean, Fault, Integer, Map, Property
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.loading.source import Path
 
 

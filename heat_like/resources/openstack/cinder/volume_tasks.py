@@ -14,7 +14,7 @@ from heat_like.resources.openstack.api import BACKUPS, VOLUME, VOLUMES, Api, Obj
 from heat_like.resources.openstack.cinder.attaching import attach, detach, links_of
 from heat_like.resources.openstack.cinder.status import failure, is_in_error, require_volume, while_busy
 from heat_like.resources.openstack.lookups import CINDER_BACKUP, CINDER_VTYPE
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 
 class Task(TypedDict):

@@ -16,7 +16,7 @@ from heat_like.resources.openstack.cinder.volume_tasks import (
     set_read_only,
 )
 from heat_like.resources.schema import Attribute, Boolean, Integer, Map, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _SOURCES = ("image", "snapshot_id", "source_volid", "backup_id")
 # Cinder shows these among the metadata, and keeps them elsewhere.

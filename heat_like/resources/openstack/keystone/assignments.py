@@ -9,7 +9,7 @@ from heat_like.resources.openstack.base import SHOW, OpenStackType, api_of
 from heat_like.resources.openstack.keystone.grants import ROLES, Grants, revoke, settle, validate_roles
 from heat_like.resources.openstack.lookups import KEYSTONE_GROUP, KEYSTONE_USER, Lookup
 from heat_like.resources.schema import String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 
 class _RoleAssignment(OpenStackType):

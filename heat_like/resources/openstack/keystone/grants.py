@@ -11,7 +11,7 @@ from heat_like.resources.contract import Done, NotYet, Progress, Step
 from heat_like.resources.openstack.api import DOMAINS, GROUPS, IDENTITY, PROJECTS, Api, Collection
 from heat_like.resources.openstack.base import with_ids
 from heat_like.resources.schema import List, Map, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 ROLES = List(
     "Roles to assign.",

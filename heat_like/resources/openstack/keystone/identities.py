@@ -13,7 +13,7 @@ from heat_like.resources.openstack.base import SHOW, OpenStackObject, api_of, wi
 from heat_like.resources.openstack.keystone.grants import MEMBERSHIPS, ROLES, Grants, settle, validate_roles
 from heat_like.resources.schema import Attribute, Boolean, Fault, List, String
 from heat_like.secrecy import scrubbed
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.loading.source import Path
 
 _LONGEST_NAME, _UNIQUE_END = 64, 13

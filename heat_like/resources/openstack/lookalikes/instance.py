@@ -9,7 +9,7 @@ from heat_like.resources.openstack.lookalikes.mapping import From, LookAlike, as
 from heat_like.resources.openstack.nova.addresses import FLOATING, KIND
 from heat_like.resources.openstack.nova.server import Server
 from heat_like.resources.schema import Attribute, Boolean, Integer, List, Map, String, Unsupported
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _SERVER = Server()
 _NO_ADDRESS = "0.0.0.0"

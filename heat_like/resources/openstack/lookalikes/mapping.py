@@ -17,8 +17,8 @@ from heat_like.resources.contract import Done, Observation, ResourceType, Step
 from heat_like.resources.facilities import Signalled
 from heat_like.resources.schema import Fault, List, Map, String, renamed
 from heat_like.secrecy import Secrecy, within
-from heat_like.template.evaluation import UNKNOWN, holds_unknown
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
+from heat_like.template.evaluator.function import BadValue
 
 _TRAITS = ("connector", "has_effects", "safe_to_repeat", "repairs_in_place", "holds_data", "takes_signals")
 

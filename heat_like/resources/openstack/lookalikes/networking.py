@@ -13,7 +13,7 @@ from heat_like.resources.openstack.neutron import security_groups
 from heat_like.resources.openstack.neutron.base import records, refuse_both, require_one, without_blanks
 from heat_like.resources.openstack.neutron.floating_ips import FloatingIP, FloatingIPAssociation
 from heat_like.resources.schema import Attribute, String, Unsupported
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _DIRECTIONS = {"SecurityGroupIngress": "ingress", "SecurityGroupEgress": "egress"}
 _RULE = {

@@ -8,7 +8,7 @@ from heat_like.resources.openstack.base import SHOW
 from heat_like.resources.openstack.cinder import attachments, volumes
 from heat_like.resources.openstack.lookalikes.mapping import From, LookAlike, as_key_values, as_map, key_values
 from heat_like.resources.schema import Integer, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 
 class Volume(LookAlike):

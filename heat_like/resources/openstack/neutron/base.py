@@ -9,7 +9,7 @@ from heat_like.resources.openstack.base import SHOW, OpenStackObject, agrees
 from heat_like.resources.openstack.marks import InDescription, Mark
 from heat_like.resources.openstack.neutron.values import canonical
 from heat_like.resources.schema import Attribute, Boolean, List, Map, Property, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 NAME = {"name": String("Its name. By default, one made of those of the stack and the resource.", updatable=True)}
 TAGS = {"tags": List("Its tags.", updatable=True, item=String("One tag."))}

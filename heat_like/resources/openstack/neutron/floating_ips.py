@@ -16,7 +16,7 @@ from heat_like.resources.openstack.neutron.links import Link
 from heat_like.resources.openstack.neutron.ordering import GATEWAY, INTERFACE, subnets_of
 from heat_like.resources.openstack.neutron.values import canonical, is_kept, may_be_one
 from heat_like.resources.schema import String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _FIXED_IP = {
     "fixed_ip_address": String("Which address of the port, if it has several.", updatable=True, constraint="ip_addr")

@@ -9,7 +9,7 @@ from heat_like.resources.openstack.base import api_of
 from heat_like.resources.openstack.neutron import base
 from heat_like.resources.openstack.neutron.base import Agents, NeutronObject, fields_as_attributes
 from heat_like.resources.schema import Boolean, List, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _PROPERTIES = base.NAME | base.ADMIN_STATE | base.OWNER | base.PORT_SECURITY | base.DNS_DOMAIN | base.TAGS
 _ATTRIBUTES = fields_as_attributes(status="Its status.", subnets="The ids of its subnets.", segments="Its segments.")

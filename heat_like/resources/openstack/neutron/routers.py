@@ -11,8 +11,8 @@ from heat_like.resources.openstack.neutron.base import Agents, NeutronObject, fi
 from heat_like.resources.openstack.neutron.ordering import GATEWAY, subnets_of
 from heat_like.resources.openstack.neutron.values import may_be_one
 from heat_like.resources.schema import Boolean, Fault, List, Map, String
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue
 
 _GATEWAY = "external_gateway_info"
 

@@ -5,7 +5,7 @@ from typing import Any
 from heat_like.resources.openstack.api import Object
 from heat_like.resources.openstack.neutron.values import canonical
 from heat_like.resources.schema import Integer, Property, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 # IANA's numbers.
 _NUMBERS = {

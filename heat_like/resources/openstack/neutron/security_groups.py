@@ -14,8 +14,8 @@ from heat_like.resources.openstack.neutron.links import may_have_made, second_vi
 from heat_like.resources.openstack.neutron.rules import identity, traffic
 from heat_like.resources.openstack.neutron.values import may_be_one
 from heat_like.resources.schema import Boolean, String
-from heat_like.template.evaluation import holds_unknown
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import holds_unknown
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import UNSUPPORTED
 
 _MODES = _BY_PREFIX, _BY_GROUP = "remote_ip_prefix", "remote_group_id"

@@ -12,7 +12,7 @@ from heat_like.resources.openstack.neutron.base import NeutronObject, fields_as_
 from heat_like.resources.openstack.neutron.ordering import subnets_of
 from heat_like.resources.openstack.neutron.values import may_be_one
 from heat_like.resources.schema import Boolean, Integer, List, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _IPV6_MODES = ("dhcpv6-stateful", "dhcpv6-stateless", "slaac")
 

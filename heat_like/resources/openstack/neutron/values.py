@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MAC_ADDRESS = re.compile(r"([0-9a-f]{2}[:.-]?){5}[0-9a-f]{2}", re.IGNORECASE)

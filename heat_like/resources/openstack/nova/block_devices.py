@@ -3,7 +3,7 @@
 from typing import Any
 
 from heat_like.resources.openstack.api import Object
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 MAPPINGS = ("block_device_mapping", "block_device_mapping_v2")
 _VOLUME_SOURCES = {"volume_id": "volume", "snapshot_id": "snapshot", "image": "image"}

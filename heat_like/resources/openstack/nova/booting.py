@@ -10,7 +10,7 @@ from heat_like.resources.openstack.nova import block_devices, networks, ports, u
 from heat_like.resources.openstack.nova.fields import MOST_TAGS, metadata_as_text
 from heat_like.resources.openstack.nova.networks import Nic
 from heat_like.resources.openstack.nova.server_schema import PROPERTIES
-from heat_like.template.text import as_text
+from heat_like.template.evaluator.text import as_text
 
 # The last version of the API that takes a personality.
 _WITH_PERSONALITY = "2.56"

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from heat_like.resources.openstack.api import COMPUTE, SERVERS, Api, Object
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 TASK = "OS-EXT-STS:task_state"
 MOST_TAGS, _LONGEST_TAG, _LONGEST_METADATA = 50, 60, 255

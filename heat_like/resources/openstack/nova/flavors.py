@@ -9,7 +9,7 @@ from heat_like.resources.openstack.api import COMPUTE, FLAVORS, Api, Object
 from heat_like.resources.openstack.base import SHOW, OpenStackObject, with_ids
 from heat_like.resources.openstack.marks import InDescription
 from heat_like.resources.schema import Attribute, Boolean, Integer, List, Map, Number, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _IS_PUBLIC = "os-flavor-access:is_public"
 

@@ -8,7 +8,7 @@ from heat_like.resources.openstack.api import KEY_PAIRS, Api, Object
 from heat_like.resources.openstack.base import SHOW, OpenStackObject, api_of
 from heat_like.resources.openstack.lookups import KEYSTONE_USER
 from heat_like.resources.schema import Attribute, Boolean, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _LONGEST_NAME, _KEY_BITS = 255, 3072
 _USER_PRINCIPAL_NAME, _UTF8_STRING = "1.3.6.1.4.1.311.20.2.3", 0x0C

@@ -8,7 +8,7 @@ from heat_like.resources.openstack.api import NETWORK, NETWORKS, PORTS, SUBNETS,
 from heat_like.resources.openstack.base import agrees, with_ids
 from heat_like.resources.openstack.neutron.values import canonical
 from heat_like.resources.openstack.nova.server_schema import NIC
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import UNSUPPORTED
 
 AUTO, NONE = "auto", "none"

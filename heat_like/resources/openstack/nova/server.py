@@ -23,7 +23,7 @@ from heat_like.resources.openstack.nova import (
 from heat_like.resources.openstack.nova.fields import TASK, act, is_busy, metadata_as_text, put_part, why_it_failed
 from heat_like.resources.openstack.nova.server_schema import ATTRIBUTES, PROPERTIES, REBUILD, REPLACE
 from heat_like.resources.software import shown_config
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import UNSUPPORTED
 
 # The last version of the API that gives the id of a server's flavor.

@@ -8,7 +8,7 @@ from heat_like.resources.contract import Done, NotYet, Progress, Step, StepFaile
 from heat_like.resources.openstack.api import SERVER_GROUPS, Api, Object
 from heat_like.resources.openstack.base import SHOW, OpenStackObject, api_of
 from heat_like.resources.schema import Integer, List, Map, String
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _ANTI_AFFINITY = "anti-affinity"
 _POLICIES = (_ANTI_AFFINITY, "affinity", "soft-anti-affinity", "soft-affinity")

@@ -13,8 +13,8 @@ from typing import Any
 from heat_like.resources.contract import Step
 from heat_like.resources.facilities import TO_READ_METADATA
 from heat_like.resources.openstack.nova.server_schema import RAW, SOFTWARE_CONFIG
-from heat_like.template.function import BadValue
-from heat_like.template.text import as_text
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.text import as_text
 
 _LONGEST = 65535
 # cfn-init and os-collect-config read the first, and older images the second.

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 from heat_like.translate.exporters.ansible import ledger
 from heat_like.translate.exporters.ansible.catalog import LABEL, filled
 from heat_like.translate.exporters.ansible.context import Context, templates

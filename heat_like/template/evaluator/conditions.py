@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from heat_like.template.evaluation import Evaluation
-from heat_like.template.function import BadValue, Function
+from heat_like.template.evaluator.evaluation import Evaluation
+from heat_like.template.evaluator.function import BadValue, Function
+from heat_like.template.evaluator.nodes import OMITTED, ListNode, Literal, Malformed, Node, items_of
+from heat_like.template.evaluator.parser import Parser
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import OMITTED, ListNode, Literal, Malformed, Node, items_of
-from heat_like.template.parser import Parser
 from heat_like.template.problems import LimitExceeded, TemplateError
 from heat_like.template.scope import Scope
 

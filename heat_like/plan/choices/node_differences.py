@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from heat_like.plan.differences import Difference, Path, differences
-from heat_like.plan.nodes import must_replace
+from heat_like.plan.choices.differences import Difference, Path, differences
+from heat_like.plan.choices.nodes import must_replace
 from heat_like.records import NodeRecord
 from heat_like.secrecy import MASK
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.nodes import Unknown
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.nodes import Unknown
 from heat_like.template.tosca.specs import DATA, PROPERTIES, SECRET, NodeSpec
 
 _UNKNOWN_TEXT = Unknown().render()

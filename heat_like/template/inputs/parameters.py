@@ -6,18 +6,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from heat_like import plugins
+from heat_like import entry_points
 from heat_like.secrecy import MASK
-from heat_like.template.cloud import AMAZON, Cloud
-from heat_like.template.constraints import AllowedPattern, Constraint, Custom
-from heat_like.template.evaluation import UNKNOWN
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.evaluation import UNKNOWN
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.simulating import is_excused, only_warned
+from heat_like.template.evaluator.text import split
+from heat_like.template.inputs.cloud import AMAZON, Cloud
+from heat_like.template.inputs.constraints import AllowedPattern, Constraint, Custom
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.loading.document import finite_number, json_value
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import BAD_SCHEMA, LimitExceeded, Problem, Report, type_name, unknown_name
-from heat_like.template.simulating import is_excused, only_warned
-from heat_like.template.text import split
 
 if TYPE_CHECKING:
     from heat_like.template.scope import Surroundings
@@ -264,6 +264,6 @@ def _report_unsupported(parameter: Parameter, report: Report) -> None:
     for constraint in parameter.constraints:
         if isinstance(constraint, Custom) and not constraint.is_installed:
             message = f'no installed plug-in has the custom constraint "{constraint.name}"'
-            problem = unknown_name(message, constraint.name, plugins.CONSTRAINTS.names, constraint.where)
+            problem = unknown_name(message, constraint.name, entry_points.CONSTRAINTS.names, constraint.where)
             if not only_warned(problem):
                 report.unsupported(problem)

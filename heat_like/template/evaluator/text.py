@@ -3,7 +3,7 @@
 import json
 from typing import Any, ClassVar
 
-from heat_like.template.function import BadValue, Function
+from heat_like.template.evaluator.function import BadValue, Function
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.limits.sizes import ITEM
 from heat_like.template.problems import type_name

@@ -2,8 +2,8 @@
 
 from typing import Any, ClassVar
 
-from heat_like.template.evaluation import UNKNOWN, Evaluation, holds_unknown
-from heat_like.template.function import BadValue, Function, form_of
+from heat_like.template.evaluator.evaluation import UNKNOWN, Evaluation, holds_unknown
+from heat_like.template.evaluator.function import BadValue, Function, form_of
 
 
 class ResourceFacade(Function):

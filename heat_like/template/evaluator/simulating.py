@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Protocol
 
-from heat_like.template.placeholders import first_placeholder, is_placeholder
+from heat_like.template.evaluator.placeholders import first_placeholder, is_placeholder
 
 if TYPE_CHECKING:
-    from heat_like.template.evaluation import Evaluation
-    from heat_like.template.function import BadValue, Function
+    from heat_like.template.evaluator.evaluation import Evaluation
+    from heat_like.template.evaluator.function import BadValue, Function
     from heat_like.template.problems import Problem
 
 

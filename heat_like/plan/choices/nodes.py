@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from heat_like.plan.changes import same
+from heat_like.plan.choices.changes import same
 from heat_like.records import Copy, NodeRecord
 from heat_like.secrecy import MASK, Secrecy
-from heat_like.template.nodes import Literal, walk
+from heat_like.template.evaluator.nodes import Literal, walk
 from heat_like.template.tosca.specs import (
     ADDRESS,
     DATA,

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from heat_like.errors import suggest
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
+from heat_like.template.inputs.origins import Origin, Origins
+from heat_like.template.inputs.parameters import Given, to_json, to_list
 from heat_like.template.loading import files as file_names
 from heat_like.template.loading.document import Document
 from heat_like.template.loading.files import Files
 from heat_like.template.loading.source import Where
-from heat_like.template.origins import Origin, Origins
-from heat_like.template.parameters import Given, to_json, to_list
 from heat_like.template.problems import INVALID, MALFORMED, Problem, Report, type_name
 
 _SECTIONS = (

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from heat_like.template.function import BadValue, Function
+from heat_like.template.evaluator.function import BadValue, Function
+from heat_like.template.evaluator.nodes import ListNode, Literal, Malformed, MapNode, Node
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import ListNode, Literal, Malformed, MapNode, Node
 from heat_like.template.problems import LimitExceeded, Problem
 
 

@@ -13,7 +13,7 @@ from heat_like.secrecy import Secrecy, masked
 from heat_like.template.problems import Problem, TemplateError
 
 if TYPE_CHECKING:
-    from heat_like.template.evaluation import Evaluation
+    from heat_like.template.evaluator.evaluation import Evaluation
     from heat_like.template.scope import Scope
 
 

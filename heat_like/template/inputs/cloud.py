@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from heat_like.settings import PROVIDERS
-from heat_like.template.evaluation import UNKNOWN
+from heat_like.template.evaluator.evaluation import UNKNOWN
 
 OPENSTACK, AMAZON = PROVIDERS
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
 
-from heat_like.template.function import BadValue
+from heat_like.template.evaluator.function import BadValue
 
 _LONGEST_CHAIN = 50
 

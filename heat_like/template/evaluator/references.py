@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from heat_like.template.evaluation import UNKNOWN, Evaluation
-from heat_like.template.function import BadValue, Function, form_of
+from heat_like.template.evaluator.evaluation import UNKNOWN, Evaluation
+from heat_like.template.evaluator.function import BadValue, Function, form_of
+from heat_like.template.evaluator.nodes import Literal, Node, items_of
+from heat_like.template.evaluator.placeholders import placeholder
+from heat_like.template.evaluator.simulating import is_simulated
 from heat_like.template.lazy import lazy
-from heat_like.template.nodes import Literal, Node, items_of
-from heat_like.template.placeholders import placeholder
 from heat_like.template.problems import type_name
 from heat_like.template.scope import Scope
-from heat_like.template.simulating import is_simulated
 
 
 class Reference(Function):

@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from heat_like.errors import suggest
 from heat_like.secrecy import MASK
-from heat_like.template.evaluation import UNKNOWN, Evaluation
+from heat_like.template.evaluator.evaluation import UNKNOWN, Evaluation
+from heat_like.template.evaluator.nodes import Failed, Literal, Node, entries_of, items_of
+from heat_like.template.evaluator.simulating import current_simulation
 from heat_like.template.loading.source import Where
-from heat_like.template.nodes import Failed, Literal, Node, entries_of, items_of
 from heat_like.template.problems import INVALID, TYPE_NAMES, LimitExceeded, Problem, TemplateError, type_name
-from heat_like.template.simulating import current_simulation
 
 if TYPE_CHECKING:
-    from heat_like.template.parser import Parser
+    from heat_like.template.evaluator.parser import Parser
     from heat_like.template.scope import Scope
 
 

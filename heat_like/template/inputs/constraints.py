@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from heat_like import plugins
-from heat_like.template.function import BadValue
+from heat_like import entry_points
+from heat_like.template.evaluator.function import BadValue
 from heat_like.template.limits.patterns import BadPattern, Pattern
 from heat_like.template.loading.source import Where
 
@@ -124,7 +124,7 @@ class Custom(Constraint):
 
     @property
     def is_installed(self) -> bool:
-        return self.name in plugins.CONSTRAINTS.names
+        return self.name in entry_points.CONSTRAINTS.names
 
     def check(self, value: Any) -> None:
         if self.is_installed:
@@ -145,17 +145,19 @@ class CloudConstraint:
 
 
 def cloud_constraint(name: str) -> CloudConstraint | None:
-    with suppress(plugins.PluginError):  # `check_offline` reports it
-        if name in plugins.CONSTRAINTS.names and isinstance(found := plugins.CONSTRAINTS.load(name), CloudConstraint):
+    with suppress(entry_points.PluginError):  # `check_offline` reports it
+        if name in entry_points.CONSTRAINTS.names and isinstance(
+            found := entry_points.CONSTRAINTS.load(name), CloudConstraint
+        ):
             return found
     return None
 
 
 def check_offline(name: str, value: Any) -> None:
     try:
-        if not isinstance(constraint := plugins.CONSTRAINTS.load(name), CloudConstraint):
+        if not isinstance(constraint := entry_points.CONSTRAINTS.load(name), CloudConstraint):
             constraint(value)
-    except plugins.PluginError as error:
+    except entry_points.PluginError as error:
         raise BadValue(error.message) from None
     except Exception as error:  # a plug-in may raise anything at a value of a type that it did not expect
         raise BadValue(f"{{}} is not a valid {name}: {{}}", value, error) from None

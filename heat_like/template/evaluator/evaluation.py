@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Protocol
 
 from heat_like.secrecy import Secrecy, within
-from heat_like.template.nodes import ListNode, Literal, MapNode, Node, Unknown, walk
+from heat_like.template.evaluator.nodes import ListNode, Literal, MapNode, Node, Unknown, walk
 from heat_like.template.problems import LimitExceeded, Problem, TemplateError
 
 if TYPE_CHECKING:

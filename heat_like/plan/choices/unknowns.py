@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from heat_like.plan.changes import Change, Choice, Observations, choose
+from heat_like.plan.choices.changes import Change, Choice, Observations, choose
 from heat_like.plan.desired import Desired
 from heat_like.records import Copy
 from heat_like.resources.schema import Boolean
-from heat_like.template.evaluation import UNKNOWN, holds_unknown
+from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
 
 
 def choose_the_most(copies: list[Copy], desired: Desired, seen: Observations, converges: bool) -> tuple[Choice, bool]:

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from heat_like.plan.changes import same
+from heat_like.plan.choices.changes import same
 from heat_like.secrecy import MASK, Secrecy, within
-from heat_like.template.evaluation import holds_unknown
+from heat_like.template.evaluator.evaluation import holds_unknown
 
 Path = tuple[str | int, ...]
 _ABSENT = object()

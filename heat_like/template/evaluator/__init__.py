@@ -1,0 +1,1 @@
+"""The tree that a snippet parses to, its one evaluator, and the functions that the languages share."""

@@ -18,6 +18,7 @@ from tools.bench.chart import chart
 from tools.bench.figures import Table
 from tools.bench.start_up import start_up
 from tools.bench.suite import rest_bench
+from tools.chaos.servers import CannotRun
 
 _PARTS = ("heat", "commands", "growth", "queries", "waits")
 
@@ -36,7 +37,7 @@ def main() -> int:
             for table in _measure(arguments, Path(folder)):
                 print(table, flush=True)
                 misses += table.misses
-    except (servers.CannotRun, subprocess.CalledProcessError, rest_bench().BenchError) as error:
+    except (CannotRun, subprocess.CalledProcessError, rest_bench().BenchError) as error:
         print(error, file=sys.stderr)
         return 2
     print(f"Goals missed: {misses}")

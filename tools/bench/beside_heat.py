@@ -8,8 +8,9 @@ from pathlib import Path
 
 from tools.bench import servers
 from tools.bench.figures import Figure, Table
-from tools.bench.servers import CLUSTER, SERVE, SHARED, CannotRun, Server
+from tools.bench.servers import CLUSTER, SERVE, SHARED, Server
 from tools.bench.suite import rest_bench, seconds_by_row, warmed_up
+from tools.chaos.servers import CannotRun
 
 _SIZE, _CALLS, _SMALL_STACKS = 100, 5, 50
 _ROLE, _MEMORY = "TripleO's Controller role, create", "resident memory afterwards, MiB"

@@ -9,31 +9,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.chaos.servers import broker_url, own_database
+from tools.chaos.servers import CannotRun, broker_url, cluster_config, own_database
 
 SHARED = Path(os.environ.get("HEAT_LIKE_SHARED", Path(__file__).resolve().parents[3] / "shared"))
 COMMAND = str(Path(sys.executable).with_name("heat-like"))
 HEAT, SERVE, CLUSTER = "Heat", "serve", "cluster"
-
-_CLUSTER_CONFIG = """\
-[DEFAULT]
-transport_url = {broker}
-control_exchange = {name}
-auth_encryption_key = {key}
-state_dir = {folder}
-
-[database]
-connection = {database}
-
-[oslo_messaging_rabbit]
-# So that the run leaves no queue behind.
-amqp_auto_delete = true
-rabbit_transient_queues_ttl = 60
-"""
-
-
-class CannotRun(Exception):
-    pass
 
 
 @dataclass
@@ -85,7 +65,7 @@ def cluster(folder: Path) -> Iterator[Server]:
     with ExitStack() as cleanup:
         urls = {"broker": broker_url(), "database": cleanup.enter_context(own_database("mariadb", name))}
         texts = {key: url.render_as_string(hide_password=False) for key, url in urls.items()}
-        config.write_text(_CLUSTER_CONFIG.format(name=name, key=secrets.token_hex(16), folder=folder / name, **texts))
+        config.write_text(cluster_config(name, secrets.token_hex(16), folder / name, **texts))
         flags = ["--config-file", str(config)]
         subprocess.run([COMMAND, "db", "sync", *flags], check=True, stdout=subprocess.DEVNULL)
         commands = (["engine"], ["worker"], ["api", "--port", "0"])

@@ -10,7 +10,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tools.bench.figures import Figure, Table
-from tools.bench.servers import COMMAND, SHARED, CannotRun, Server
+from tools.bench.servers import COMMAND, SHARED, Server
+from tools.chaos.servers import CannotRun
 
 _EXAMPLE = str(Path(__file__).resolve().parents[2] / "examples/hello.yaml")
 _OPENSTACK = str(Path(sys.executable).with_name("openstack"))

@@ -15,9 +15,9 @@ from sqlalchemy.exc import DBAPIError
 from tools.chaos.api import Api
 from tools.chaos.audit import Audit
 from tools.chaos.cloud import Cloud
-from tools.chaos.cluster import EXECUTORS, CannotRun, running_cluster
+from tools.chaos.cluster import EXECUTORS, running_cluster
 from tools.chaos.faults import Faults
-from tools.chaos.servers import DATABASES
+from tools.chaos.servers import DATABASES, CannotRun
 from tools.chaos.summary import print_activity, print_verdict
 from tools.chaos.verdict import Finding, Kind
 from tools.chaos.workload import Workload

@@ -12,35 +12,12 @@ from urllib.parse import urlsplit
 
 from tools.chaos.process import Process
 from tools.chaos.proxy import Proxy
-from tools.chaos.servers import address_of, broker_url, by_way_of, own_database
+from tools.chaos.servers import CannotRun, address_of, broker_url, by_way_of, cluster_config, own_database
 
 EXECUTORS = {"threads": (False, False), "eventlet": (True, True), "mixed": (False, True)}
 _REPOSITORY = Path(__file__).resolve().parents[2]
 _COMMAND = [sys.executable, "-m", "heat_like"]
 _SECONDS_TO_START = _SECONDS_TO_DRAIN = 60
-
-_CONFIG = """\
-[DEFAULT]
-transport_url = {broker}
-control_exchange = {name}
-auth_encryption_key = {key}
-state_dir = {state_dir}
-lease_time = {lease_time}
-# Shorter than the longest pauses, so that some requests end with an unknown outcome.
-rpc_response_timeout = {call_timeout}
-
-[database]
-connection = {database}
-
-[oslo_messaging_rabbit]
-# So that the run leaves no queue behind: reply queues go by their time alone.
-amqp_auto_delete = true
-rabbit_transient_queues_ttl = 60
-"""
-
-
-class CannotRun(Exception):
-    """The run could not be carried out, so it has no verdict."""
 
 
 @dataclass
@@ -84,8 +61,9 @@ def running_cluster(
                 cluster.proxies[server].append(proxy)
                 proxied[server] = by_way_of(url, proxy.port)
             config = folder / f"{member}.conf"
-            times = {"lease_time": lease_time, "call_timeout": round(lease_time) + 2}
-            config.write_text(_CONFIG.format(name=name, key=key, state_dir=folder / member, **times, **proxied))
+            # Calls time out within the longest pauses, so that some requests end with an unknown outcome.
+            times = {"lease_time": lease_time, "rpc_response_timeout": round(lease_time) + 2}
+            config.write_text(cluster_config(name, key, folder / member, **proxied, **times))
             if not cluster.everyone:
                 _make_tables(config, environment)
             command = [*_COMMAND, role, *options, "--config-file", str(config)]

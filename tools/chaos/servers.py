@@ -1,8 +1,9 @@
-"""Where the database and the broker are, and a database of the run's own."""
+"""Where the database and the broker are, a database of the run's own, and a cluster's settings for them."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import sqlalchemy as sa
 
@@ -12,6 +13,30 @@ DATABASES = {
 }
 _BROKER = ("HEAT_LIKE_TEST_BROKER", "rabbit://guest:guest@127.0.0.1:5672/")
 _PORTS = {"postgresql": 5432, "mysql": 3306, "mariadb": 3306, "rabbit": 5672}
+_CONFIG = """\
+[DEFAULT]
+transport_url = {broker}
+control_exchange = {name}
+auth_encryption_key = {key}
+state_dir = {state_dir}
+{more}
+[database]
+connection = {database}
+
+[oslo_messaging_rabbit]
+# So that the run leaves no queue behind: reply queues go by their time alone.
+amqp_auto_delete = true
+rabbit_transient_queues_ttl = 60
+"""
+
+
+class CannotRun(Exception):
+    """The run could not be carried out, so it has no result."""
+
+
+def cluster_config(name: str, key: str, state_dir: Path, broker: str, database: str, **settings: object) -> str:
+    more = "".join(f"{setting} = {value}\n" for setting, value in settings.items())
+    return _CONFIG.format(name=name, key=key, state_dir=state_dir, broker=broker, database=database, more=more)
 
 
 def broker_url() -> sa.URL:

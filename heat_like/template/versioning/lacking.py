@@ -11,16 +11,22 @@ from heat_like.template.problems import MOST_KEPT, Problem
 from heat_like.template.template import Template
 from heat_like.template.versioning.lineage import Version, installed, label
 
-# TOSCA's versions all have the same functions, and its `get_input` is data in HOT's structured configs.
-_TOSCA_KEY = "tosca_definitions_version"
+# Under another version key, only a function whose name starts so is unmistakable, and worth loading its language for.
+# TOSCA's are left out: `get_input` is data in HOT's structured configs.
+_FOREIGN_PREFIXES = {"AWSTemplateFormatVersion": ("Fn::",), "heat_template_version": ("get_", "list_", "map_", "str_")}
 
 
 def warn_of_lacking_functions(template: Template) -> list[Problem]:
-    if template.version_key == _TOSCA_KEY:
+    if template.language == "tosca":  # its versions all have the same functions
         return []
     # Searching the text is far quicker than walking the data, and mostly finds nothing.
-    names = {name for name in _lacking(type(template)) if name in template.text}
-    warnings = (_warning(template, *found) for found in _maps_named(names, template)) if names else ()
+    own, text = type(template), template.text
+    keys = [key for key, prefixes in _FOREIGN_PREFIXES.items() if key != own.version_key and _holds_any(text, prefixes)]
+    lacking = {name: versions for name, versions in _lacking(own, *keys).items() if name in text}
+    if not lacking:
+        return []
+    found = _maps_named(set(lacking), template)
+    warnings = (_warning(own, lacking[name], name, arguments, where) for name, arguments, where in found)
     return list(islice(filter(None, warnings), MOST_KEPT))
 
 
@@ -30,14 +36,20 @@ def looks_like_call(name: str, arguments: Any, version: Version, where: Where) -
     return isinstance(node, Function) and node.could_be_meant()
 
 
+def _holds_any(text: str, parts: tuple[str, ...]) -> bool:
+    return any(part in text for part in parts)
+
+
 @cache
-def _lacking(own: Version) -> dict[str, list[Version]]:
-    """The versions that have each function, those of its own language first."""
+def _lacking(own: Version, *foreign_keys: str) -> dict[str, list[Version]]:
+    """The versions that have each function, those of its own key first."""
     known = own.all_functions()
     found: dict[str, list[Version]] = {}
-    for version in sorted(installed(_TOSCA_KEY), key=lambda version: version.language != own.language):
-        for name in version.all_functions().keys() - known.keys() - known.refused.keys():
-            found.setdefault(name, []).append(version)
+    for key in (own.version_key, *foreign_keys):
+        for version in installed(key):
+            for name in version.all_functions().keys() - known.keys() - known.refused.keys():
+                if key == own.version_key or name.startswith(_FOREIGN_PREFIXES[key]):
+                    found.setdefault(name, []).append(version)
     return found
 
 
@@ -57,10 +69,9 @@ def _maps_named(names: set[str], template: Template) -> Iterator[tuple[str, Any,
             yield from search(entries, (section,))
 
 
-def _warning(template: Template, name: str, arguments: Any, where: Where) -> Problem | None:
-    versions = _lacking(type(template))[name]
+def _warning(own: Version, versions: list[Version], name: str, arguments: Any, where: Where) -> Problem | None:
     if (version := next((one for one in versions if looks_like_call(name, arguments, one, where)), None)) is None:
         return None
-    message = f'{label(type(template))} has no function "{name}", so this is plain data'
+    message = f'{label(own)} has no function "{name}", so this is plain data'
     hint = f"It is a function in {label(version)}."
     return Problem(message, where, hint=hint, on_key=True, rule="function-as-data")

@@ -34,9 +34,10 @@ def lineage(language: str) -> list[Version]:
     return [version for version in installed() if version.language == language]
 
 
-def installed(without_key: str = "") -> tuple[Version, ...]:
-    """Loading a language takes time, so the one with a certain version key can be left out."""
-    return _load(frozenset(name for name in entry_points.TEMPLATES.names if name.partition(".")[0] != without_key))
+def installed(version_key: str = "") -> tuple[Version, ...]:
+    """Loading a language takes time, so those of one version key can be asked for alone."""
+    names = entry_points.TEMPLATES.names
+    return _load(frozenset(name for name in names if version_key in ("", name.partition(".")[0])))
 
 
 @cache

@@ -1,9 +1,16 @@
-"""The rows of the store, as plain objects. Times are seconds since the epoch."""
+"""The rows of the store, as plain objects. Times are seconds since the epoch.
 
+A record inside another is sealed as JSON, by the names of its fields and without those that have their defaults.
+Later releases read that: a field may be added, with a default, but none may be renamed or given another default.
+"""
+
+from copy import copy as shallow_copy
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeVar
 
 from heat_like.secrecy import Secrecy
+
+Sealed = TypeVar("Sealed", "Definition", "Terms")
 
 INIT, CREATE, UPDATE, DELETE, ROLLBACK, CHECK = "INIT", "CREATE", "UPDATE", "DELETE", "ROLLBACK", "CHECK"
 SUSPEND, RESUME, ADOPT, SNAPSHOT, RESTORE, SIGNAL = "SUSPEND", "RESUME", "ADOPT", "SNAPSHOT", "RESTORE", "SIGNAL"
@@ -19,6 +26,12 @@ ENGINE, WORKER = "engine", "worker"
 OBSERVE = "OBSERVE"
 # Only events have this action.
 RENAME = "RENAME"
+
+
+def amended(record: Sealed, **changes: Any) -> Sealed:
+    """Unlike `dataclasses.replace`, this keeps the fields that a newer release has stored in the record."""
+    vars(changed := shallow_copy(record)).update(changes)
+    return changed
 
 
 @dataclass

@@ -6,7 +6,7 @@ from heat_like.db import upkeep
 from heat_like.db.connection import open_folder, open_store, read_keys, setting_up, write_keys
 from heat_like.db.leases import Leases
 from heat_like.db.vault import new_key
-from heat_like.engine.presence import is_locked
+from heat_like.engine.processes.presence import is_locked
 from heat_like.errors import HeatLikeError
 from heat_like.settings import Settings
 

@@ -17,6 +17,7 @@ from heat_like.engine.queries import resources as resource_queries
 from heat_like.engine.queries import stacks as queries
 from heat_like.engine.queries.drift import find_drift
 from heat_like.engine.queries.graph import show_graph
+from heat_like.engine.queries.transfer import Exporter
 from heat_like.engine.queries.views import service_entry, stack_summary
 from heat_like.engine.requests import snapshots
 from heat_like.engine.requests.changes import Requests
@@ -25,11 +26,10 @@ from heat_like.engine.requests.goals import Answer, Goals
 from heat_like.engine.requests.renames import rename_resource
 from heat_like.engine.requests.signals import Signals
 from heat_like.engine.requests.software import SoftwareRequests
+from heat_like.engine.requests.topologies import TopologyRequests
 from heat_like.engine.runs.owner import Owner
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.stored_inputs import rules_of
-from heat_like.engine.topology.requests import TopologyRequests
-from heat_like.engine.transfer import Exporter
 from heat_like.explain.form import Explanation
 from heat_like.pictures.graph import Graph
 from heat_like.plan.inputs import StackSource

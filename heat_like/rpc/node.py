@@ -12,8 +12,8 @@ from heat_like.db.connection import open_store
 from heat_like.db.errors import StoreError
 from heat_like.db.leases import Leases
 from heat_like.db.store import Store
-from heat_like.engine.agenda import Agenda
-from heat_like.engine.presence import FilePresence, LeasePresence, Presence
+from heat_like.engine.processes.agenda import Agenda
+from heat_like.engine.processes.presence import FilePresence, LeasePresence, Presence
 from heat_like.engine.runs.owner import Owner
 from heat_like.engine.service import Service
 from heat_like.engine.workers.spools import spool_name

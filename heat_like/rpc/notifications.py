@@ -5,7 +5,7 @@ import socket
 from typing import Any
 
 from heat_like.db.errors import StoreError
-from heat_like.engine.agenda import Agenda
+from heat_like.engine.processes.agenda import Agenda
 from heat_like.errors import HeatLikeError
 from heat_like.records import ENGINE
 from heat_like.rpc.broker import open_transport

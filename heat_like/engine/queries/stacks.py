@@ -5,7 +5,7 @@ from typing import Any
 
 from heat_like.db.reader import Reader
 from heat_like.engine import messages
-from heat_like.engine.presence import Presence
+from heat_like.engine.processes.presence import Presence
 from heat_like.engine.queries.events import events_of
 from heat_like.engine.queries.views import check_keys, group_template, stack_detail, stack_summary
 from heat_like.engine.queries.waits import waits_of

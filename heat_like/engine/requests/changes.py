@@ -18,6 +18,7 @@ from heat_like.engine.logins import Application, Validation
 from heat_like.engine.messages import Accepted, Context, StackOptions
 from heat_like.engine.queries.plan import resource_changes, stack_differences
 from heat_like.engine.queries.preview import Forecaster
+from heat_like.engine.queries.transfer import read_export
 from heat_like.engine.queries.views import planned_changes, stack_detail
 from heat_like.engine.requests.goals import Answer, Goals, find_root
 from heat_like.engine.requests.snapshots import find_snapshot
@@ -25,7 +26,6 @@ from heat_like.engine.runs.conclusion import deadline_for
 from heat_like.engine.runs.ledger import write_state
 from heat_like.engine.runs.outset import Outset
 from heat_like.engine.runtime import Runtime
-from heat_like.engine.transfer import read_export
 from heat_like.engine.tree import Tree
 from heat_like.errors import HeatLikeError
 from heat_like.plan.check import check_tree

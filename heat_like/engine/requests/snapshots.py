@@ -7,9 +7,9 @@ from heat_like.db.reader import Reader
 from heat_like.db.writer import Writer
 from heat_like.engine import messages
 from heat_like.engine.lookup import find_stack
+from heat_like.engine.queries.transfer import Exporter
 from heat_like.engine.requests.goals import Goals, find_root
 from heat_like.engine.runtime import Runtime
-from heat_like.engine.transfer import Exporter
 from heat_like.errors import HeatLikeError
 from heat_like.records import COMPLETE, IN_PROGRESS, SNAPSHOT, SUSPEND, Snapshot, SnapshotBody, Stack
 from heat_like.resources.software import timestamp

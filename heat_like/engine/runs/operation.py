@@ -11,9 +11,9 @@ from heat_like.db.errors import StoreError
 from heat_like.engine.runs.causes import Causes, place_of, where_of
 from heat_like.engine.runs.effects import Effects
 from heat_like.engine.runs.ledger import Ledger
+from heat_like.engine.runs.pauses import Pauses
 from heat_like.engine.runs.walk import Gate, StepFailure
 from heat_like.engine.runtime import Runtime, StackView, type_of
-from heat_like.engine.steps.pauses import Pauses
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import IN_PROGRESS, Copy, Goal, Stack
 from heat_like.resources.contract import NotYet, describe

@@ -9,8 +9,8 @@ from heat_like import metrics, tracing
 from heat_like.db.errors import StoreError, Unstorable
 from heat_like.db.reader import Reader
 from heat_like.db.store import Store, whole_reads
-from heat_like.engine.agenda import Agenda
-from heat_like.engine.presence import Presence
+from heat_like.engine.processes.agenda import Agenda
+from heat_like.engine.processes.presence import Presence
 from heat_like.engine.runs.bursts import Bursts
 from heat_like.engine.runs.outset import Outset
 from heat_like.engine.runs.run import Run, Superseded

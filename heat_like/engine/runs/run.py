@@ -12,21 +12,21 @@ from heat_like import metrics
 from heat_like.db.store import Store
 from heat_like.db.writer import Writer
 from heat_like.engine import doubts
-from heat_like.engine.exports import evaluate_exports
 from heat_like.engine.queries.waits import waits_of
 from heat_like.engine.runs.admission import Admission
 from heat_like.engine.runs.conclusion import Conclusion
 from heat_like.engine.runs.effects import Effects
+from heat_like.engine.runs.exports import evaluate_exports
 from heat_like.engine.runs.inbox import Inbox
 from heat_like.engine.runs.operation import Operation, is_transient
 from heat_like.engine.runs.outset import Outset
+from heat_like.engine.runs.pauses import Pauses
 from heat_like.engine.runs.walk import StepFailure, Task, Walk
 from heat_like.engine.runtime import Runtime
 from heat_like.engine.steps.actions import ACTIONS, Actor
 from heat_like.engine.steps.adopt import Adopter
 from heat_like.engine.steps.cleanup import Cleaner
 from heat_like.engine.steps.converge import Converger
-from heat_like.engine.steps.pauses import Pauses
 from heat_like.engine.steps.scale import Scaler
 from heat_like.engine.stored_inputs import bindings_of, identity_of, imported_names
 from heat_like.engine.topology.programs import run_task

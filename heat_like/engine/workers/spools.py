@@ -5,7 +5,7 @@ import socket
 import time
 
 from heat_like.db.writer import Writer
-from heat_like.engine.presence import Presence
+from heat_like.engine.processes.presence import Presence
 from heat_like.records import Intent
 from heat_like.settings import Service, Settings
 

@@ -13,7 +13,7 @@ from heat_like.db.codec import revived
 from heat_like.db.errors import StoreError
 from heat_like.db.leases import RENEWALS, Leases
 from heat_like.db.reader import Reader
-from heat_like.engine.agenda import Agenda
+from heat_like.engine.processes.agenda import Agenda
 from heat_like.records import ENGINE, Card, Process
 
 LOG = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from heat_like.engine.agenda import Agenda
+from heat_like.engine.processes.agenda import Agenda
 from heat_like.engine.runs.admission import share_of
 from heat_like.rpc.client import Client
 from tests.support import Thing, hot, wait_for

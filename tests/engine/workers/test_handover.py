@@ -7,7 +7,7 @@ import time
 import pytest
 
 from heat_like.db.reader import Reader
-from heat_like.engine.agenda import Agenda
+from heat_like.engine.processes.agenda import Agenda
 from heat_like.rpc.transport import ENGINE_TOPIC
 from tests.servers import SERVER_URLS
 from tests.support import Playbook, hot, wait_for

@@ -1,0 +1,1 @@
+"""What every engine and worker has: threads for its work, and a presence by which others know that it lives."""

@@ -31,7 +31,7 @@ _PLUGINS = {
 _preloaded: set[str] = set()
 
 
-def load_ansible(own_folder: Path, checks_host_keys: bool) -> str | None:
+def load_ansible(shared_folder: Path, checks_host_keys: bool) -> str | None:
     """Gives the reason if Ansible cannot be used."""
     said = io.StringIO()
     try:
@@ -40,7 +40,7 @@ def load_ansible(own_folder: Path, checks_host_keys: bool) -> str | None:
         if version() < _OLDEST:
             return f"playbooks need ansible-core 2.16 or later, not {__version__}"
         with contextlib.redirect_stderr(said):
-            _import_with_settings(own_folder, checks_host_keys)
+            _import_with_settings(shared_folder, checks_host_keys)
         from ansible.plugins.loader import callback_loader
 
         callback_loader.add_directory(str(Path(__file__).with_name("callbacks")))
@@ -94,19 +94,19 @@ def version() -> tuple[int, ...]:
     return tuple(map(int, __version__.split(".")[:2]))
 
 
-def _import_with_settings(own_folder: Path, checks_host_keys: bool) -> None:
+def _import_with_settings(shared_folder: Path, checks_host_keys: bool) -> None:
     # As under xOpera, this file comes before the user's, unless ANSIBLE_CONFIG names that.
     lines = ["[defaults]", "retry_files_enabled = False", f"host_key_checking = {checks_host_keys}"]
-    (own_folder / "ansible.cfg").write_text("\n".join(lines))
+    (shared_folder / "ansible.cfg").write_text("\n".join(lines))
     environment = dict(os.environ)
     os.environ.update(
-        ANSIBLE_LOCAL_TEMP=str(own_folder),
+        ANSIBLE_LOCAL_TEMP=str(shared_folder),
         ANSIBLE_STDOUT_CALLBACK="default",
         ANSIBLE_FORCE_COLOR="false",
         ANSIBLE_NOCOLOR="true",
         ANSIBLE_NOCOWS="true",
     )
-    os.chdir(own_folder)
+    os.chdir(shared_folder)
     try:
         importlib.import_module("ansible.cli.playbook")
     finally:

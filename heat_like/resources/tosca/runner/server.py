@@ -4,15 +4,15 @@ import atexit
 import gc
 import os
 import select
-import shutil
 import signal
 import socket
 import sys
-import tempfile
 from pathlib import Path
+from typing import NoReturn
 
 from heat_like.resources.tosca.runner import preload
 from heat_like.resources.tosca.runner.run import Run
+from heat_like.resources.tosca.runner.shared_folder import SharedFolder
 
 
 def serve(program: str, checks_host_keys: bool) -> None:
@@ -20,11 +20,13 @@ def serve(program: str, checks_host_keys: bool) -> None:
     with open(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)
     sys.argv = [program]  # Ansible looks beside it for its other programs
-    own_folder = Path(tempfile.mkdtemp(prefix="heat-like-ansible-"))
+    # A service manager stops all processes of a service at once, and the folder must go then too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    shared = SharedFolder()
     try:
         gc.disable()
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        fault = preload.load_ansible(own_folder, checks_host_keys)
+        fault = preload.load_ansible(shared.path, checks_host_keys)
         installed = preload.installed_state()
         # The collector would otherwise visit, and so copy, every page in each fork.
         gc.freeze()
@@ -36,23 +38,28 @@ def serve(program: str, checks_host_keys: bool) -> None:
             select.select([requests], [], [])
             if preload.installed_state() != installed:
                 # The request stays in the socket for the new process.
-                shutil.rmtree(own_folder, ignore_errors=True)
+                shared.remove()
                 os.dup2(requests.fileno(), 0)
                 os.execv(sys.executable, sys.orig_argv)
             if not (descriptors := socket.recv_fds(requests, 1, 2)[1]):
                 break
             if os.fork() == 0:
-                try:
-                    requests.close()
-                    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                    folder, lock = descriptors
-                    os.fchdir(folder)
-                    os.close(folder)
-                    Run(Path.cwd(), lock, own_folder).supervise(fault)
-                finally:
-                    os._exit(0)
+                _become_run(requests, descriptors, shared, fault)
             for descriptor in descriptors:
                 os.close(descriptor)
     finally:
-        shutil.rmtree(own_folder, ignore_errors=True)
+        shared.remove()
     os._exit(0)
+
+
+def _become_run(requests: socket.socket, descriptors: list[int], shared: SharedFolder, fault: str | None) -> NoReturn:
+    try:
+        requests.close()
+        shared.release()
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        job_folder, lock = descriptors
+        os.fchdir(job_folder)
+        os.close(job_folder)
+        Run(Path.cwd(), lock, shared.path).supervise(fault)
+    finally:
+        os._exit(0)

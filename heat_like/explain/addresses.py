@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
 from heat_like.errors import HeatLikeError, suggest
-from heat_like.explain.descent import into_data, into_entry, into_snippet, into_value
+from heat_like.explain.descent import Section, into_data, into_entry, into_snippet, into_value
 from heat_like.explain.leads import Lead
 from heat_like.explain.paths import Cursor, key_in, plain
-from heat_like.explain.sections import Sections, sections_of
-from heat_like.explain.stacks import Stack
+from heat_like.explain.sections import Sections
 from heat_like.resources.nested import GroupType, NestedType
 from heat_like.template.evaluator.nodes import NULL, MapNode, entries_of
 
@@ -21,24 +19,19 @@ _WORDS = {
     "resources": ("resources", "resource"),
     "conditions": ("conditions", "condition"),
 }
+_TOPOLOGY = "topology_template"
 _EVALUATED_FIELDS = ("metadata", "update_policy", "creation_policy", "deletion_policy", "replace_policy", "external_id")
 
 
-class Section(NamedTuple):
-    """`name` is how the template spells it, and `words` are what else users may call it."""
-
-    name: str
-    words: tuple[str, ...]
-    entries: Collection[str]
-    enter: Callable[[str, Cursor], Lead]
-
-
-def find(stack: Stack, cursor: Cursor) -> Lead:
-    own, template = sections_of(stack), stack.scope.template
-    sections, where = _sections(own), template.top
-    if own.nodes and cursor.take_word("topology_template", "topology"):
-        where = where.at("topology_template")
-    holder = stack.prefix.removesuffix(".") or "the template"
+def find(own: Sections, cursor: Cursor) -> Lead:
+    """A path starts with a section, with the name of something in one, or with any other key of the template."""
+    prefix, template, sections = own.stack.prefix, own.stack.scope.template, _sections(own)
+    holder, where = prefix.removesuffix(".") or "the template", template.top
+    others = {} if own.is_group else {key: (value, where.at(key)) for key, value in template.data.items()}
+    if own.nodes:
+        cursor.take_word(_TOPOLOGY, "topology")
+        topology, where = others.pop(_TOPOLOGY, ({}, where))
+        others |= {key: (value, where.at(key)) for key, value in (topology or {}).items()}
     if not cursor:
         example = next((f"{one.name}.{name}" for one in sections for name in one.entries), "outputs.url")
         raise HeatLikeError(f"name a part of {holder}, such as {example}")
@@ -46,17 +39,13 @@ def find(stack: Stack, cursor: Cursor) -> Lead:
     for section in sections:
         # A resource that is called "output" wins over that short form, but not over a section.
         if cursor.take_word(section.name, *(() if is_named else section.words)):
-            where = where if len(where.path) or not own.nodes else where.at("topology_template")
             entries = {name: partial(section.enter, name) for name in section.entries}
-            return into_entry(cursor, stack.prefix + section.name, where.at(section.name), entries)
+            return into_entry(cursor, prefix + section.name, where.at(section.name), entries)
     if is_named:
-        return _by_name_alone(stack, cursor, sections)
-    data = {} if own.is_group else template.data
-    if own.nodes and isinstance(inner := data.get("topology_template"), dict) and cursor.peek(inner):
-        data, where = inner, template.top.at("topology_template")
-    if key := next((key for key in data if cursor.take_word(key)), None):
-        return into_data(cursor, stack.prefix + key, data[key], where.at(key), own.tracer)
-    known = list(dict.fromkeys([*(section.name for section in sections), *data]))
+        return _by_name_alone(own, cursor, sections)
+    if key := next((key for key in others if cursor.take_word(key)), None):
+        return into_data(cursor, prefix + key, *others[key], own.tracer)
+    known = list(dict.fromkeys([*(section.name for section in sections), *others]))
     names = (name for section in sections for name in section.entries)
     raise cursor.lost(holder, known, suggest(cursor.word, names))
 
@@ -72,7 +61,7 @@ def _sections(own: Sections) -> list[Section]:
         template.parameters_section or "inputs", _WORDS["parameters"], scope.parameters, partial(_parameter, own)
     )
     if own.nodes:
-        from heat_like.explain.node_addresses import topology_sections
+        from heat_like.explain.tosca.addresses import topology_sections
 
         outputs, *others = topology_sections(own.nodes)
         return [outputs._replace(words=_WORDS["outputs"]), parameters, *others, *([resources] if own.resources else [])]
@@ -86,14 +75,14 @@ def _sections(own: Sections) -> list[Section]:
     ]
 
 
-def _by_name_alone(stack: Stack, cursor: Cursor, sections: list[Section]) -> Lead:
+def _by_name_alone(own: Sections, cursor: Cursor, sections: list[Section]) -> Lead:
     found = [(section, name) for section in sections if (name := cursor.peek(section.entries))]
     longest = max(len(name) for _, name in found)
     found = [(section, name) for section, name in found if len(name) == longest]
-    if stack.scope.template.language == "tosca" and len(found) > 1 and found[-1][0].name == "resources":
+    if own.nodes and len(found) > 1 and found[-1][0].name == "resources":
         found.pop()  # a node, and the resource that it is translated to
     if len(found) > 1:
-        meanings = " or ".join(f"{stack.prefix}{section.name}.{name}" for section, name in found)
+        meanings = " or ".join(f"{own.stack.prefix}{section.name}.{name}" for section, name in found)
         raise HeatLikeError(f'"{found[0][1]}" may mean {meanings}')
     section = found[0][0]
     return section.enter(cursor.expect(section.entries, section.name), cursor)
@@ -122,7 +111,7 @@ def _parameter(own: Sections, name: str, cursor: Cursor) -> Lead:
     """A key of its value wins over one of its declaration."""
     scope, lead_at = own.stack.scope, partial(own.parameter, name)
     if cursor and (parameter := scope.declared.get(name)) and parameter.where.source is scope.template.document.source:
-        declaration = scope.template.data
+        declaration: Any = scope.template.data
         for step in parameter.where.path:
             declaration = declaration[step]
         is_of_value = name not in scope.bindings.hidden and key_in(scope.parameters[name], cursor.word) is not None
@@ -137,11 +126,10 @@ def _condition(own: Sections, name: str, cursor: Cursor) -> Lead:
 
 
 def _resource(own: Sections, name: str, cursor: Cursor) -> Lead:
+    """The path goes on with one of the resource's fields, or with a name alone."""
     stack, definition, keys = own.stack, own.resources[name], own.stack.plan.keys
     if not cursor:
         return own.resource(name)
-    kind, snippet = stack.kind(name), own.properties_snippet(name)
-    written = entries_of(snippet.node) or {}
     if cursor.take_word(keys.properties):
         return _property(own, name, cursor)
     if cursor.take_word("attributes"):
@@ -158,15 +146,19 @@ def _resource(own: Sections, name: str, cursor: Cursor) -> Lead:
     }
     if key := next((key for key, value in data.items() if value and cursor.take_word(key)), None):
         return into_data(cursor, f"{stack.name_of(name)}.{key}", data[key], definition.where.at(key), own.tracer)
-    inner, names = stack.child(name), []
-    if inner:
-        sections = _sections(sections_of(inner))
-        names = [word for section in sections for word in (section.name, *section.entries)]
-        if plain(cursor.word) in {plain(word) for section in sections for word in (section.name, *section.words)}:
-            return find(inner, cursor)
+    return _in_resource(own, name, cursor)
+
+
+def _in_resource(own: Sections, name: str, cursor: Cursor) -> Lead:
+    """In order: a section of the nested stack, a given property, a name in that stack, an attribute, a default."""
+    stack, keys, kind, inner = own.stack, own.stack.plan.keys, own.stack.kind(name), own.child(name)
+    written, sections = entries_of(own.properties_snippet(name).node) or {}, _sections(inner) if inner else []
+    names = [word for section in sections for word in (section.name, *section.entries)]
+    if inner and plain(cursor.word) in {plain(word) for one in sections for word in (one.name, *one.words)}:
+        return find(inner, cursor)
     if cursor.peek(written):
         return _property(own, name, cursor)
-    if inner and (cursor.peek(names) or (inner.members is None and cursor.peek(inner.scope.template.data))):
+    if inner and (cursor.peek(names) or (not inner.is_group and cursor.peek(inner.stack.scope.template.data))):
         return find(inner, cursor)
     if kind and cursor.peek(kind.attributes):
         return _attribute(own, name, cursor)
@@ -190,14 +182,15 @@ def _attribute(own: Sections, name: str, cursor: Cursor) -> Lead:
     if not cursor:
         return own.attribute(name, ())
     known = [*kind.attributes] if kind else []
-    if inner := stack.child(name):
-        known, is_open = known + own.attribute_names(name, inner), isinstance(kind, GroupType)
+    if own.child(name):
+        known, is_open = list(dict.fromkeys(known + own.attribute_names(name))), isinstance(kind, GroupType)
     else:
         is_open = kind is None or kind.ignores_properties or kind.has_open_attributes or isinstance(kind, NestedType)
     if (key := cursor.take(known)) is None and not is_open:
         raise cursor.lost(f"{stack.name_of(name)}.attributes", known)
     if key is None or isinstance(kind, GroupType):
         path = (*([key] if key else []), *cursor.take_all())
+        # After these, a group takes the name of an attribute of its members.
         size = 2 if key == "attributes" or (key and key.startswith("outputs")) else 1
         return own.attribute(name, (str(path[0]), *path[1:size]), path[size:])
     return into_value(cursor, partial(own.attribute, name, (key,)))

@@ -1,10 +1,10 @@
 """Follows the end of a path: into a snippet as far as that is written out, and then into its value."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from heat_like.explain.leads import FAULTS, Lead
+from heat_like.explain.leads import FAULTS, Lead, LeadAt
 from heat_like.explain.paths import Cursor, Focus, dotted, picked
 from heat_like.explain.snippets import Snippet, Tracer
 from heat_like.template.evaluator.evaluation import UNKNOWN
@@ -13,7 +13,14 @@ from heat_like.template.evaluator.nodes import Literal
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import type_name
 
-LeadAt = Callable[[Focus], Lead]
+
+class Section(NamedTuple):
+    """A part of a template that holds things with names. `words` are what users may call it, beside its `name`."""
+
+    name: str
+    words: tuple[str, ...]
+    entries: Collection[str]
+    enter: Callable[[str, Cursor], Lead]
 
 
 def into_snippet(cursor: Cursor, lead_at: LeadAt, tracer: Tracer, snippet: Snippet) -> Lead:
@@ -22,10 +29,8 @@ def into_snippet(cursor: Cursor, lead_at: LeadAt, tracer: Tracer, snippet: Snipp
     while cursor and snippet.veil is not True:
         node = snippet.node
         if isinstance(node, Function) and cursor.take({node.name, node.name.removeprefix("Fn::")}):
-            name, snippet = (
-                f"{lead_at(focus).name}.{node.name}",
-                Snippet(node.arguments, node.where, bool(snippet.veil)),
-            )
+            name = f"{lead_at(focus).name}.{node.name}"
+            snippet = Snippet(node.arguments, node.where, bool(snippet.veil))
             lead_at, focus = partial(tracer.holder, "argument", name, snippet), ()
         elif (key := _take(cursor, parts := tracer.present_parts(snippet))) is not None:
             snippet, focus = parts[key], (*focus, key)
@@ -35,6 +40,7 @@ def into_snippet(cursor: Cursor, lead_at: LeadAt, tracer: Tracer, snippet: Snipp
 
 
 def into_value(cursor: Cursor, lead_at: LeadAt, focus: Focus = ()) -> Lead:
+    """The rest of the path is keys and indexes."""
     lead = lead_at(focus)
     if not cursor or lead.value is None:
         return lead

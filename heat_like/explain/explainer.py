@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from heat_like.explain.addresses import find
 from heat_like.explain.form import Explanation
-from heat_like.explain.leads import follow_leads
 from heat_like.explain.paths import Cursor
+from heat_like.explain.sections import Sections
 from heat_like.explain.stacks import Shared, Stack
+from heat_like.explain.walk import follow_leads
 from heat_like.plan.inputs import Inputs
 from heat_like.plan.stacks import Site, StackPlan
 from heat_like.settings import Limits
@@ -30,5 +31,5 @@ def explain_template(inputs: Inputs, checked: StackPlan, path: str) -> Explanati
 
 def explain(stack: Stack, path: str) -> Explanation:
     with stack.scope.budget as budget:
-        lead = find(stack, Cursor(path))
+        lead = find(Sections.of(stack), Cursor(path))
     return follow_leads(lead, budget)

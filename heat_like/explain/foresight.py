@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
 from heat_like.explain.paths import picked
-from heat_like.resources.builtin.values import Value
+from heat_like.resources.builtin.values import Nothing, Value
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import Answer, NestedType
 from heat_like.template.blueprint import fold_output
@@ -17,11 +17,13 @@ from heat_like.template.scope import Identity
 if TYPE_CHECKING:
     from heat_like.explain.stacks import Stack
 
-MOST_OPENED = 500
+_MOST_OPENED = 500
 _LATER: Answer = (UNKNOWN, False)
 
 
 class Foresight:
+    """Answers in place of a running stack: for the evaluator, and for the type of the resource that holds it."""
+
     def __init__(self, stack: Stack) -> None:
         self._stack, self._scope = stack, stack.scope
         self._outputs: dict[str, Answer] = {}
@@ -73,7 +75,9 @@ class Foresight:
         return self._answers[key]
 
     def _attribute(self, name: str, path: list[Any]) -> Answer:
-        if isinstance(self._stack.kind(name), Value):
+        if isinstance(kind := self._stack.kind(name), Nothing):
+            return None if path else {}, False
+        if isinstance(kind, Value):
             desired, problems = self._stack.desired(name)
             if problems:
                 raise TemplateError(*problems)
@@ -91,7 +95,7 @@ class Foresight:
 
     def _of_nested(self, name: str, ask: Callable[[NestedType, Foresight, dict[str, Any]], Answer]) -> Answer:
         stack, kind = self._stack, self._stack.kind(name)
-        if not isinstance(kind, NestedType) or (stack.shared.opened >= MOST_OPENED and not stack.is_open(name)):
+        if not isinstance(kind, NestedType) or (stack.shared.opened >= _MOST_OPENED and not stack.is_open(name)):
             return _LATER
         if (child := stack.child(name)) is None or child.data is None or not isinstance(child.resources, Foresight):
             return _LATER

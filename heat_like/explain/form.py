@@ -7,17 +7,16 @@ UNKNOWN_TEXT = "(known after create)"
 
 
 class Explanation(TypedDict):
-    """A value, and in `sources` those that it came from.
-
-    `role` says what it is to the one above: the place of an argument, say, or that it was overridden. A value that is
-    not there or cannot be computed is left out, and a large one `is_shortened`. One that `is_repeated` has its sources
-    where it came first. `left_out` counts the sources that did not fit.
-    """
+    """One step: a value, and the steps that it came from."""
 
     kind: str
     name: str
+    # What it is to the step above: the place of an argument, say, or that it was overridden.
     role: NotRequired[str]
+    # Of a call whose arguments hold no other call.
     arguments: NotRequired[Any]
+    # The path into the whole, where `value` is only that part of it.
+    part: NotRequired[str]
     value: NotRequired[Any]
     is_known: NotRequired[bool]
     is_hidden: NotRequired[bool]
@@ -27,5 +26,7 @@ class Explanation(TypedDict):
     file: NotRequired[str]
     line: NotRequired[int]
     sources: list["Explanation"]
+    # Its sources stand where it came first.
     is_repeated: NotRequired[bool]
+    # The number of sources that did not fit.
     left_out: NotRequired[int]

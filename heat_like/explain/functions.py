@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from heat_like.explain.leads import DATA, FAULTS, Lead
-from heat_like.explain.paths import Focus, Found, reaches
-from heat_like.explain.snippets import Snippet, Tracer
+from heat_like.explain.leads import DATA, FAULTS, OVERRIDES, SET_BY, Lead
+from heat_like.explain.paths import Focus, Found, may_reach, reaches
+from heat_like.explain.snippets import Snippet, Tracer, arguments_of
 from heat_like.template.cfn.aws_functions import ImportValue, NamedCondition, Sub
 from heat_like.template.cfn.functions import FindInMap, GetAZs, ParameterRef
 from heat_like.template.evaluator.conditions import And, If, Not, Or
@@ -17,6 +17,7 @@ from heat_like.template.evaluator.evaluation import UNKNOWN, Evaluation
 from heat_like.template.evaluator.function import Function
 from heat_like.template.evaluator.nodes import OMITTED, Literal, Node, items_of
 from heat_like.template.evaluator.references import GetAttribute, GetResource, resource_name
+from heat_like.template.hot.containers import ListConcat, MapMerge
 from heat_like.template.hot.lookups import GetFile, GetParam
 from heat_like.template.inputs.facade import ResourceFacade
 from heat_like.template.loading import files
@@ -39,13 +40,18 @@ class StackTracer(Tracer):
     def is_omitted(self, node: Node) -> bool:
         return isinstance(node, If | ParameterRef | FindInMap) and node.fold(self._scope) is OMITTED
 
-    def call(self, call: Function, focus: Focus) -> Lead:
-        lead = super().call(call, focus)
+    def call_sources(self, call: Function, focus: Focus) -> list[Lead]:
         if isinstance(call, If):
-            lead.sources = lambda: self._choice(call, focus)
-        elif isinstance(call, Sub):
-            lead.sources = lambda: self._variables(call)
-        return lead
+            return self._choice(call, focus)
+        if isinstance(call, Sub):
+            return self._variables(call)
+        narrowed = []
+        with suppress(*FAULTS):  # then all arguments are shown, and with them the one that fails
+            if focus and type(call) is MapMerge:
+                narrowed = self._maps_with(call, focus)
+            elif focus and type(call) is ListConcat:
+                narrowed = self._list_with(call, focus)
+        return narrowed or super().call_sources(call, focus)
 
     def reads(self, call: Function, focus: Focus) -> list[Lead]:
         sections, scope = self._sections, self._scope
@@ -101,18 +107,50 @@ class StackTracer(Tracer):
         return Lead("condition", path, where, value, sources, key=path)
 
     def _choice(self, call: If, focus: Focus) -> list[Lead]:
-        condition, *branches = Snippet(call.arguments, call.where).parts().values()
+        condition, *branches = arguments_of(call).parts().values()
         verdict = self._scope.decide(condition.node, condition.where)
         leads = [self.condition(condition).as_role("condition")]
         for index, role in enumerate(("if true", "if false")):
             if verdict in (None, not index):
+                # To name the branch would tell the verdict.
                 role = "chosen" if verdict is not None and self._is_hidden(condition.node) else role
                 nothing = Lead(DATA, "", None, note="the entry is left out", role=role)
                 leads.append(self.lead(branches[index], focus, role) if index < len(branches) else nothing)
         return leads
 
+    def _maps_with(self, call: Function, focus: Focus) -> list[Lead]:
+        """The maps of a merge that have the key in focus, the winner first."""
+        leads, is_settled = [], False
+        for index, (value, secrecy) in reversed(list(enumerate(self._argument_values(call)))):
+            if value is UNKNOWN or secrecy is True:
+                if not is_settled:
+                    leads.append(self.lead(arguments_of(call), (index, *focus), f"may be {SET_BY}"))
+            elif reaches(value, focus[:1]):
+                path = focus if may_reach((value, secrecy), focus) else focus[:1]
+                leads.append(self.lead(arguments_of(call), (index, *path), OVERRIDES if is_settled else SET_BY))
+                is_settled = True
+        return leads
+
+    def _list_with(self, call: Function, focus: Focus) -> list[Lead]:
+        """The list of a concatenation that has the item in focus, if the lengths before it may be told."""
+        place, *rest = focus
+        for index, (items, secrecy) in enumerate(self._argument_values(call)):
+            if secrecy or not isinstance(items, list | None) or not isinstance(place, int) or place < 0:
+                break
+            if place < len(items or ()):
+                return [self.lead(arguments_of(call), (index, place, *rest), SET_BY)]
+            place -= len(items or ())
+        return []
+
+    def _argument_values(self, call: Function) -> list[Found]:
+        """Each with its own secrecy. None at all, if another call gives the list and it is unknown or hidden."""
+        if items_of(call.arguments) is not None:
+            return [self.evaluate(part.node) for part in self.present_parts(arguments_of(call))]
+        values, secrecy = self.evaluate(call.arguments)
+        return [(value, False) for value in values] if isinstance(values, list) and not secrecy else []
+
     def _variables(self, call: Sub) -> list[Lead]:
-        written = Snippet(call.arguments, call.where)
+        written = arguments_of(call)
         pattern = written.parts()[0] if items_of(call.arguments) else written
         leads = [] if type(call.arguments) is Literal else [self.lead(pattern, (), "text")]
         text, secrecy = self.evaluate(pattern.node)
@@ -135,10 +173,10 @@ class StackTracer(Tracer):
         return name if isinstance(name, str) and name in self._scope.definitions.conditions else None
 
     def _is_hidden(self, node: Node) -> bool:
-        """The evaluator does not say that of a verdict. It has limited how deep conditions name one another."""
+        """Whether a condition reads a secret, which the evaluator does not say of a verdict."""
         if (name := self._condition_named(node)) is not None:
             if name not in self._hidden_conditions:
-                self._hidden_conditions[name] = False
+                self._hidden_conditions[name] = False  # ends a cycle
                 self._hidden_conditions[name] = self._is_hidden(self._scope.definitions.conditions[name][0])
             return self._hidden_conditions[name]
         if isinstance(node, And | Or | Not):
@@ -151,4 +189,4 @@ class StackTracer(Tracer):
 def _operands(call: And | Or | Not) -> list[Snippet]:
     if isinstance(call, Not):
         return [Snippet(call.operand(), call.where)]
-    return list(Snippet(call.arguments, call.where).parts().values())
+    return list(arguments_of(call).parts().values())

@@ -11,6 +11,7 @@ from heat_like.template.evaluator.evaluation import UNKNOWN
 
 # Keys and indexes into a value: only that part of it is traced.
 Focus = tuple[Any, ...]
+# A value, and which parts of it are hidden.
 Found = tuple[Any, Secrecy]
 
 _LONGEST_PATH, _LONGEST_KEY, _MOST_LISTED = 2000, 200, 20
@@ -66,6 +67,7 @@ class Cursor:
         return name
 
     def lost(self, holder: str, names: Collection[str] = (), what_it_is: str = "") -> HeatLikeError:
+        """The error for a next step that is none of `names`."""
         hint = next(filter(None, (suggest(name, names) for name, _ in self._steps()[::-1][:3])), what_it_is)
         if not hint and 0 < len(names) <= _MOST_LISTED:
             hint = f"It has: {', '.join(name[:_LONGEST_KEY] for name in names)}."
@@ -86,12 +88,18 @@ class Cursor:
 
 
 def plain(word: str) -> str:
+    """Without its case and its underscores, so that `depends_on` is `DependsOn`."""
     return word.casefold().replace("_", "")
 
 
 def dotted(steps: Iterable[Any]) -> str:
     """To go after another path."""
     return "".join(map(_step, steps))
+
+
+def relative(steps: Iterable[Any]) -> str:
+    """To stand alone."""
+    return dotted(steps).removeprefix(".")
 
 
 def _step(step: Any) -> str:
@@ -118,6 +126,11 @@ def reaches(value: Any, focus: Focus) -> bool:
             return False
         value = value[key]
     return True
+
+
+def may_reach(found: Found, focus: Focus) -> bool:
+    """As `reaches`, but without telling which keys a secret has."""
+    return picked(found, focus)[1] is True or reaches(found[0], focus)
 
 
 def picked(found: Found, focus: Focus) -> Found:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple
 
 from heat_like.explain.leads import DATA, FAULTS, Lead
-from heat_like.explain.paths import Focus, Found, dotted, key_in, picked
+from heat_like.explain.paths import Focus, Found, dotted, key_in, may_reach, picked, relative
 from heat_like.secrecy import Secrecy, joined, within
 from heat_like.template.evaluator.evaluation import holds_unknown
 from heat_like.template.evaluator.function import Function
@@ -28,9 +28,14 @@ class Snippet(NamedTuple):
         return {key: Snippet(node, self.where.at(key), within(self.veil, str(key))) for key, node in found.items()}
 
 
+def arguments_of(call: Function) -> Snippet:
+    return Snippet(call.arguments, call.where)
+
+
 class Tracer:
     """A language says how to evaluate, and what its functions read."""
 
+    # The functions whose arguments are only names.
     lookups: ClassVar[tuple[type[Function], ...]]
 
     def __init__(self) -> None:
@@ -67,31 +72,29 @@ class Tracer:
         return Lead(kind, name, part.where, value, lambda: self.sources(part, rest), key=(kind, name))
 
     def lead(self, snippet: Snippet, focus: Focus, role: str = "") -> Lead:
-        """A snippet without a name. Only the sources of the part in focus are traced."""
-        node, where, veil = snippet
-        if isinstance(node, Function):
-            return self.call(node, focus).as_role(role, bool(veil))
-
-        def sources() -> list[Lead]:
-            part, rest = self.narrowed(snippet, focus)
-            if part is snippet or type(node) is Literal:
-                return self._inside(snippet)
-            return [self.lead(part, rest, _role(focus[: len(focus) - len(rest)]))]
+        """The part in focus of a snippet without a name."""
+        part, rest = self.narrowed(snippet, () if snippet.veil is True else focus)
+        if isinstance(part.node, Function):
+            return self.call(part.node, () if part.veil else rest).as_role(role).veiled(bool(part.veil))
 
         def value() -> Found:
-            found, secrecy = self.evaluate(node)
-            return found, joined(secrecy, veil)
+            found, secrecy = self.evaluate(part.node)
+            return found, joined(secrecy, part.veil)
 
-        return Lead(DATA, "", where, value, sources, role=role)
+        return Lead(DATA, "", part.where, value, lambda: self._inside(part), role=role)
 
     def call(self, call: Function, focus: Focus) -> Lead:
-        def sources() -> list[Lead]:
-            return self.sources(Snippet(call.arguments, call.where), ()) + self.reads(call, focus)
-
-        lead = Lead("function", call.name, call.where, lambda: self.evaluate(call), sources)
+        """At a dead end it has the whole value, which shows why."""
+        with suppress(*FAULTS):
+            focus = focus if focus and may_reach(self.evaluate(call), focus) else ()
+        lead = Lead("function", call.name, call.where, lambda: picked(self.evaluate(call), focus), part=focus)
+        lead.sources = lambda: self.call_sources(call, focus)
         if type(call.arguments) is Literal:
             lead.arguments, lead.has_only_names = self.evaluate(call.arguments), isinstance(call, self.lookups)
         return lead
+
+    def call_sources(self, call: Function, focus: Focus) -> list[Lead]:
+        return self.sources(arguments_of(call), ()) + self.reads(call, focus)
 
     def sources(self, snippet: Snippet, focus: Focus) -> list[Lead]:
         return [self.lead(snippet, focus)] if isinstance(snippet.node, Function) else self._inside(snippet)
@@ -124,7 +127,7 @@ class Tracer:
     def _inside(self, snippet: Snippet) -> list[Lead]:
         if not isinstance(snippet.node, MapNode | ListNode):
             return []
-        return [self.lead(part, (), _role(path)) for path, part in _leaves(snippet)]
+        return [self.lead(part, (), relative(path)) for path, part in _leaves(snippet)]
 
 
 def _leaves(snippet: Snippet) -> Iterator[tuple[Focus, Snippet]]:
@@ -136,7 +139,3 @@ def _leaves(snippet: Snippet) -> Iterator[tuple[Focus, Snippet]]:
             pending += reversed([((*path, key), inner) for key, inner in part.parts().items()])
         else:
             yield path, part
-
-
-def _role(path: Focus) -> str:
-    return dotted(path).removeprefix(".")

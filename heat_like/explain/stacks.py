@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from heat_like.explain.foresight import Foresight
-from heat_like.explain.paths import Focus
+from heat_like.explain.paths import Focus, picked
 from heat_like.plan.desired import Desired, evaluate_resource
 from heat_like.plan.inputs import Inputs
 from heat_like.plan.stacks import StackPlan
 from heat_like.records import Copy
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import GroupType, IncludingType, Member, NestedType
-from heat_like.secrecy import Secrecy
+from heat_like.secrecy import Secrecy, joined
 from heat_like.template.blueprint import build_blueprint
 from heat_like.template.evaluator.evaluation import UNKNOWN, Resources, holds_unknown
 from heat_like.template.problems import LimitExceeded, Problem, Report, TemplateError
@@ -48,10 +48,11 @@ class Shared:
 
     inputs: Inputs
     opened: int = 0
-    memo: dict[Any, Any] = field(default_factory=dict)
+    # The names among `parameter_defaults` that any template hides, once they are looked for.
+    hidden_defaults: set[str] | None = None
 
 
-def members_of(
+def _members_of(
     kind: GroupType, properties: dict[str, Any], secrecy: Secrecy, data: dict[str, Any]
 ) -> dict[str, Member]:
     """None of them, if an update has failed between storing the group's properties and naming its members."""
@@ -62,9 +63,9 @@ def members_of(
 
 
 class Stack:
-    """`holder` is the resource of `parent` that it stands behind. A group's stack has `members`, and its type's `data`.
+    """A stack, running or foreseen. `holder` is the resource of `parent` that it stands behind.
 
-    Without `data`, the members are only samples.
+    A group's stack has `members`, and its type's `data`. Without `data`, the members are only samples.
     """
 
     def __init__(
@@ -116,13 +117,16 @@ class Stack:
         desired = self.desired(name)[0]
         return desired.properties, desired.secrecy
 
+    def gives(self, name: str, path: Focus) -> bool:
+        """Whether the resource has a value at this path of its properties."""
+        return picked(self.properties(name), path)[0] is not None
+
     def child(self, name: str) -> Stack | None:
         """Nothing if the resource is no nested stack, or its template is unknown."""
         if name not in self._children:
+            kind = self.kind(name)
             try:
-                self._children[name] = (
-                    self._open(name, kind) if isinstance(kind := self.kind(name), NestedType) else None
-                )
+                self._children[name] = self._open(name, kind) if isinstance(kind, NestedType) else None
             except LimitExceeded:
                 raise
             except TemplateError:
@@ -134,7 +138,8 @@ class Stack:
 
     def passed_at(self, member: str) -> Focus:
         """For a group's stack: where the member's properties are among those of the group."""
-        assert self.members is not None and self.parent is not None
+        assert self.members is not None
+        assert self.parent is not None
         path, kind = self.members[member].path, self.parent.kind(self.holder)
         if not path or not isinstance(kind, GroupType):
             return ()
@@ -146,10 +151,12 @@ class Stack:
             return False
         desired, resource = self.desired(name)[0], self.plan.blueprint.resources[name]
         properties = dict.fromkeys(kind.properties, UNKNOWN) if desired.properties is UNKNOWN else desired.properties
+        hidden: Secrecy = False
+        path: Focus = ()
         if isinstance(kind, GroupType):
-            group, hidden, path = self._group(name, kind.samples(properties, False)[0], None), dict[str, Secrecy](), ()
+            group = self._group(name, kind.samples(properties, False)[0], None)
             for member in group.members or ():
-                hidden, path = hidden | dict(group.hidden_inside(member) or {}), group.passed_at(member)
+                hidden, path = joined(hidden, group.hidden_inside(member)), group.passed_at(member)
         else:
             template = self.plan.template_of(resource, kind, properties, desired.secrecy)
             declared = self.plan.site.parameters_of(template) if template else {}
@@ -176,7 +183,7 @@ class Stack:
         if isinstance(kind, GroupType):
             data = copy.details.data if running and copy else self._foreseen(name, kind, properties)
             members = (
-                kind.samples(properties, secrecy)[0] if data is None else members_of(kind, properties, secrecy, data)
+                kind.samples(properties, secrecy)[0] if data is None else _members_of(kind, properties, secrecy, data)
             )
             child = self._group(name, members, running)
             child.data = data

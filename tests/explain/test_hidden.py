@@ -18,7 +18,9 @@ TOP = hot("""
       named: {type: OS::Heat::Value, properties: {value: {list_join: [-, [{get_param: password}, x]]}}}
       random: {type: OS::Heat::RandomString}
       inner: {type: inner.yaml, properties: {token: {list_join: ["", [SECRET-text, {get_param: plain}]]}}}
-      pool: {type: OS::Heat::ResourceGroup, properties: {resource_def: {type: inner.yaml, properties: {token: SECRET-g}}}}
+      pool:
+        type: OS::Heat::ResourceGroup
+        properties: {resource_def: {type: inner.yaml, properties: {token: SECRET-g}}}
     outputs:
       named: {value: {get_attr: [named, value]}}
       piece: {value: {str_split: [-, {get_param: password}, 9]}}

@@ -226,5 +226,6 @@ def test_shared_and_long_trees_stay_small(steps, tree, write):
     doubled = steps(values(16, "[LAST, LAST]"), "v15.value")
     assert (len(doubled), doubled[0]["is_shortened"], sum("is_repeated" in step for step in doubled)) == (76, True, 15)
     chain = tree(values(1200, "LAST"), "v1199.value")
-    assert (chain[0], len(chain)) == ('resources.v1199.properties.value = "x"  (t.yaml:1202)', 101)
-    assert chain[-1].strip() == "... 1 more: explain a path from here to see it"
+    assert (chain[0], len(chain)) == ('resources.v1199.properties.value = "x"  (t.yaml:1202)', 61)
+    assert chain[-2].endswith("sources left out)")
+    assert chain[-1].startswith("To see what is left out, ")

@@ -22,15 +22,17 @@ def explain(arguments: Namespace) -> int:
     explanation = _of_file(arguments) if arguments.stack is None else _of_stack(arguments, words[0])
     if explanation is None:
         return FAILURE
-    pending = [explanation]
-    for step in pending:
-        pending += step["sources"]
+    steps = [explanation]
+    for step in steps:
+        steps += step["sources"]
         if "file" in step:
             step["file"] = as_typed(step["file"])
     if arguments.format == "json":
         formats.print_data(explanation, "json")
     else:
         print("\n".join(_lines(explanation)))
+        if any("left_out" in step for step in steps):
+            print("To see what is left out, explain a longer path, or one of those above.")
     return 0
 
 
@@ -59,22 +61,27 @@ def _lines(top: Explanation) -> Iterator[str]:
     while pending:
         step, branch, indent = pending.pop()
         if isinstance(step, int):
-            yield f"{branch}... {step} more: explain a path from here to see {'them' if step > 1 else 'it'}"
+            yield f"{branch}... {step} more"
             continue
         yield branch + printable(_line(step, _WIDTH_AT_THE_TOP if step is top else _WIDTH)).replace("\n", "\\n")
-        below: list[Explanation | int] = [*step["sources"], *([step["left_out"]] if "left_out" in step else [])]
+        below: list[Explanation | int] = [*step["sources"]]
+        if below and "left_out" in step:
+            below.append(step["left_out"])
         for number, source in enumerate(reversed(below)):
             pending.append((source, indent + ("├─ " if number else "└─ "), indent + ("│  " if number else "   ")))
 
 
 def _line(step: Explanation, width: int) -> str:
     subject = " ".join(filter(None, [step["name"], _text(step["arguments"], _WIDTH) if "arguments" in step else ""]))
+    if "part" in step:
+        subject += f", at {step['part']}"
     if "error" in step:
         subject = f"{subject} fails: {step['error']}".strip()
     elif "value" in step:
         subject = " = ".join(filter(None, [subject, _text(step["value"], width)]))
     remarks = [step.get("note"), f"{step['file']}:{step['line']}" if "file" in step else ""]
     remarks.append("see above" if step.get("is_repeated") else "")
+    remarks.append("sources left out" if "left_out" in step and not step["sources"] else "")
     role = f"{step['role']}: " if "role" in step else ""
     return (role + subject).rstrip() + (f"  ({', '.join(filter(None, remarks))})" if any(remarks) else "")
 

@@ -21,10 +21,11 @@ class Origin(NamedTuple):
     place: Where | list[Any] | None
     is_merged: bool = False
 
-    def file_and_line(self) -> list[Any] | None:
+    def file_and_line(self, *part: str | int) -> list[Any] | None:
+        """Of that part of the value; once it is stored, of the whole."""
         if not isinstance(self.place, Where):
             return self.place
-        source, path = self.place
+        source, path = self.place.at(*part)
         return None if source.name == INLINE else [source.name, source.locate(path, on_key=True).line + 1]
 
 

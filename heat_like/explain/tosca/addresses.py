@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
-from heat_like.explain.addresses import Section
-from heat_like.explain.descent import into_data, into_entry, into_snippet, into_value
+from heat_like.explain.descent import Section, into_data, into_entry, into_snippet, into_value
 from heat_like.explain.leads import Lead
-from heat_like.explain.lookups import EntityTracer
 from heat_like.explain.paths import Cursor
 from heat_like.explain.snippets import Snippet
-from heat_like.explain.topology import Nodes, Owner
+from heat_like.explain.tosca.functions import EntityTracer
+from heat_like.explain.tosca.nodes import Nodes, Owner
 from heat_like.template.evaluator.nodes import entries_of
 from heat_like.template.loading.source import Where
-from heat_like.template.tosca.entities import NodeTemplate, Relationship
+from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship
+from heat_like.template.tosca.parts import Part
 from heat_like.template.tosca.snippets import Written
 from heat_like.template.tosca.specs import ATTRIBUTES, OUTPUTS, PROPERTIES
 from heat_like.template.tosca.types import key_of
@@ -33,12 +33,16 @@ def topology_sections(nodes: Nodes) -> list[Section]:
 
     def output(name: str, cursor: Cursor) -> Lead:
         tracer, snippet = nodes.output_parts(name)
-        if not _skip_long_form(cursor, snippet) and (text := part.outputs[name].given("description")):
-            if cursor.take_word("description"):
-                return into_data(cursor, f"{nodes.stack.prefix}outputs.{name}.description", *text, tracer)
+        text = part.outputs[name].given("description")
+        if not _skip_long_form(cursor, snippet) and text and cursor.take_word("description"):
+            return into_data(cursor, f"{nodes.stack.prefix}outputs.{name}.description", *text, tracer)
         return into_snippet(cursor, partial(nodes.output, name), tracer, snippet)
 
-    others = {"policies": part.policies, "groups": part.groups, "relationship_templates": part.relationship_templates}
+    others: dict[str, Mapping[str, Entity]] = {
+        "policies": part.policies,
+        "groups": part.groups,
+        "relationship_templates": part.relationship_templates,
+    }
     words = ("nodes", "node", "node_template", *(() if nodes.is_translated else ("resources", "resource")))
     return [
         Section("outputs", (), part.outputs, output),
@@ -55,6 +59,8 @@ def _skip_long_form(cursor: Cursor, snippet: Snippet) -> bool:
 
 
 class _Entity:
+    """The paths below a node, a relationship, a policy or a group."""
+
     def __init__(self, nodes: Nodes, owner: Owner) -> None:
         self._nodes, self._owner, self._entity = nodes, owner, owner.entity
         self._name, self._where = nodes.name_of(owner), owner.entity.written.where
@@ -64,14 +70,9 @@ class _Entity:
         entity, parts = self._entity, self._parts()
         if not cursor:
             shown = [name for name in (PROPERTIES, "capabilities") if name in entity.written.value] or [PROPERTIES]
-            return Lead(
-                "section",
-                self._name,
-                self._where,
-                None,
-                lambda: [parts[one](cursor) for one in shown],
-                note=entity.type.name,
-            )
+            lead = Lead("section", self._name, self._where, note=entity.type.name)
+            lead.sources = lambda: [parts[one](cursor) for one in shown]
+            return lead
         if entity.interfaces and cursor.peek(parts) is None and cursor.peek(entity.interfaces):
             return parts["interfaces"](cursor)
         # A property, an attribute or a capability needs no section before it.
@@ -86,7 +87,7 @@ class _Entity:
             for key in entity.written.value
             if key != "relationship"
         }
-        listed = {
+        listed: dict[str, Entries] = {
             "capabilities": {name: partial(self._capability, name) for name in entity.type.capabilities},
             "interfaces": {name: partial(self._interface, name) for name in entity.interfaces},
         }
@@ -95,35 +96,29 @@ class _Entity:
         if isinstance(entity, NodeTemplate):
             parts["requirements"] = self._requirements
             if inner := entity.inner:
-                inputs = {name: partial(self._input, name) for name in inner.inputs}
+                inputs: Entries = {name: partial(self._input, inner, name) for name in inner.inputs}
                 parts["inputs"] = partial(self._listed, "inputs", inputs)
         return parts
 
     def _listed(self, path: str, entries: Entries, cursor: Cursor) -> Lead:
-        if (
-            not cursor
-            and isinstance(written := self._entity.written.get(path).value, dict)
-            and written.keys() <= entries.keys()
-        ):
+        """With no more of the path, only the entries that the template writes, if it writes any."""
+        written = self._entity.written.get(path).value
+        if not cursor and isinstance(written, dict) and written.keys() <= entries.keys():
             entries = {name: entries[name] for name in written}
         return into_entry(cursor, f"{self._name}.{path}", self._where.at(*path.split(".")), entries)
 
     def _data(self, key: str, written: Written, cursor: Cursor) -> Lead:
         return into_data(cursor, f"{self._name}.{key}", *written, self._tracer)
 
-    def _input(self, name: str, cursor: Cursor) -> Lead:
-        assert isinstance(self._entity, NodeTemplate) and self._entity.inner
-        inner = self._entity.inner
+    def _input(self, inner: Part, name: str, cursor: Cursor) -> Lead:
+        """Of the topology that is substituted for this node."""
         return into_value(cursor, lambda focus: self._nodes.input(inner, name, focus, self._owner.lineage))
 
     def _capability(self, name: str, cursor: Cursor) -> Lead:
-        section = ATTRIBUTES if cursor.take_word(ATTRIBUTES) else PROPERTIES
-        if (
-            section == PROPERTIES
-            and not cursor.take_word(PROPERTIES)
-            and not cursor.peek(self._values(PROPERTIES, name))
-        ):
-            section = ATTRIBUTES if cursor.peek(self._values(ATTRIBUTES, name)) else PROPERTIES
+        if cursor.take_word(ATTRIBUTES):
+            return self._section(ATTRIBUTES, name, cursor)
+        is_property = cursor.take_word(PROPERTIES) or cursor.peek(self._values(PROPERTIES, name))
+        section = ATTRIBUTES if not is_property and cursor.peek(self._values(ATTRIBUTES, name)) else PROPERTIES
         return self._section(section, name, cursor)
 
     def _section(self, section: str, capability: str, cursor: Cursor) -> Lead:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from heat_like.explain.leads import Lead
-from heat_like.explain.lookups import EntityTracer
-from heat_like.explain.parameters import OVERRIDES, SET_BY
+from heat_like.explain.leads import OVERRIDES, SET_BY, Lead
 from heat_like.explain.paths import Focus, Found, dotted, picked
 from heat_like.explain.snippets import Snippet
+from heat_like.explain.tosca.functions import EntityTracer
 from heat_like.template.evaluator.evaluation import UNKNOWN, Resources, holds_unknown
 from heat_like.template.evaluator.nodes import NULL, Node
 from heat_like.template.lazy import lazy
@@ -45,6 +44,8 @@ class Owner(NamedTuple):
 
 
 class Nodes:
+    """Makes the leads of one topology, whether it runs as it is or is translated for a provider."""
+
     def __init__(self, sections: Sections) -> None:
         self.sections, self.stack, definitions = sections, sections.stack, sections.stack.scope.definitions
         topology = definitions.topology or definitions.translated_from
@@ -108,7 +109,7 @@ class Nodes:
 
         path = f"{self.name_of(owner)}.inputs.{name}{dotted(focus)}"
         lead = Lead("parameter", path, field.where, lambda: picked(tracer.input_value(name), focus), sources, path)
-        return lead.as_role("", field.is_hidden)
+        return lead.veiled(field.is_hidden)
 
     @staticmethod
     def written(entity: Entity, section: str, key: str) -> Written | None:
@@ -146,7 +147,7 @@ class Nodes:
         field = None if section == OUTPUTS else field_of(owner.entity, section, key)
         lead = Lead("attribute", path, owner.entity.written.where, value, key=(path, owner.link))
         lead.note, lead.sources = owner.entity.type.name, lambda: self._behind(owner, section, key, focus)
-        return lead.as_role("", bool(field and field.is_hidden))
+        return lead.veiled(bool(field and field.is_hidden))
 
     def translated(self, owner: Owner, section: str, key: str) -> Snippet:
         """What an output that reads this value is translated to."""
@@ -168,29 +169,18 @@ class Nodes:
         return snippet.parts()[places.index((owner.instance, owner.link))] if len(places) > 1 else snippet
 
     def _behind(self, owner: Owner, section: str, key: str, focus: Focus) -> list[Lead]:
+        """The sources of an attribute: what sets it, and what the template gives it to start with."""
         if section == PROPERTIES:
             return [self.value(owner, section, key, focus)]
         entity, initial = owner.entity, []
-        if section == ATTRIBUTES and key not in OWN_ATTRIBUTES:
-            own = (one for one in (ATTRIBUTES, PROPERTIES) if key in self.topology.keys_of(entity, one))
-            initial = [
-                replace(self.value(owner, one, key, focus), key=(owner.instance, one, key, focus)) for one in own
-            ][:1]
+        # Every property is an attribute too.
+        given = next((one for one in (ATTRIBUTES, PROPERTIES) if key in self.topology.keys_of(entity, one)), None)
+        if given and section == ATTRIBUTES and key not in OWN_ATTRIBUTES:
+            initial = [replace(self.value(owner, given, key, focus), key=(owner.instance, given, key, focus))]
         if self.is_translated:
             steps = self.sections.tracer.sources(self.translated(owner, section, key), focus)
             return [lead.as_role("translated to") for lead in steps] + [lead.as_role("starts as") for lead in initial]
-        calls = self.topology.calls.get(entity, {})
-        setters = [calls[key.partition("/")[0]]] if section == OUTPUTS else self._setters.get((entity, key), [])
-        operations = [
-            Lead(
-                "operation",
-                self._path(Owner(call.entity, {}), "interfaces", call.name),
-                call.operation.where,
-                note=call.primary,
-                role=SET_BY,
-            )
-            for call in setters
-        ]
+        operations = self._operations_that_set(entity, section, key)
         if not self.stack.running:
             return operations + [lead.as_role("starts as") for lead in initial]
         node = copy.details.node if (copy := self.stack.copy(owner.instance)) else None
@@ -198,6 +188,16 @@ class Nodes:
             return [lead.as_role(SET_BY) for lead in initial]
         unmapped = Lead("operation", "an operation", None, note="its output of this name", role=SET_BY)
         return (operations or [unmapped]) + [lead.as_role(OVERRIDES) for lead in initial]
+
+    def _operations_that_set(self, entity: Entity, section: str, key: str) -> list[Lead]:
+        calls = self._setters.get((entity, key), [])
+        if section == OUTPUTS:
+            calls = [self.topology.calls[entity][key.partition("/")[0]]]
+        paths = (self._path(Owner(call.entity, {}), "interfaces", call.name) for call in calls)
+        return [
+            Lead("operation", path, call.operation.where, note=call.primary, role=SET_BY)
+            for call, path in zip(calls, paths, strict=True)
+        ]
 
     @lazy
     def _setters(self) -> dict[tuple[Entity, str], list[Call]]:

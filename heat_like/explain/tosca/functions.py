@@ -20,7 +20,7 @@ from heat_like.template.tosca.parts import Part
 from heat_like.template.tosca.static import Context, StaticPass
 
 if TYPE_CHECKING:
-    from heat_like.explain.topology import Nodes
+    from heat_like.explain.tosca.nodes import Nodes
 
 
 class EntityTracer(Tracer):
@@ -63,7 +63,11 @@ class EntityTracer(Tracer):
         watcher = _Watcher(self._static)
         found = call.with_arguments(Literal(list(names))).fold(context := self._context(cast(StaticPass, watcher)))
         if isinstance(found, Read):
-            owners = [(one, *slot) for entity, *slot in found.targets for one in nodes.owners(entity, self._lineage)]
+            owners = [
+                (owner, section, key)
+                for entity, section, key in found.targets
+                for owner in nodes.owners(entity, self._lineage)
+            ]
             path = (*found.path, *(focus if len(owners) == 1 else ()))
             return [nodes.attribute(owner, section, key, path) for owner, section, key in owners]
         leads = [
@@ -84,6 +88,8 @@ def _after(key: str, names: tuple[Any, ...]) -> Focus:
 
 
 class _Watcher:
+    """Stands for the static pass, and notes which values a call reads."""
+
     def __init__(self, static: StaticPass) -> None:
         self._static = static
         self.slots: list[tuple[Entity, str, str]] = []

@@ -1,4 +1,4 @@
-"""Upgrades one template, and gives its new text only if that is valid and resolves the same."""
+"""Upgrades one template, and gives the result only if that is valid and resolves the same."""
 
 from dataclasses import replace
 
@@ -19,14 +19,14 @@ from heat_like.template.upgrade.writer import rewrite
 from heat_like.template.versioning.lineage import Version, age, label, lineage, numbers_in
 
 
-def upgrade_template(inputs: Inputs, version: str, provider: str | None, limits: Limits, report: Report) -> str:
+def upgrade_template(inputs: Inputs, version: str, provider: str | None, limits: Limits, report: Report) -> Template:
     """Raises TemplateError with all that stands in the way. `report` gets what the user should still look at."""
     old, version = inputs.template, _spelt_out(version)
     target = version_class(version)
     _check_direction(type(old), target)
     checked = _checked(inputs, provider, limits)
     if target is type(old):
-        return old.text
+        return old
     upgrade = Upgrade(old, target, version.removeprefix(f"{target.version_key}."), provider or OPENSTACK, report)
     is_tosca, symbolic = old.language == "tosca", _with_unknown_parameters(checked)
     data = (tosca.upgraded_data if is_tosca else sections.upgraded_data)(upgrade, symbolic)
@@ -42,7 +42,7 @@ def upgrade_template(inputs: Inputs, version: str, provider: str | None, limits:
     else:
         Comparison(upgrade, new, checked.surroundings).check()
     report.raise_errors()
-    return new.text
+    return new
 
 
 def _spelt_out(version: str) -> str:

@@ -20,7 +20,7 @@ from heat_like.plan.upgrade import upgrade_template
 from heat_like.sources.gather import gather
 from heat_like.sources.names import absolute, as_typed
 from heat_like.template.problems import Report, render_all
-from heat_like.template.template import Template
+from heat_like.template.upgrade.masking import masked_text
 from heat_like.template.upgrade.syntax import is_json
 
 _MARKS = {
@@ -41,11 +41,13 @@ def upgrade(arguments: Namespace) -> None:
     if in_place and not os.path.isfile(old.name):
         raise HeatLikeError(f"{arguments.template} cannot be changed in place: give -o FILE, or unpack a CSAR first")
     notes = Report()
-    text = upgrade_template(inputs, arguments.to, arguments.provider, limits, notes)
+    new = upgrade_template(inputs, arguments.to, arguments.provider, limits, notes)
+    text = new.text
     if notes.warnings:
         tell(render_all(notes.warnings, "warning"))
     if arguments.diff:
-        _print_difference(old, text)
+        before, after = (masked_text(one, inputs.files, limits) for one in (old, new))
+        _print_difference(as_typed(old.name), before, after)
     elif arguments.output == "-":
         print(printable(text) if sys.stdout.isatty() else text, end="")
     elif in_place and text == old.text:
@@ -53,15 +55,15 @@ def upgrade(arguments: Namespace) -> None:
     else:
         target = old.name if in_place else absolute(arguments.output)
         if target.endswith((".yaml", ".yml")) and not (in_place or old.is_yaml_1_2) and is_json(text):
-            text = as_yaml(Template(text, limits=limits).data)
+            text = as_yaml(new.data)
         if inputs.files and os.path.dirname(target) != os.path.dirname(old.name):
             tell("warning: the result is in another folder, and the names of files in it are left as they are")
         _write(target, _encoded_like(old.name, text), old.name)
         tell(f"{as_typed(target)} is now of version {arguments.to}, and resolves the same")
 
 
-def _print_difference(old: Template, text: str) -> None:
-    name, (before, after) = as_typed(old.name), (re.findall(".*\n|.+", one) for one in (old.text, text))
+def _print_difference(name: str, old: str, new: str) -> None:
+    before, after = (re.findall(".*\n|.+", text) for text in (old, new))
     for line in difflib.unified_diff(before, after, name, name):
         shown = line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
         print(printable(shown) if sys.stdout.isatty() else shown, end="")

@@ -9,6 +9,7 @@ from heat_like.template.evaluator.function import Function
 from heat_like.template.inputs.parameters import Parameter
 from heat_like.template.loading.source import Where
 from heat_like.template.upgrade.context import NoEquivalent, Upgrade
+from heat_like.template.upgrade.supplied import SUPPLIED
 from heat_like.template.upgrade.traced import traced
 
 # What AWS::NoValue becomes: the list or map that holds it loses that item.
@@ -91,7 +92,7 @@ class Call:
         if not isinstance(name, str):
             return set()
         if name not in self.names.mappings:
-            kind = self.names.parameters[name].kind if name in self.names.parameters else "string"
+            kind = self.names.parameters[name].kind if name in self.names.parameters else SUPPLIED.get(name, "string")
             return {str} if path and kind == "comma_delimited_list" else _TYPES.get(kind, set())
         values = [self.names.mappings[name]]
         for key in path:

@@ -15,9 +15,10 @@ from heat_like.template.versioning.lacking import looks_like_call
 from heat_like.template.versioning.lineage import label
 
 _HINTS = {
-    "Fn::GetAZs": "Take the zones from a parameter of type comma_delimited_list.",
     "Fn::ImportValue": "Take the value from a parameter.",
     "Fn::Cidr": "Write the blocks out, or take them from a parameter.",
+    "Fn::MemberListToMap": "Take the map from a parameter of type json.",
+    "Fn::ToJsonString": "str_replace writes a map or a list as JSON too, but with other spacing.",
 }
 _GROUPS = ("::ResourceGroup", "::ResourceChain")
 _GROUP_ATTRIBUTES = ("refs", "attributes", "removed_rsrc_list", "resource.")

@@ -90,20 +90,20 @@ class Comparison:
 
     def _try(self, old: Node, new: Node, where: Where, is_condition: bool, needs_value: bool = True) -> None:
         """Where the old one fails, the new one is free."""
-        had_value = False
+        had_value, cause = False, ""
         for trial in _trials(self._words(old)):
             if (before := self._old.outcome(old, trial, is_condition, where)) is FAILS:
+                cause = cause or self._old.last_fault
                 continue
             had_value = True
             if not is_same(before, self._new.outcome(new, trial, is_condition, where)):
                 if is_same(before, self._old.outcome(old, trial, is_condition, where)):
                     self._differs(where, [f'{kind} "{name}"' for kind, name in trial.met])
-                    return
-                had_value = False  # it rests on chance or on the time
-                break
+                elif needs_value:
+                    self._unchecked(where, "it gives another value each time")
+                return
         if needs_value and not had_value:
-            message = "no values were found for which this resolves, so its upgrade cannot be checked"
-            self._upgrade.report.error(Problem(message, where, hint="Does validate warn of it?", on_key=True))
+            self._unchecked(where, "it fails for every value that was tried", cause)
 
     def _words(self, node: Node) -> list[str]:
         pending, words = [part.value for part in walk(node) if isinstance(part, Literal)], dict[str, None]()
@@ -121,6 +121,10 @@ class Comparison:
                 words[word] = None
         short = (word for word in words if word and len(word) < 100)
         return [*islice(short, _MOST_WORDS // 2), *islice(keys, _MOST_WORDS // 2)]
+
+    def _unchecked(self, where: Where, reason: str, fault: str = "") -> None:
+        message = f"the upgrade of this cannot be checked: {reason}"
+        self._upgrade.report.error(Problem(message, where, hint=fault and f"The first fault: {fault}.", on_key=True))
 
     def _differs(self, where: Where, symbols: list[str] | None = None) -> None:
         hint = f"It does for some value of {' or '.join(symbols[:_MOST_NAMED])}." if symbols else ""

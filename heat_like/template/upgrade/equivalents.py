@@ -16,6 +16,7 @@ from heat_like.template.inputs.cloud import AMAZON
 from heat_like.template.inputs.parameters import to_boolean, to_number
 from heat_like.template.upgrade.call import AS_TEXT, LENGTH, NOTHING, Call
 from heat_like.template.upgrade.context import NoEquivalent
+from heat_like.template.upgrade.supplied import REGION, ZONES
 from heat_like.template.versioning.lineage import lineage
 
 _VARIABLE = re.compile(r"\$\{([^}]*)\}")
@@ -27,6 +28,7 @@ _STACK_ARN = {
         "$id": {"get_param": "OS::stack_id"},
     },
 }
+_PSEUDO = {"AWS::StackName": ("get_param", "OS::stack_name"), "AWS::StackId": ("str_replace", _STACK_ARN)}
 
 
 def _ref(call: Call) -> Any:
@@ -38,13 +40,14 @@ def _reference(call: Call, name: Any) -> tuple[str, Any]:
         raise NoEquivalent("Ref of a name that is computed")
     if name in call.names.resources:
         return "get_resource", name
-    if name in call.names.parameters or not name.startswith("AWS::"):
-        return "get_param", name
-    if name == "AWS::StackName":
-        return "get_param", "OS::stack_name"
-    if name == "AWS::StackId":
-        return "str_replace", _STACK_ARN
-    raise NoEquivalent(name, "Declare a parameter, and use that in its place.")
+    return ("get_param", name) if name in call.names.parameters else _PSEUDO.get(name, ("get_param", name))
+
+
+def _zones(call: Call) -> Any:
+    if call.name in call.available or call.written not in ("", None, REGION, {"Ref": REGION}):
+        hint = "Take the zones from a parameter of type comma_delimited_list."
+        raise NoEquivalent(f"{call.name} of a region that is not the stack's", hint)
+    return call.becomes("get_param", ZONES)
 
 
 def _get_att(call: Call) -> Any:
@@ -117,16 +120,21 @@ def _select(call: Call) -> Any:
             return call.function(call.name, NULL, call.where).apply(key, collection)
     if name == "get_attr":
         _check_selected_attribute(call, path)
-    if index is not None and index >= 0:
-        expression, data = f"coalesce($.data, []).skip({index}).first('')", collection
-    elif index is not None:
-        expression, data = f"coalesce($.data, []).reverse().skip({-index - 1}).first('')", collection
-    elif isinstance(collection, list) or name == "str_split":
-        expression = "$.data.items.skip(int($.data.index)).first('')"
+    return call.becomes("yaql", _selection(key, index, collection, isinstance(collection, list) or name == "str_split"))
+
+
+def _selection(key: Any, index: int | None, collection: Any, is_list: bool) -> dict[str, Any]:
+    """The arguments of yaql. Unlike a path of get_attr, it gives empty text for an item that is not there."""
+    if index is None and is_list:
         data = {"index": key, "items": collection}
-    else:
-        expression, data = "coalesce($.data.map, {}).get($.data.key, '')", {"key": key, "map": collection}
-    return call.becomes("yaql", {"expression": expression, "data": data})
+        return {"expression": "$.data.items.skip(int($.data.index)).first('')", "data": data}
+    if index is None:
+        return {"expression": "coalesce($.data.map, {}).get($.data.key, '')", "data": {"key": key, "map": collection}}
+    steps = f"skip({index})" if index >= 0 else f"reverse().skip({-index - 1})"
+    expression = f"coalesce($.data, []).{steps}.first('')"
+    if isinstance(key, str) and not is_list:  # as text, it can be the key of a map too
+        expression = f"switch(isDict($.data) => $.data.get('{key}', ''), true => {expression})"
+    return {"expression": expression, "data": collection}
 
 
 def _check_selected_attribute(call: Call, path: list[Any]) -> None:
@@ -146,7 +154,7 @@ def _is_constant(snippet: Any) -> bool:
 
 def _base64(call: Call) -> Any:
     if call.upgrade.provider == AMAZON:
-        raise NoEquivalent("Fn::Base64, which encodes on amazon,")
+        raise NoEquivalent("Fn::Base64 on amazon", "There it encodes its text, which no function of HOT does.")
     if call.upgrade.template.has_short_tags:
         hint = "For a template that runs on amazon, give --provider amazon."
         call.upgrade.warn("Fn::Base64 is left out: it does nothing, but on the provider amazon", call.where, hint)
@@ -210,6 +218,7 @@ EQUIVALENTS: dict[str, Callable[[Call], Any]] = {
     "Fn::Base64": _base64,
     "Fn::Equals": _equals,
     "Fn::FindInMap": _find_in_map,
+    "Fn::GetAZs": _zones,
     "Fn::GetAtt": _get_att,
     "Fn::If": _if,
     "Fn::Join": _join,

@@ -23,7 +23,8 @@ _FITTING = {
 def declaration(parameter: Parameter, snippet: dict[str, Any], upgrade: Upgrade) -> dict[str, Any]:
     path, where = parameter.where.path, parameter.where
     if parameter.convert_stored:
-        upgrade.refuse(NoEquivalent("a value from AWS Systems Manager"), where.at("Type"))
+        hint = "Make it a String, and give it the value in place of the value's name."
+        upgrade.refuse(NoEquivalent("a value from AWS Systems Manager", hint), where.at("Type"))
     if "AllowedPattern" in snippet and parameter.kind == "comma_delimited_list":
         upgrade.refuse(NoEquivalent("a pattern for the items of a list"), where.at("AllowedPattern"))
     values = snippet | {"Type": parameter.kind, "NoEcho": parameter.hidden}

@@ -4,14 +4,20 @@ from typing import Any
 
 from heat_like.template.cfn import for_each
 from heat_like.template.loading.source import Where
+from heat_like.template.problems import Problem
 from heat_like.template.scope import Scope
 from heat_like.template.upgrade.call import Names
 from heat_like.template.upgrade.calls import Calls
 from heat_like.template.upgrade.context import NoEquivalent, Upgrade
 from heat_like.template.upgrade.parameters import declaration
+from heat_like.template.upgrade.supplied import with_supplied_parameters
 from heat_like.template.upgrade.traced import traced
 
 _MAPPINGS, _INTERFACE = "Mappings", "AWS::CloudFormation::Interface"
+_HINTS = {
+    "Rules": "A constraint of a parameter may do in place of a rule.",
+    "CreationPolicy": "A wait condition can wait for the same signals.",
+}
 SECTIONS = [f"{part}_section" for part in ("description", "parameters", "conditions", "resources", "outputs")]
 
 
@@ -68,7 +74,7 @@ class _Sections:
                 sections[name] = content
             else:
                 sections |= self._own_section(name, content, where)
-        return upgrade.with_version(sections)
+        return upgrade.with_version(with_supplied_parameters(upgrade, sections))
 
     def _own_section(self, name: str, content: Any, where: Where) -> dict[str, Any]:
         """One that the new version has in another form, or not at all."""
@@ -81,7 +87,7 @@ class _Sections:
             groups = self._groups()
             return {traced("parameter_groups", where.path): groups} if groups else {}
         if content and name not in (_MAPPINGS, "Transform"):
-            self._upgrade.refuse(NoEquivalent(f"the section {name}"), where)
+            self._upgrade.refuse(NoEquivalent(f"the section {name}", _HINTS.get(name, "")), where)
         return {}
 
     def _parameters(self) -> dict[str, Any]:
@@ -128,7 +134,9 @@ class _Sections:
             at, new_key = where.at(key), self._keys.get(key, key)
             if key == keys.condition and self._new.conditions_section in self._new.sections:
                 if old.conditions_section not in old.sections:
-                    self._upgrade.refuse(NoEquivalent("a condition that this version ignores", "Remove it."), at)
+                    message = f"this condition is ignored in {old.version}, but would count in {self._new.version}"
+                    hint = "Remove it, or change the version yourself."
+                    self._upgrade.report.error(Problem(message, at, hint=hint, on_key=True))
                 value = self._calls.value(value, at, in_condition=True)
             elif key in evaluated if is_resource else key == old.output_value_key:
                 value = self._calls.value(value, at)
@@ -149,7 +157,7 @@ class _Sections:
         if key == "Version":
             upgrade.warn("Version is left out: HOT has none, and nothing reads it", where)
         elif key != keys.replace_policy:
-            upgrade.refuse(NoEquivalent(key, would_do="if" if key == keys.condition else ""), where)
+            upgrade.refuse(NoEquivalent(key, _HINTS.get(key, ""), "if" if key == keys.condition else ""), where)
         elif value != entry.get(keys.deletion_policy, "Delete"):
             upgrade.refuse(NoEquivalent(f"an {key} that differs from the {keys.deletion_policy}"), where)
         return False

@@ -16,12 +16,15 @@ from heat_like.template.problems import LimitExceeded, TemplateError
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
 from heat_like.template.template import Template
 from heat_like.template.upgrade.call import is_text_attribute
+from heat_like.template.upgrade.supplied import SUPPLIED
 
 CONDITION = "the condition"
 FAILS: Any = object()
 
 Symbol = tuple[str, str]
 
+_SHORTEST_LIST, _LONGEST_LIST = 8, 256
+_ZONES = [f"<zone {number}>" for number in range(_SHORTEST_LIST)]
 _IDENTITY = Identity("<stack name>", "<stack id>", "<project>")
 _FACADE = {"metadata": {"<metadata>": 1}, "update_policy": {"<update policy>": 1}, "deletion_policy": "Retain"}
 
@@ -45,29 +48,32 @@ class Trial:
 
 class _AnyCloud(Cloud):
     def availability_zones(self, region: str) -> Any:
-        return [f"<zone {number} of {region}>" for number in range(3)]
+        return _ZONES
 
 
 class TrialScope(Scope):
     """`given` declares the parameters that a user can give. Any other keeps its default."""
 
     def __init__(self, template: Template, given: Mapping[str, Parameter], like: Surroundings, provider: str) -> None:
-        surroundings = replace(like, cloud=_AnyCloud(provider, {"AWS::Region": "<region>"}))
-        super().__init__(template, Bindings(facade=_FACADE), _IDENTITY, surroundings)
+        bindings = Bindings(hidden=frozenset(name for name, one in given.items() if one.hidden), facade=_FACADE)
+        super().__init__(template, bindings, _IDENTITY, replace(like, cloud=_AnyCloud(provider)))
         self.parameters = _Parameters(self, given)  # type: ignore[assignment]
         self.trial = Trial([])
+        self.last_fault = ""
         self._read: set[str] = set()
 
     def outcome(self, node: Node, trial: Trial, is_condition: bool, where: Where) -> Any:
         """Its value, with whether that is left out and the resources that it needs; or FAILS."""
         self.trial, self._read, self.budget = trial, set(), Budget(self.surroundings.limits)
+        self.last_fault = ""
         try:
             with self.budget:
                 folded = node.fold(self)
                 value = self.decide(node, where) if is_condition else resolve(folded, self, self)[0]
         except LimitExceeded:
             raise
-        except TemplateError:
+        except TemplateError as error:
+            self.last_fault = error.problems[0].message
             return FAILS
         return FAILS if holds_unknown(value) else [value, folded is OMITTED, sorted(self._read)]
 
@@ -98,9 +104,13 @@ class _Parameters(Mapping[str, Any]):
         self._scope, self._given, self._own = scope, given, scope.template.parameters
 
     def __getitem__(self, name: str) -> Any:
+        trial = self._scope.trial
+        if name in SUPPLIED and name not in self._given:
+            is_text = SUPPLIED[name] == "string"
+            return trial.choose(("the parameter", name), [f"<{name}>", *trial.words]) if is_text else _ZONES
         if name not in self._own:
             return self._scope.pseudo_parameters[name]
-        own, trial = self._own[name], self._scope.trial
+        own = self._own[name]
         if name not in self._given:
             return own.convert(own.default)
         value = trial.choose(("the parameter", name), _candidates(self._given[name], trial.words))
@@ -125,7 +135,7 @@ def _candidates(parameter: Parameter, words: list[str]) -> list[Any]:
     if parameter.kind == "string":
         found = [*_texts(name, words), "", f'["<{name} as JSON>"]', *words]
     elif parameter.kind == "number":
-        found = [1, 0, 7, 2.5, *(int(word) for word in words if word.isascii() and word.isdigit() and len(word) < 9)]
+        found = [1, 0, 7, 2.5, *_numbers(words)]
     elif parameter.kind == "boolean":
         found = [True, False]
     else:
@@ -134,14 +144,24 @@ def _candidates(parameter: Parameter, words: list[str]) -> list[Any]:
     return found if parameter.default is None else [*found, None]
 
 
+def _numbers(words: list[str]) -> list[int]:
+    return [int(word) for word in words if word.isascii() and word.isdigit() and len(word) < 9]
+
+
+def _length(words: list[str]) -> int:
+    """That of a list with an item for each word that could be an index."""
+    return max([_SHORTEST_LIST, *(number + 1 for number in _numbers(words) if number < _LONGEST_LIST)])
+
+
 def _texts(name: str, words: list[str]) -> list[str]:
     """The second has pieces, whichever word is the delimiter."""
-    return [f"<{name}>", "".join(f"<{name} {place}>{word}" for place, word in enumerate(words[:4] * 4))]
+    delimiters = words[:4] * _length(words)
+    return [f"<{name}>", "".join(f"<{name} {place}>{word}" for place, word in enumerate(delimiters))]
 
 
 def _collections(name: str, words: list[str]) -> list[Any]:
     return [
-        [f"<{name} {place}>" for place in range(8)],
+        [f"<{name} {place}>" for place in range(_length(words))],
         [],
         {word: f"<{name} {word}>" for word in words if not word.isdigit()},
     ]

@@ -38,9 +38,10 @@ def amended(record: Sealed, **changes: Any) -> Sealed:
 class Definition:
     """All that a stack's outputs are evaluated from. `template` and `inputs` are digests of stored contents.
 
-    Only a root stack has `inputs`: the files and environment of its tree, and the `type_rules` of whoever sent
-    them, the `origin` of the API that they came through, and its `provider`. If that was named, it has `ssh_access`
-    too, and its TOSCA is translated. A group's stack has no template. A large template has `excerpts`, a digest too.
+    Only a root stack has `inputs`, which are the files and environment of its tree. With them go the `type_rules` of
+    whoever sent them, the `origin` of the API that they came through, and the `provider`. If that was named, the stack
+    has `ssh_access` too, and its TOSCA is translated. A group's stack has no template. A large template has `excerpts`,
+    a digest too. `pins` hold the answers that must not change while the stack is evaluated again, such as imports.
 
     `renamed` leads from the template's names to those that the rows have been given since. `first_names` has, by stack,
     the name that each renamed node of a translated topology had at first.
@@ -144,7 +145,8 @@ class Goal:
     """What a root stack is to become, and who is taking it there.
 
     Every request raises `number`, and every change of owner raises `fence`; an owner commits only while both are
-    as it read them. `cause` is why a rollback began, and `stop_reason` why the operation must end at once.
+    as it read them. `cause` is why a rollback began, and `stop_reason` why the operation must end at once. A rollback
+    returns to `last_good`, the definition of the last goal that completed.
     """
 
     root_id: str
@@ -243,7 +245,9 @@ class Details:
 class Copy:
     """One instance of a named resource. A replacement makes a second, and only one is current.
 
-    `requires` holds the ids of the copies that it needs. `goal` is the number of the goal that last acted on it.
+    `type_name` is as the template has it, and `implementation` the name of the type that this resolved to. `requires`
+    holds the ids of the copies that it needs. `born` is the number of the goal that made it, and `goal` that of the
+    last to act on it.
     """
 
     id: str
@@ -357,8 +361,9 @@ class Intent:
 
 @dataclass
 class Findings:
-    """`settled` are the objects that the step gave to its stack, and the strays deleted since; None until it has ended.
+    """What is known of the objects of a doubted create.
 
+    `settled` are those that the step gave to its stack, and the strays deleted since; None until the step has ended.
     `late` has the data of each object that a worker reported after it had lost its claim.
     """
 
@@ -405,7 +410,7 @@ class Process:
 
 @dataclass
 class Notice:
-    """A notification."""
+    """A notification that has not been sent yet."""
 
     event_type: str
     payload: dict[str, Any]

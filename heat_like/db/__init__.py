@@ -1,1 +1,1 @@
-"""Tables, queries and migrations."""
+"""The store: tables, transactions, encryption and migrations, on SQLite, PostgreSQL and MariaDB."""

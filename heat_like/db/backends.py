@@ -36,7 +36,7 @@ _ROOM_FOR_A_STATEMENT = 2**16
 class Backend:
     readers: sa.Engine
     writers: sa.Engine
-    # Apart from the others, so that a lease is renewed even while all of those wait.
+    # For leases alone, so that one is renewed even while all the other connections wait.
     heart: sa.Engine
     begin_read = begin_write = "BEGIN"
     turn_to_write: AbstractContextManager[Any] = contextlib.nullcontext()
@@ -58,16 +58,16 @@ class Backend:
         return None
 
     def lock(self, connection: sa.Connection, name: str) -> None:
-        """Until the end of the transaction."""
+        """Take the lock of this name, until the end of the transaction."""
 
     @contextlib.contextmanager
     def changing_tables(self, connection: sa.Connection) -> Iterator[None]:
-        """One process at a time."""
+        """Lets one process at a time make or migrate the tables."""
         self.lock(connection, "tables")
         yield
 
     def end_sessions(self, connection: sa.Connection, process_id: str) -> None:
-        """A process that is frozen in a transaction would keep its locks."""
+        """Cut off a lost process, which would keep its locks if it is frozen in a transaction."""
 
     def close(self) -> None:
         for engine in {self.readers, self.writers, self.heart}:

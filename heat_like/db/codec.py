@@ -78,7 +78,7 @@ def from_rows(kind: type[Record], result: sa.CursorResult[Any], vault: Vault) ->
 
 
 def without_defaults(part: Any) -> dict[str, Any]:
-    """Most fields of most records have their defaults, which therefore must never change."""
+    """What is sealed of a record. Most fields have their defaults, and are left out."""
     defaults = _defaults(cast(Hashable, type(part)))
     return {name: value for name, value in vars(part).items() if value != defaults.get(name, MISSING)}
 

@@ -31,7 +31,7 @@ def open_store(settings: Settings, process_id: str = "", *, synchronises: bool =
 
 @contextmanager
 def setting_up(state_dir: str) -> Iterator[Path]:
-    """One process at a time."""
+    """Makes the state folder, and lets one process at a time set up its database and its key."""
     folder = Path(state_dir)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

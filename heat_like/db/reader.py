@@ -1,4 +1,4 @@
-"""Queries."""
+"""What a transaction can read of the rows."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import fields

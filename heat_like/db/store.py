@@ -1,4 +1,4 @@
-"""Transactions."""
+"""Transactions, and the errors that a failure of the database becomes."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress

@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from heat_like.errors import HeatLikeError
 
+# A release that seals in another way, or gives what is sealed another form, takes the next mark and still opens this.
 _FORMAT = b"\x01"
 _KEY_ID_SIZE, _NONCE_SIZE = 4, 12
 _parse = json.JSONDecoder().raw_decode
@@ -44,7 +45,8 @@ class Cipher:
     def open(self, sealed: bytes) -> Any:
         header, start = sealed[: len(self.header)], len(self.header) + _NONCE_SIZE
         if (cipher := self._by_header.get(header)) is None:
-            raise HeatLikeError("a value in the database was encrypted with another key", "StoreError")
+            cause = "was encrypted with another key" if header.startswith(_FORMAT) else "needs a newer heat-like"
+            raise HeatLikeError(f"a value in the database {cause}", "StoreError")
         try:
             return _parse(cipher.decrypt(sealed[len(header) : start], sealed[start:], header).decode())[0]
         except InvalidTag:

@@ -1,1 +1,4 @@
-"""Runs plans, resolves runtime data, and offers the service's methods."""
+"""`service` has the methods that callers reach: `requests` commit goals, and `queries` only read.
+
+`runs` take a goal through `steps`, and `workers` carry out those that have effects.
+"""

@@ -21,8 +21,8 @@ from heat_like.template.inputs.constraints import cloud_constraint
 LOG = logging.getLogger(__name__)
 
 
-def completed(connector: str | None, login: Login | None, settings: Settings) -> Login:
-    """What a step is given."""
+def usable_login(connector: str | None, login: Login | None, settings: Settings) -> Login:
+    """A stored login, completed with what only this process's settings have. Empty for a type with no cloud."""
     if connector is None:
         return {}
     if login is None:
@@ -67,14 +67,14 @@ class StoredLogins(Cloud):
         return self._root.login(connector)
 
     def _ask(self, connector: str, question: Callable[[Login], Any]) -> Any:
-        login = completed(connector, self._login(connector), self._settings)
+        login = usable_login(connector, self._login(connector), self._settings)
         try:
             return patiently(connector, lambda: question(login))
         except StepFailed as refusal:
             raise BadValue(f"cannot ask {load_connector(connector).title}: {{}}", refusal) from None
 
 
-class Application(StoredLogins):
+class RequestLogins(StoredLogins):
     """One request's logins. It logs in to a cloud when something first needs that."""
 
     ssh_access: dict[str, str] | None = None
@@ -143,7 +143,7 @@ class Application(StoredLogins):
     def _withdraw(self, name: str, login: Login) -> None:
         try:
             if (connector := load_connector(name)).is_delegated(login):
-                patiently(name, lambda: connector.withdraw(completed(name, login, self._settings)))
+                patiently(name, lambda: connector.withdraw(usable_login(name, login, self._settings)))
         except (StepFailed, HeatLikeError) as error:
             LOG.warning("cannot withdraw an unused login to %s: %s", name, error)
 
@@ -167,8 +167,8 @@ class Application(StoredLogins):
         return next((one.removeprefix(start) for start in prefixes for one in entries if one.startswith(start)), None)
 
 
-class Validation(Application):
-    """A template is valid without credentials: what they would tell is then unknown."""
+class OptionalLogins(RequestLogins):
+    """For validation. A template is valid without credentials: what they would tell is then unknown."""
 
     def pseudo_parameters(self) -> Mapping[str, str]:
         try:

@@ -30,7 +30,7 @@ def tree_around(rows: Reader, stack: Stack) -> LazyTree:
 
 def find_copy(tree: Tree, stack: Stack, name: str) -> Copy:
     if (copy := tree.current(stack, name)) is None:
-        tree.copies()
+        tree.load_all()
         message = f"The Resource ({name}) could not be found in Stack {stack.name}. {suggest(name, tree.names(stack))}"
         raise HeatLikeError(message.strip(), "ResourceNotFound")
     return copy

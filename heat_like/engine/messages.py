@@ -212,6 +212,20 @@ class Progress(TypedDict):
     events: list[Event]
 
 
+class Failure(TypedDict):
+    """An innermost cause. Without a `path`, it is the stack's own. `template_path` is what stands at the `line`."""
+
+    path: list[str]
+    resource_type: str
+    physical_resource_id: str
+    status: str
+    reason: str
+    file: str | None
+    line: int | None
+    template_path: str | None
+    is_rolled_back: bool
+
+
 class PlannedChange(TypedDict):
     """`path` is the resource's name after those of the resources that it is nested in, which are listed before it.
 
@@ -336,20 +350,6 @@ class ConfigFields(TypedDict, total=False):
     inputs: list[Any] | None
     outputs: list[Any] | None
     options: dict[str, Any] | None
-
-
-class Failure(TypedDict):
-    """An innermost cause. Without a `path`, it is the stack's own. `template_path` is what stands at the `line`."""
-
-    path: list[str]
-    resource_type: str
-    physical_resource_id: str
-    status: str
-    reason: str
-    file: str | None
-    line: int | None
-    template_path: str | None
-    is_rolled_back: bool
 
 
 class ConfigSummary(TypedDict):

@@ -8,7 +8,7 @@ from typing import Any
 
 from heat_like.db.store import Store
 from heat_like.engine.facilities import CopyFacilities
-from heat_like.engine.logins import StoredLogins, completed
+from heat_like.engine.logins import StoredLogins, usable_login
 from heat_like.engine.runs.ledger import unique_name
 from heat_like.engine.software import Software
 from heat_like.engine.stored_inputs import (
@@ -112,7 +112,7 @@ class Runtime:
         step = Step(copy.name, name, details.properties, details.secrecy, None, copy.physical_id, details.data)
         step.engine, step.stack_id = CopyFacilities(self, copy), copy.stack_id
         if connector := type_of(copy).connector:
-            step.login = completed(connector, self.tree.root.login(connector), self.settings)
+            step.login = usable_login(connector, self.tree.root.login(connector), self.settings)
         return step
 
     def observe(self, copy: Copy) -> Observation | None:

@@ -12,15 +12,12 @@ from heat_like.db.writer import Writer
 from heat_like.engine import messages
 from heat_like.engine.lookup import bearer_id, find_bearer, find_copy, find_stack, tree_around
 from heat_like.engine.messages import Accepted, Context, StackOptions
-from heat_like.engine.queries import catalog, events
-from heat_like.engine.queries import resources as resource_queries
-from heat_like.engine.queries import stacks as queries
-from heat_like.engine.queries.drift import find_drift
-from heat_like.engine.queries.graph import show_graph
+from heat_like.engine.queries import catalog, drift, events, failures, graph, resources, stacks
+from heat_like.engine.queries.proposals import Proposals
 from heat_like.engine.queries.transfer import Exporter
 from heat_like.engine.queries.views import service_entry, stack_summary
 from heat_like.engine.requests import snapshots
-from heat_like.engine.requests.changes import Requests
+from heat_like.engine.requests.changes import Changes
 from heat_like.engine.requests.control import Control
 from heat_like.engine.requests.goals import Answer, Goals
 from heat_like.engine.requests.renames import rename_resource
@@ -48,42 +45,42 @@ class Service:
     def __init__(self, store: Store, settings: Settings, owner: Owner) -> None:
         self._store, self._settings, self._owner = store, settings, owner
         self._goals = goals = Goals(store, settings, owner)
-        self._requests, self._control = Requests(goals), Control(goals)
+        self._changes, self._control, self._proposals = Changes(goals), Control(goals), Proposals(store, settings)
         self._signals, self._software = Signals(goals), SoftwareRequests(goals)
         self._rules = rules_of({}, settings.service.default_provider, settings)
-        self._topologies = TopologyRequests(goals, self._requests)
+        self._topologies = TopologyRequests(goals)
 
     def create_stack(self, context: Context, name: str, source: StackSource, options: StackOptions) -> Accepted:
-        return self._requests.create(context, name, source, options)
+        return self._changes.create(context, name, source, options)
 
     def adopt_stack(
         self, context: Context, name: str, data: dict[str, Any], source: StackSource, options: StackOptions
     ) -> Accepted:
-        return self._requests.adopt(context, name, data, source, options)
+        return self._changes.adopt(context, name, data, source, options)
 
     def update_stack(self, context: Context, stack: str, source: StackSource, options: StackOptions) -> Accepted:
-        return self._requests.update(self._for_stack(context, stack), stack, source, options)
+        return self._changes.update(self._for_stack(context, stack), stack, source, options)
 
     def preview_stack(
         self, context: Context, stack: str, source: StackSource, options: StackOptions, is_new: bool
     ) -> messages.Preview:
         if not is_new:
             context = self._for_stack(context, stack)
-        return self._requests.preview(context, stack, source, options, is_new)
+        return self._proposals.preview(context, stack, source, options, is_new)
 
     def plan_stack(
         self, context: Context, stack: str, source: StackSource, options: StackOptions, is_new: bool
     ) -> messages.Plan:
         if not is_new:
             context = self._for_stack(context, stack)
-        return self._requests.plan(context, stack, source, options, is_new)
+        return self._proposals.plan(context, stack, source, options, is_new)
 
     def validate_template(self, context: Context, source: StackSource, show_nested: bool) -> dict[str, Any]:
-        return self._requests.validate(context, source, show_nested)
+        return self._proposals.validate(context, source, show_nested)
 
     def delete_stack(self, context: Context, stack: str, abandon: list[str]) -> messages.Deletion:
         context = self._for_stack(context, stack)
-        return self._requests.as_caller(
+        return self._changes.as_caller(
             context, stack, lambda rows: self._control.delete(rows, context["project"], stack, abandon)
         )
 
@@ -108,14 +105,14 @@ class Service:
     def list_stacks(self, context: Context, query: messages.StackQuery) -> list[messages.StackSummary]:
         if len(ids := query.get("filters", {}).get("id", [])) > 1:
             with self._store.read() as rows:
-                return queries.list_stacks(rows, context["project"], query)
-        if ids:
+                return stacks.list_stacks(rows, context["project"], query)
+        if ids:  # a client's poll
             self._owner.bursts.await_end(ids[0])
-        return self._store.glance(lambda rows: queries.list_stacks(rows, context["project"], query))
+        return self._store.glance(lambda rows: stacks.list_stacks(rows, context["project"], query))
 
     def count_stacks(self, context: Context, query: messages.StackQuery) -> int:
         with self._store.read() as rows:
-            return len(queries.matching_stacks(rows, context["project"], query))
+            return len(stacks.matching_stacks(rows, context["project"], query))
 
     def find_stack(self, context: Context, stack: str) -> messages.StackSummary:
         with self._reading(context, stack) as (_, found):
@@ -124,47 +121,43 @@ class Service:
     def show_stack(self, context: Context, stack: str, resolve_outputs: bool) -> messages.StackDetail:
         self._owner.bursts.await_end(stack.rpartition("/")[2])
         with self._reading(context, stack) as (rows, found):
-            return queries.show_stack(rows, self._runtime(rows, found).view(found), resolve_outputs)
+            return stacks.show_stack(rows, self._runtime(rows, found).view(found), resolve_outputs)
 
     def watch_stack(self, context: Context, stack: str, marker: str | None) -> messages.Progress:
         with self._reading(context, stack) as (rows, found):
-            return queries.watch(rows, found, marker, self._owner.presence)
+            return stacks.watch_stack(rows, found, marker, self._owner.presence)
 
     def show_drift(self, context: Context, stack: str, marker: str | None) -> messages.Drift:
         with self._reading(context, stack) as (rows, found):
-            (runtime := self._runtime(rows, found)).tree.copies()
-        return find_drift(runtime, found, marker)
+            runtime = self._loaded_runtime(rows, found)
+        return drift.find_drift(runtime, found, marker)  # no transaction waits for the clouds
 
     def show_graph(self, context: Context, stack: str, nested_depth: int) -> Graph:
         with self._reading(context, stack) as (rows, found):
-            (runtime := self._runtime(rows, found)).tree.copies()
-        return show_graph(runtime, found, nested_depth)
+            runtime = self._loaded_runtime(rows, found)
+        return graph.show_graph(runtime, found, nested_depth)
 
     def list_failures(self, context: Context, stack: str) -> list[messages.Failure]:
-        from heat_like.engine.queries.failures import list_failures
-
         with self._reading(context, stack) as (rows, found):
-            (runtime := self._runtime(rows, found)).tree.copies()
-            return list_failures(runtime, found, rows.goal(found.root_id))
+            return failures.list_failures(self._loaded_runtime(rows, found), found, rows.goal(found.root_id))
 
     def explain_stack(self, context: Context, stack: str, path: str) -> Explanation:
-        from heat_like.engine.queries.explanation import explain_stack
+        from heat_like.engine.queries.explanation import explain_stack  # it loads all of TOSCA
 
         with self._reading(context, stack) as (rows, found):
-            (runtime := self._runtime(rows, found)).tree.copies()
-            return explain_stack(runtime, found, path)
+            return explain_stack(self._loaded_runtime(rows, found), found, path)
 
     def list_outputs(self, context: Context, stack: str, with_values: bool, masks: bool) -> list[messages.Output]:
         with self._reading(context, stack) as (rows, found):
-            return queries.list_outputs(self._runtime(rows, found).view(found), with_values, masks)
+            return stacks.list_outputs(self._runtime(rows, found).view(found), with_values, masks)
 
     def show_output(self, context: Context, stack: str, key: str) -> messages.Output:
         with self._reading(context, stack) as (rows, found):
-            return queries.show_output(self._runtime(rows, found).view(found), key)
+            return stacks.show_output(self._runtime(rows, found).view(found), key)
 
     def show_template(self, context: Context, stack: str) -> dict[str, Any]:
         with self._reading(context, stack) as (rows, found):
-            return queries.show_template(self._runtime(rows, found), found)
+            return stacks.show_template(self._runtime(rows, found), found)
 
     def show_environment(self, context: Context, stack: str) -> dict[str, Any]:
         with self._reading(context, stack) as (rows, found):
@@ -196,27 +189,27 @@ class Service:
 
     def restore_snapshot(self, context: Context, stack: str, snapshot_id: str) -> Accepted:
         context = self._for_stack(context, stack)
-        return self._requests.as_caller(
-            context, stack, lambda rows: self._requests.restore(rows, context["project"], stack, snapshot_id)
+        return self._changes.as_caller(
+            context, stack, lambda rows: self._changes.restore(rows, context["project"], stack, snapshot_id)
         )
 
     def list_resources(self, context: Context, stack: str, query: messages.ResourceQuery) -> list[messages.Resource]:
         with self._reading(context, stack) as (rows, found):
-            return resource_queries.list_resources(self._runtime(rows, found), found, query)
+            return resources.list_resources(self._runtime(rows, found), found, query)
 
     def show_resource(self, context: Context, stack: str, name: str, with_attributes: list[str]) -> messages.Resource:
         with self._reading(context, stack) as (rows, found):
-            return resource_queries.show_resource(self._runtime(rows, found), found, name, with_attributes)
+            return resources.show_resource(self._runtime(rows, found), found, name, with_attributes)
 
     def show_metadata(self, context: Context, stack: str, name: str) -> dict[str, Any]:
         with self._reading(context, stack) as (rows, found):
             runtime = self._runtime(rows, found)
-            return resource_queries.metadata_of(runtime, find_copy(runtime.tree, found, name))
+            return resources.metadata_of(runtime, find_copy(runtime.tree, found, name))
 
     def metadata_by_token(self, context: Context, token: str) -> dict[str, Any]:
         with self._store.read() as rows:
             stack, copy = find_bearer(rows, bearer_id(self._store.vault, TO_READ_METADATA, token))
-            return resource_queries.metadata_of(self._runtime(rows, stack), copy)
+            return resources.metadata_of(self._runtime(rows, stack), copy)
 
     def signal_resource(self, context: Context, stack: str, name: str, body: Any) -> Accepted:
         return self._change(self._for_stack(context, stack), self._signals.send, stack, name, body)
@@ -293,7 +286,7 @@ class Service:
         return [service_entry(one, role) for one in self._owner.presence.processes() for role in one.card.roles]
 
     def show_build(self, context: Context) -> dict[str, str]:
-        from importlib.metadata import version
+        from importlib.metadata import version  # slow to import
 
         return {"revision": f"heat-like {version('heat-like')}"}
 
@@ -328,3 +321,7 @@ class Service:
 
     def _runtime(self, rows: Reader, stack: Stack) -> Runtime:
         return Runtime(tree_around(rows, stack), self._store, self._settings)
+
+    def _loaded_runtime(self, rows: Reader, stack: Stack) -> Runtime:
+        (runtime := self._runtime(rows, stack)).tree.load_all()
+        return runtime

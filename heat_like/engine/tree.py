@@ -20,6 +20,9 @@ class Tree:
             self.stacks.setdefault(stack.id, stack)
         self._index(rows.tree_copies(self.root.id))
 
+    def load_all(self) -> None:
+        """Before a use of `stacks`, `by_id` or `names` that must miss nothing. Only a lazy tree has more to read."""
+
     def stack(self, stack_id: str) -> Stack | None:
         return self.stacks.get(stack_id)
 
@@ -33,6 +36,7 @@ class Tree:
 
     def copies(self) -> dict[str, Copy]:
         """All of the tree's, by id."""
+        self.load_all()
         return self.by_id
 
     def path(self, stack_id: str, name: str) -> list[str]:
@@ -80,9 +84,8 @@ class LazyTree(Tree):
             self._is_loaded = True
             super().load(rows)
 
-    def copies(self) -> dict[str, Copy]:
+    def load_all(self) -> None:
         self.load(self._rows)
-        return self.by_id
 
     def stack(self, stack_id: str) -> Stack | None:
         if not self._is_loaded and stack_id not in self.stacks:

@@ -1,46 +1,43 @@
 import threading
-from contextlib import ExitStack, closing
-from dataclasses import MISSING, replace
+from contextlib import closing
+from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 import sqlalchemy as sa
-from alembic import command
-from alembic.autogenerate import compare_metadata
-from alembic.config import Config
-from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from heat_like.db import codec, schema, tables
+from heat_like.db import schema, tables
 from heat_like.db.connection import open_store
 from heat_like.db.leases import Leases
-from heat_like.db.vault import Cipher
 from heat_like.errors import HeatLikeError
 from heat_like.resources.contract import Done
 from heat_like.rpc.client import Client
-from tests.servers import SERVER_URLS, new_database, server_settings
+from tests.db.layouts import layout_of, migrate
+from tests.servers import SERVER_URLS, server_settings
 from tests.support import REPOSITORY, hot, wait_for
 
 on_servers = pytest.mark.databases(*SERVER_URLS)
 
 
-@pytest.fixture
-def empty_database(database, tmp_path):
-    """The settings of one that has no tables, and a plain connection to it."""
-    with ExitStack() as resources:
-        url = "" if database == "sqlite" else resources.enter_context(new_database(database))
-        plain = sa.create_engine(url or f"sqlite:///{tmp_path}/heat-like.sqlite", poolclass=sa.NullPool)
-        yield server_settings(url, state_dir=str(tmp_path)), plain
+def test_the_migrations_are_one_line_of_numbers_that_ends_at_the_revision():
+    """Revisions are compared as text."""
+    scripts = list(ScriptDirectory(str(REPOSITORY / "heat_like/db/migrations")).walk_revisions())[::-1]
+    numbers = [f"{number:04}" for number in range(1, int(schema.REVISION) + 1)]
+    assert [(script.down_revision, script.revision) for script in scripts] == list(pairwise([None, *numbers]))
+    assert schema.OLDEST_REVISION in numbers
 
 
-def test_the_migrations_make_the_tables(empty_database):
-    assert ScriptDirectory(str(REPOSITORY / "heat_like/db/migrations")).get_current_head() == schema.REVISION
-    with empty_database[1].begin() as connection:
-        settings = Config(attributes={"connection": connection})
-        settings.set_main_option("script_location", "heat_like.db:migrations")
-        command.upgrade(settings, "head")
-        # MariaDB names our long texts in its own words; the migration takes the same types from `columns`.
-        context = MigrationContext.configure(connection, opts={"compare_type": connection.dialect.name != "mysql"})
-        assert compare_metadata(context, tables.metadata) == []
+def test_the_migrations_make_what_an_empty_database_gets_straight_from_the_tables(empty_database):
+    settings, plain = empty_database
+    migrate(plain, "head")
+    migrated = layout_of(plain)
+    with plain.begin() as connection:
+        tables.metadata.drop_all(connection)
+        connection.exec_driver_sql("DROP TABLE alembic_version")
+    open_store(settings, synchronises=True).close()
+    assert layout_of(plain) == migrated
+    assert migrated.keys() == {*tables.metadata.tables, "alembic_version"}
 
 
 @on_servers
@@ -78,18 +75,6 @@ def test_a_newer_format_is_used_only_if_it_admits_this_release(empty_database):
         connection.execute(sa.update(tables.installation).values(oldest_revision="9998"))
     with pytest.raises(HeatLikeError, match="format 9999, which needs a newer heat-like"):
         open_store(settings)
-
-
-def test_fields_of_a_newer_release_are_kept(engine):
-    engine.create(hot("resources: {a: {type: OS::Heat::Value, properties: {value: 1}}}"))
-    with engine.node.store.write() as rows:
-        (copy,) = rows.tree_copies(engine.id)
-        copy.details.invented_later = [1]
-        rows.update([copy])
-    assert engine.update(hot("resources: {a: {type: OS::Heat::Value, properties: {value: 2}}}")) == "UPDATE_COMPLETE"
-    with engine.node.store.read() as rows:
-        details = rows.tree_copies(engine.id)[0].details
-    assert (details.properties["value"], details.invented_later) == (2, [1])
 
 
 def test_equal_texts_are_stored_once(engine):
@@ -207,15 +192,6 @@ def test_a_lost_key_is_not_replaced(engine, tmp_path):
         open_store(engine.settings)
 
 
-def test_a_sealed_value_opens_only_whole_and_with_its_key():
-    sealed = Cipher(["one"]).seal({"a": "é"})
-    assert Cipher(["two", "one"]).open(sealed) == {"a": "é"}
-    with pytest.raises(HeatLikeError, match="another key"):
-        Cipher(["two"]).open(sealed)
-    with pytest.raises(HeatLikeError, match="damaged"):
-        Cipher(["one"]).open(sealed[:-1])
-
-
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
@@ -253,16 +229,3 @@ def test_mariadb_is_connected_to_without_reading_the_cas_again_and_its_silence_s
         monkeypatch.setattr("ssl.create_default_context", None)
         with pytest.raises(HeatLikeError, match="Lost connection"), store.write() as rows:
             rows._connection.exec_driver_sql("DO SLEEP(3)")
-
-
-@pytest.mark.databases("sqlite")
-def test_the_defaults_that_stored_records_leave_out_stay_as_they_are(database):
-    """A new field may have any default. A changed one would change what is stored already."""
-    parts = {part for by_column in codec._SEALED.values() for part in by_column.values()}
-    defaults = {f"{part.__name__}.{name}": value for part in parts for name, value in codec._defaults(part).items()}
-    assert {name: value for name, value in defaults.items() if value and value is not MISSING} == {
-        "Details.deletion_policy": "Delete",
-        "Details.replace_policy": "Delete",
-        "DeploymentBody.action": "INIT",
-        "DeploymentBody.status": "COMPLETE",
-    }

@@ -1,4 +1,4 @@
-"""Describes the installed resource types, in Heat's forms."""
+"""Describes the installed resource types in Heat's forms, and passes on the lists of versions and functions."""
 
 import inspect
 from collections.abc import Mapping

@@ -70,10 +70,8 @@ def events_of(
     if query.get("with_detail"):
         paths: dict[str, list[str]] = {stack.id: []}
         for one, (_, stack_name, event) in zip(shown, found, strict=True):
-            path, is_own = (
-                _path(rows, event.stack_id, paths),
-                (event.physical_id, event.name) == (event.stack_id, stack_name),
-            )
+            path = _path(rows, event.stack_id, paths)
+            is_own = (event.physical_id, event.name) == (event.stack_id, stack_name)
             one["path"], one["seconds"] = path if is_own else [*path, event.name], event.created_at
     return shown
 

@@ -28,7 +28,7 @@ _FILTERS: dict[str, Callable[[Copy], tuple[str | None, ...]]] = {
 def list_resources(runtime: Runtime, top: Stack, query: messages.ResourceQuery) -> list[messages.Resource]:
     tree, filters = runtime.tree, query.get("filters", {})
     check_keys(list(filters), _FILTERS)
-    tree.copies()
+    tree.load_all()
     listed, stacks = [], [top]
     for stack in stacks:
         for name, resource in _resources(tree, stack).items():
@@ -41,7 +41,7 @@ def list_resources(runtime: Runtime, top: Stack, query: messages.ResourceQuery) 
 
 
 def show_resource(runtime: Runtime, stack: Stack, name: str, with_attributes: list[str]) -> messages.Resource:
-    runtime.tree.copies()
+    runtime.tree.load_all()
     copy = find_copy(runtime.tree, stack, name)
     if not (copy.details.secrecy or copy.details.read_hidden or copy.child_id):
         # What the resource itself made, such as a random string, is what one asks it for.

@@ -84,11 +84,11 @@ def show_output(view: StackView, key: str) -> messages.Output:
 def show_template(runtime: Runtime, stack: Stack) -> dict[str, Any]:
     if stack.definition.template:
         return runtime.view(stack).scope.template.data
-    runtime.tree.copies()
+    runtime.tree.load_all()
     return group_template(runtime.tree, stack)
 
 
-def watch(rows: Reader, stack: Stack, marker: str | None, presence: Presence) -> messages.Progress:
+def watch_stack(rows: Reader, stack: Stack, marker: str | None, presence: Presence) -> messages.Progress:
     events = events_of(rows, stack, None, {"marker": marker, "limit": messages.EVENTS_PER_LOOK})
     goal = rows.goal(stack.root_id)
     return {

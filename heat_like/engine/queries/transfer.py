@@ -48,7 +48,7 @@ class Exporter:
 
     def export(self, stack: Stack) -> dict[str, Any]:
         """Unlike Heat's, a nested stack's entry does not repeat the files."""
-        self._tree.copies()
+        self._tree.load_all()
         inputs = self._runtime.inputs
         own = {
             "files": dict(inputs.files),

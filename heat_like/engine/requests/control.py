@@ -36,12 +36,8 @@ class Control:
         stack = find_stack(rows, project, name_or_id, deleted=False)
         tree = tree_around(rows, stack)
         targets = [copy for path in dict.fromkeys(abandon) for copy in _copies_at(tree, stack, path)]
-        left = list(
-            {
-                inner.id: inner for copy in targets for inner in tree.below(copy) if inner.exists and not inner.child_id
-            }.values()
-        )
-        abandoned = [_abandoned(tree, copy) for copy in left]
+        left = {inner.id: inner for copy in targets for inner in tree.below(copy)}
+        abandoned = [_abandoned(tree, copy) for copy in left.values() if copy.exists and not copy.child_id]
         if not stack.parent_id:
             terms = Terms([copy.id for copy in targets], left=", ".join(map(_described, abandoned)))
             goal, marker = self._delete_root(rows, stack, terms)

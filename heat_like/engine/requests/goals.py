@@ -69,13 +69,8 @@ class Goals:
         goal, marker = rows.goal(root.id), rows.last_event_number(root.id)
         causes = [cause for cause in goal.terms.causes if cause["goal_action"] != action]
         goal.number += 1
-        goal.action, goal.is_pending, goal.stop_reason, goal.cause, goal.terms = (
-            action,
-            True,
-            None,
-            "",
-            terms or Terms(),
-        )
+        goal.action, goal.terms, goal.is_pending = action, terms or Terms(), True
+        goal.stop_reason, goal.cause = None, ""
         goal.deadline, goal.rolls_back = deadline_for(root, action, self.settings), not root.disable_rollback
         self.lease(rows, goal)
         if goal.moves_root:

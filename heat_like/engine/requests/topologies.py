@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from heat_like.db.writer import Writer
 from heat_like.engine.messages import Accepted, Context
 from heat_like.engine.renaming.nodes import rename_in_program
-from heat_like.engine.requests.changes import Requests
+from heat_like.engine.requests.checking import Checker
 from heat_like.engine.requests.goals import Goals, find_root, require_idle
 from heat_like.engine.runs.ledger import Ledger, stack_event
 from heat_like.engine.topology.progress import revise
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 class TopologyRequests:
     """A `source` is laid over what the stack has, and is not stored as its definition."""
 
-    def __init__(self, goals: Goals, requests: Requests) -> None:
-        self._goals, self._store, self._requests = goals, goals.store, requests
+    def __init__(self, goals: Goals) -> None:
+        self._goals, self._store, self._checker = goals, goals.store, Checker(goals.store, goals.settings)
 
     def run(self, context: Context, name_or_id: str, task: Task, source: StackSource) -> Accepted:
         stack, topology, files = self._open(context, name_or_id, source)
@@ -74,7 +74,7 @@ class TopologyRequests:
     def _open(self, context: Context, name_or_id: str, source: StackSource) -> tuple[Stack, Topology, Files]:
         with self._store.read() as rows:
             stack = find_root(rows, context["project"], name_or_id)
-        inputs, plan = self._requests.check(context, stack, source, {"existing": True}, Report())
+        inputs, plan = self._checker.check(context, stack, source, {"existing": True}, Report())
         if plan.blueprint.topology is None:
             raise HeatLikeError(f"{stack.name} is not a TOSCA stack", "NotSupported")
         return stack, plan.blueprint.topology, inputs.files

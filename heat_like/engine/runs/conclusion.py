@@ -22,6 +22,7 @@ from heat_like.records import (
     Goal,
     Stack,
     Terms,
+    amended,
 )
 from heat_like.settings import Settings
 
@@ -57,7 +58,7 @@ class Conclusion:
 
     def after_failure(self, reason: str, rolls_back: bool) -> Goal:
         goal, ledger, root = self._goal, self._ledger, self._root
-        goal = replace(goal, terms=replace(goal.terms, causes=self._operation.causes.to_store(reason)))
+        goal = replace(goal, terms=amended(goal.terms, causes=self._operation.causes.to_store(reason)))
         for copy in ledger.by_id.values():
             if copy.child_id and copy.status == IN_PROGRESS:
                 ledger.set_nested(copy, copy.action, FAILED, reason)
@@ -74,10 +75,9 @@ class Conclusion:
             self._drop_first_resize(reason)
         if rolls_back and goal.action in (CREATE, UPDATE):
             if goal.last_good:
-                root.definition = replace(goal.last_good, first_names=root.definition.first_names)
-                root.description = template_of(
-                    root.definition, self._runtime.store, self._runtime.settings.limits
-                ).description
+                root.definition = amended(goal.last_good, first_names=root.definition.first_names)
+                template = template_of(root.definition, self._runtime.store, self._runtime.settings.limits)
+                root.description = template.description
             ledger.set_stack(root, ROLLBACK, IN_PROGRESS, f"Rolling back after: {reason}")
             terms = Terms(protects_before=goal.terms.protects_before)
             return replace(self.following(goal, ROLLBACK, terms), cause=reason)
@@ -93,6 +93,7 @@ class Conclusion:
         return replace(fresh, number=goal.number + 1, is_pending=True, owner=self._goal.owner, terms=terms)
 
     def _rest(self, goal: Goal) -> Goal:
+        """The tree goes idle, unless signals have asked for groups to be resized."""
         stale = [
             copy.id
             for copy in self._ledger.by_id.values()

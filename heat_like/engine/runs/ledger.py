@@ -71,6 +71,7 @@ class Ledger(Tree):
         self._digest = digest
         self._digests: dict[str, str] = {}
         self._last_properties: tuple[object, object, str] = (None, None, "")
+        # New copies that `write` has held back.
         self._unbegun: dict[str, Copy] = {}
         # For each nested stack that an update has entered and not changed so far: what starts its update.
         self.resting: dict[str, Callable[[], None]] = {}
@@ -109,6 +110,7 @@ class Ledger(Tree):
         return stack
 
     def wake(self, stack_id: str) -> None:
+        """Before any change in a stack: if it was resting, its update begins now."""
         if stack_id in self.resting:
             self.resting.pop(stack_id)()
 

@@ -53,6 +53,7 @@ class Operation:
     new_imports: set[str] = field(default_factory=set)
     # The ends of the nested stacks in progress that have timeouts of their own.
     deadlines: dict[str, float] = field(default_factory=dict)
+    # Lets one replacement at a time undo the operations that follow it.
     undoing: Gate = field(default_factory=lambda: Gate(1))
 
     @cached_property

@@ -64,6 +64,7 @@ class Superseded(Exception):
 
 
 class Run:
+    # A simulation has its own.
     runtime_class, pauses_class = Runtime, Pauses
 
     def __init__(
@@ -251,6 +252,7 @@ class Run:
             self._ring(to_ring)
 
     def _publish(self, rows: Writer) -> None:
+        """After a change that has completed: store its exports and imports, and drop what a deleted stack held."""
         in_use = self._tables_in_use
         if self._exports or "exports" in in_use:
             rows.replace_exports(self._ledger.root, self._exports)

@@ -9,7 +9,7 @@ from heat_like.db.memory import open_in_memory
 from heat_like.db.store import Store
 from heat_like.engine import stored_inputs
 from heat_like.engine.messages import Context, StackOptions
-from heat_like.engine.requests.changes import apply_options, new_stack
+from heat_like.engine.requests.checking import apply_options, new_stack
 from heat_like.engine.runs.conclusion import deadline_for
 from heat_like.engine.simulation.cloud import simulated_surroundings
 from heat_like.engine.simulation.result import Simulated, SimulatedStep, result_of

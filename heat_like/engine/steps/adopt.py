@@ -28,10 +28,10 @@ class Adopter(Converger):
     def converge(self, stack: Stack, plan: StackPlan) -> Task:
         yield from super().converge(stack, plan)
         if not plan.blueprint.topology:
-            report_strays(self._ledger, stack, self._entries(stack).keys() - plan.blueprint.resources)
+            report_unadopted(self._ledger, stack, self._entries(stack).keys() - plan.blueprint.resources)
 
     def deploy(self, stack: Stack, plan: StackPlan) -> Task:
-        from heat_like.engine.topology.transfer import adopt_nodes
+        from heat_like.engine.topology.transfer import adopt_nodes  # it loads all of TOSCA
 
         adopt_nodes(self._operation, stack, plan, self._entries(stack))
         yield from ()
@@ -93,9 +93,9 @@ class Adopter(Converger):
         return entries
 
 
-def report_strays(ledger: Ledger, stack: Stack, strays: set[str]) -> None:
-    if strays:
-        names = ", ".join(sorted(strays))
+def report_unadopted(ledger: Ledger, stack: Stack, left_out: set[str]) -> None:
+    if left_out:
+        names = ", ".join(sorted(left_out))
         ledger.set_stack(stack, ADOPT, IN_PROGRESS, f"Not adopted, as the template lacks them: {names}")
 
 

@@ -13,6 +13,7 @@ from heat_like.engine.steps.actions import ACTIONS
 from heat_like.engine.steps.followers import undo_followers, with_undoing
 from heat_like.engine.steps.rollout import roll
 from heat_like.engine.stored_inputs import define, identity_of, imported_names
+from heat_like.engine.topology.deployer import Deployer
 from heat_like.plan.choices.changes import Change, Choice, choose, same, to_observe
 from heat_like.plan.desired import Desired, evaluate_resource
 from heat_like.plan.implicit import add_implicit_edges
@@ -59,8 +60,6 @@ class Converger:
             yield graph
 
     def deploy(self, stack: Stack, plan: StackPlan) -> Task:
-        from heat_like.engine.topology.deployer import Deployer
-
         yield from Deployer(self._operation, stack, plan).deploy()
 
     def open(self, stack: Stack, plan: StackPlan) -> OpenStack:

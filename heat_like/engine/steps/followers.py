@@ -20,9 +20,8 @@ def with_undoing(operation: Operation, opened: OpenStack, forward: Graph) -> Tas
     An operation that has left one that stays is forgotten: dropping `stop` from a node must not stop it.
     """
     owners = {_written(resource, "owner") for resource in opened.plan.blueprint.resources.values()}
-    if leaving := {
-        key: c for key, c in _dropped(operation, opened).items() if c.details.properties["owner"] not in owners
-    }:
+    dropped = _dropped(operation, opened)
+    if leaving := {key: copy for key, copy in dropped.items() if copy.details.properties["owner"] not in owners}:
         yield Graph(users_of(leaving), lambda key: Cleaner(operation).delete(leaving[key], retain=False))
     yield forward
     for copy in _dropped(operation, opened).values():

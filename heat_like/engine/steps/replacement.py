@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from typing import Any
 
+from heat_like.db.codec import revived
 from heat_like.engine.runs.operation import Operation
 from heat_like.engine.runs.walk import StepFailure, Task
 from heat_like.engine.steps.cleanup import Cleaner
@@ -18,7 +19,7 @@ def observe(operation: Operation, copies: list[Copy]) -> Generator[str, Any, Obs
         outcome = yield from operation.effects.observe(copy)
         if outcome.error is not None:
             raise StepFailed(f"cannot read it back: {outcome.error}")
-        seen[copy.id] = None if outcome.observation is None else Observation(**outcome.observation)
+        seen[copy.id] = None if outcome.observation is None else revived(Observation, outcome.observation)
     return seen
 
 

@@ -144,7 +144,7 @@ class Runner:
         return any(mark.startswith(f"{path}/") for mark in (*record_of(copy)["marks"], *in_flight))
 
     def _holds(self, condition: Condition, copy: Copy) -> bool:
-        from heat_like.template.tosca.conditions import holds
+        from heat_like.template.tosca.conditions import holds  # it loads all of TOSCA
 
         values = self._caller.values(copy)
         try:

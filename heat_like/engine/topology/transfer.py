@@ -4,7 +4,7 @@ from typing import Any
 
 from heat_like.engine.runs.operation import Operation
 from heat_like.engine.runs.walk import StepFailure
-from heat_like.engine.steps.adopt import report_strays
+from heat_like.engine.steps.adopt import report_unadopted
 from heat_like.engine.topology.deployer import Deployer
 from heat_like.engine.topology.progress import record_of, set_value
 from heat_like.plan.choices.changes import same
@@ -36,11 +36,11 @@ _PAST = {
 
 def adopt_nodes(operation: Operation, stack: Stack, plan: StackPlan, entries: dict[str, dict[str, Any]]) -> None:
     """An entry is found by its resource's name, or by its tosca_id."""
-    ledger, unfinished, strays = operation.ledger, [], set(entries)
+    ledger, unfinished, left_out = operation.ledger, [], set(entries)
     for name, copy in Deployer(operation, stack, plan).install({}).items():
         record = record_of(copy)
         by_id = entries.get(record["spec"]["id"], {}).get("resource_id") == record["spec"]["id"]
-        strays.discard(key := record["spec"]["id"] if by_id else name)
+        left_out.discard(key := record["spec"]["id"] if by_id else name)
         data = entries.get(key, {}).get("resource_data") or {}
         if copy.action == INIT:
             _restore(record, data, name)
@@ -54,7 +54,7 @@ def adopt_nodes(operation: Operation, stack: Stack, plan: StackPlan, entries: di
                     ledger.set_copy(copy, CREATE, FAILED, f"it was {data['state']} when it was taken over")
         if not record["is_deployed"]:
             unfinished.append(name)
-    report_strays(ledger, stack, strays)
+    report_unadopted(ledger, stack, left_out)
     if unfinished:
         names = ", ".join(unfinished[:20]) + (", ..." if unfinished[20:] else "")
         raise StepFailure(f"These nodes are not deployed: {names}. An update goes on with them")

@@ -35,7 +35,7 @@ class NodeValues:
     def evaluate(self, expression: Expression) -> Answer:
         if expression[0] in (DATA, SECRET):
             return expression[1], expression[0] == SECRET
-        from heat_like.template.tosca.stored import evaluate
+        from heat_like.template.tosca.stored import evaluate  # it loads all of TOSCA
 
         value, secrecy = evaluate(expression, self, self._budget)
         return value, bool(secrecy)

@@ -8,7 +8,7 @@ from heat_like import metrics, tracing
 from heat_like.db.errors import StoreError
 from heat_like.db.store import Store
 from heat_like.engine.doubts import SPENT_LOGIN
-from heat_like.engine.logins import completed
+from heat_like.engine.logins import usable_login
 from heat_like.engine.processes.agenda import Agenda
 from heat_like.engine.workers.visit import cause_of, step_of, visit
 from heat_like.records import COMPLETE, CREATE, DELETE, FAILED, FINISHED, Doubt, Event, Intent, Outcome
@@ -118,7 +118,7 @@ class StraySweeper:
             return
         try:
             with explained(connector):
-                load_connector(connector).withdraw(completed(connector, spent.order.login, self._settings))
+                load_connector(connector).withdraw(usable_login(connector, spent.order.login, self._settings))
         except Exception as error:
             LOG.warning("cannot withdraw the stack's login to %s: %s", connector, cause_of(error, spent.order))
             if time.time() < spent.created_at + 2 * self._settings.service.stray_watch_time:

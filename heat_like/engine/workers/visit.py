@@ -8,7 +8,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from heat_like.engine.logins import completed
+from heat_like.engine.logins import usable_login
 from heat_like.records import CHECK, COMPLETE, CREATE, DELETE, FINISHED, OBSERVE, Intent, Order
 from heat_like.resources.connector import explained
 from heat_like.resources.contract import (
@@ -45,7 +45,7 @@ def step_of(intent: Intent, kind: ResourceType, settings: Settings) -> Step:
         intent.attempts,
         order.directory,
         os.path.join(settings.service.state_dir, "spool"),
-        login=completed(kind.connector, order.login, settings),
+        login=usable_login(kind.connector, order.login, settings),
         stack_id=order.stack_id,
         started_at=order.started_at,
         prepared=order.prepared,

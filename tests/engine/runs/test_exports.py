@@ -44,7 +44,7 @@ def test_an_export_in_use_can_neither_change_nor_go(exported, is_nested):
 
 def test_a_name_is_exported_once(exported):
     assert exported.create(EXPORTER) == "CREATE_FAILED"
-    assert exported.reason() == 'Another stack already exports "aws-town"'
+    assert exported.reason() == 'Another stack already exports "aws-town" (template:4)'
 
 
 def test_another_project_sees_neither_exports_nor_stacks(exported):

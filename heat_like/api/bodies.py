@@ -97,9 +97,8 @@ def stack_source(body: Body, settings: Settings) -> StackSource:
     if names := texts(body, "environment_files"):
         # As in Heat: clients send the same environment merged, too, and the files win over the parameters.
         source["environment_files"], source["environment"] = names, {"parameters": parameters}
-        if field(
-            body, "parameters_win", bool
-        ):  # our own client need not take them out of the files, and lose the lines
+        # Our own client says so, since taking the parameters out of the files would lose their lines.
+        if field(body, "parameters_win", bool):
             source["environment"], source["parameters"] = {}, parameters
     else:
         source["environment"], source["parameters"] = field(body, "environment", str, dict) or {}, parameters

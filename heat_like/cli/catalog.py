@@ -5,8 +5,9 @@ from typing import Any
 
 from heat_like import entry_points
 from heat_like.cli import formats
+from heat_like.cli.flags.values import names_a_server
 from heat_like.cli.main import FAILURE
-from heat_like.cli.session import connect, is_remote
+from heat_like.cli.session import connect
 from heat_like.cli.terminal import report_error, tell
 from heat_like.engine.queries import catalog
 from heat_like.plan.stacks import Rules
@@ -15,7 +16,7 @@ from heat_like.template.template import version_class
 
 def list_versions(arguments: Namespace) -> int:
     broken: list[entry_points.PluginError] = []
-    if _asks_a_server(arguments):
+    if names_a_server(arguments):
         with connect(arguments) as session:
             versions = session.client.list_template_versions()
     else:
@@ -28,7 +29,7 @@ def list_versions(arguments: Namespace) -> int:
 
 
 def list_functions(arguments: Namespace) -> None:
-    if _asks_a_server(arguments):
+    if names_a_server(arguments):
         version = arguments.version if "." in arguments.version else f"heat_template_version.{arguments.version}"
         with connect(arguments) as session:
             functions = session.client.list_template_functions(version, arguments.with_conditions)
@@ -44,7 +45,7 @@ def list_types(arguments: Namespace) -> None:
     filters = dict(arguments.filter)
     if unknown := filters.keys() - {"name"}:
         arguments.misuse(f'cannot filter by "{min(unknown)}"; the only key is name')
-    if _asks_a_server(arguments):
+    if names_a_server(arguments):
         with connect(arguments) as session:
             types = session.client.list_resource_types(filters.get("name"))
     else:
@@ -57,7 +58,7 @@ def show_type(arguments: Namespace) -> None:
     name, language = arguments.type, arguments.template_type
     shown: dict[str, Any]
     rules = Rules(provider=arguments.provider) if arguments.provider else Rules()
-    if _asks_a_server(arguments):
+    if names_a_server(arguments):
         if arguments.provider:
             arguments.misuse("a server shows the types of its default provider")
         with connect(arguments) as session:
@@ -84,7 +85,3 @@ def list_services(arguments: Namespace) -> None:
 def show_build(arguments: Namespace) -> None:
     with connect(arguments) as session:
         formats.print_one({"engine": session.client.show_build()}, arguments)
-
-
-def _asks_a_server(arguments: Namespace) -> bool:
-    return is_remote(arguments) or arguments.transport_url is not None

@@ -9,12 +9,12 @@ import shtab
 
 from heat_like import entry_points
 from heat_like.cli.arguments import build_parser
-from heat_like.cli.flags.shared import Parser, add_common
+from heat_like.cli.flags.shared import Parser
 from heat_like.template.findings import RULES
 
-# shtab hands fish the word as it is typed: with its backslashes, and with the `--flag=` before it.
-_FISH_WORD = "(commandline -ct | string replace -r -- '^--[^=]*=' '' | string unescape)"
-_FILE = shtab.FILE | {"fish": f"(__fish_complete_path {_FISH_WORD})"}
+# shtab's own helper leaves ~, $HOME and backslashes as they are typed. With no command, fish completes a path itself.
+_FISH_FILE = """(complete -C \\"'' \\"(commandline -ct | string replace -r -- '^--[^=]*=' ''))"""
+_FILE = shtab.FILE | {"fish": _FISH_FILE}
 # By the name that the help gives to a value.
 _PATHS = dict.fromkeys(("FILE", "TEMPLATE", "CSAR"), _FILE) | dict.fromkeys(("DIR", "FOLDER"), shtab.DIRECTORY)
 _PATHS["KEY=FILE"] = {"bash": shtab.FILE["bash"], "zsh": "{compset -P '*='; _files}"}
@@ -60,10 +60,8 @@ def completion_script(root: ArgumentParser, shell: str) -> str:
 
 def _declare_all(parser: ArgumentParser) -> None:
     """A group would wait with its commands until it is used."""
-    if isinstance(parser, Parser) and (declare := parser.declare_commands):
-        parser.declare_commands = None
-        add_common(parser)
-        declare(parser.add_subparsers(required=True, metavar="COMMAND"))
+    if isinstance(parser, Parser):
+        parser.declare()
     for action in parser._actions:
         if isinstance(action, argparse._SubParsersAction):
             for command in action.choices.values():
@@ -78,6 +76,7 @@ def _offer_values(action: Any) -> None:
         "provider": entry_points.PROVIDERS.names,
         "configuration_tool": entry_points.EXPORTERS.names,
         "ignore": RULES,
+        "to": {name.partition(".")[2] for name in entry_points.TEMPLATES.names if "://" not in name},
     }
     if action.dest in names:
         action.choices = sorted(names[action.dest])

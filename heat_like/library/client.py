@@ -9,15 +9,13 @@ from typing import Any, Self
 
 from heat_like.config import read_settings
 from heat_like.errors import HeatLikeError
+from heat_like.library.refusals import reading_files, sending_template
 from heat_like.library.results import Event, OperationFailed, Resource, Stack, event_of, resource_of, stack_of
-from heat_like.library.session import AnyClient, in_process, over_broker, over_rest
-from heat_like.library.values import GivenValues, PathName, path_names
+from heat_like.library.session import SECONDS_AFTER_A_FAILURE, AnyClient, Session, in_process, over_broker, over_rest
+from heat_like.library.values import GivenValues, PathName, path_names, template_name
 from heat_like.rpc.client import StackSource, messages
-from heat_like.sources.gather import gather
-from heat_like.sources.public_key import ssh_access
-from heat_like.template.problems import Report
+from heat_like.sources.request import stack_source
 
-_SECONDS_AFTER_A_FAILURE = 10
 _EVERY_DEPTH = 100
 
 
@@ -45,8 +43,8 @@ class Client:
             opening = over_rest(settings, url, cloud, None if ca_file is None else os.fspath(ca_file))
         else:
             opening = over_broker(settings, files) if settings.service.transport_url else in_process(settings)
-        self._open, self._is_closed = ExitStack(), False
-        self._session = self._open.enter_context(opening)
+        self._closing = ExitStack()
+        self._open_session: Session | None = self._closing.enter_context(opening)
         # By the id of its stack: the request that nobody has waited for, and the status that it should leave.
         self._begun: dict[str, tuple[messages.Accepted, str]] = {}
 
@@ -58,8 +56,8 @@ class Client:
 
     def close(self) -> None:
         """An operation that runs in this process stops, with nothing lost: `wait` of a later client finishes it."""
-        self._is_closed = True
-        self._open.close()
+        self._open_session = None
+        self._closing.close()
 
     def create(
         self,
@@ -73,9 +71,11 @@ class Client:
         timeout_minutes: int | None = None,
         wait: bool = True,
     ) -> Stack:
+        """Raises InvalidTemplate before anything is made, and with `wait` OperationFailed."""
         source = self._source(template, GivenValues(environments, parameters, provider), is_new=True)
-        options = _options(rollback, timeout_minutes)
-        return self._begin(self._service.create_stack(name, source, options), "CREATE_COMPLETE", wait)
+        with sending_template():
+            accepted = self._service.create_stack(name, source, _options(rollback, timeout_minutes))
+        return self._begin(accepted, "CREATE_COMPLETE", wait)
 
     def update(
         self,
@@ -97,7 +97,9 @@ class Client:
         source = self._source(template, GivenValues(environments, parameters, None), is_new=False)
         options = _options(rollback, timeout_minutes)
         options["existing"], options["no_replace"] = existing or template is None, no_replace
-        return self._begin(self._service.update_stack(stack, source, options), "UPDATE_COMPLETE", wait)
+        with sending_template():
+            accepted = self._service.update_stack(stack, source, options)
+        return self._begin(accepted, "UPDATE_COMPLETE", wait)
 
     def plan(
         self,
@@ -111,9 +113,10 @@ class Client:
     ) -> messages.Plan:
         """What `update` would do with these arguments, or `create` if there is no such stack."""
         options: messages.StackOptions = {"existing": existing or template is None}
-        is_new = not (options["existing"] or self._has(stack))
+        is_new = not (options["existing"] or self._session.has_stack(stack))
         source = self._source(template, GivenValues(environments, parameters, provider), is_new)
-        return self._service.plan_stack(stack, source, options, is_new)
+        with sending_template():
+            return self._service.plan_stack(stack, source, options, is_new)
 
     def delete(self, stack: str, *, wait: bool = True) -> Stack:
         return self._begin(self._service.delete_stack(stack), "DELETE_COMPLETE", wait)
@@ -151,28 +154,19 @@ class Client:
         return self._service.list_failures(stack)
 
     @property
-    def _service(self) -> AnyClient:
-        if self._is_closed:
+    def _session(self) -> Session:
+        if self._open_session is None:
             raise ValueError("the client is closed")
+        return self._open_session
+
+    @property
+    def _service(self) -> AnyClient:
         return self._session.client
 
-    def _has(self, stack: str) -> bool:
-        try:
-            return self.stack(stack).status != "DELETE_COMPLETE"
-        except HeatLikeError as error:
-            if error.kind != "EntityNotFound":
-                raise
-            return False
-
     def _source(self, template: PathName | None, values: GivenValues, is_new: bool) -> StackSource:
-        report, path = Report(), None if template is None else os.fspath(template)
-        source = gather(path, values, self._session.settings.limits, report, in_current_folder=not is_new)
-        report.raise_errors()
-        if values.provider:
-            source["provider"] = values.provider
-        if access := ssh_access(source, is_new):
-            source["ssh_access"] = access
-        return source
+        name, limits = None if template is None else template_name(template), self._session.settings.limits
+        with reading_files():
+            return stack_source(name, values, limits, is_new)
 
     def _begin(self, accepted: messages.Accepted, ending: str, wait: bool) -> Stack:
         self._begun[accepted["id"]] = accepted, ending
@@ -184,7 +178,7 @@ class Client:
         deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         accepted, ending = self._begun.get(stack_id, (None, ""))
         marker, is_run_here = (accepted["event_marker"], accepted["is_run_here"]) if accepted else (None, False)
-        for progress in self._session.follow(stack_id, marker, is_run_here, _SECONDS_AFTER_A_FAILURE):
+        for progress in self._session.follow(stack_id, marker, is_run_here, SECONDS_AFTER_A_FAILURE):
             status = progress["stack_status"]
             for event in progress["events"]:
                 if accepted:  # a wait that is begun again goes on from here

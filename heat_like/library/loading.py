@@ -1,6 +1,5 @@
 """`heat_like.load`: a checked template as plain values, with no engine, database or cloud."""
 
-import os
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import Any
 
 from heat_like.config import read_limits
 from heat_like.errors import HeatLikeError
-from heat_like.library.values import GivenValues, PathName, path_names
+from heat_like.library.values import GivenValues, PathName, path_names, template_name
 from heat_like.plan.advice.tree import advise
 from heat_like.plan.graph import planned_nodes
 from heat_like.plan.stacks import StackPlan
@@ -24,7 +23,7 @@ from heat_like.template.rendering import render
 
 
 class InvalidTemplate(HeatLikeError):
-    """`findings` has every error of the template, of its environments and of the files that they name."""
+    """`findings` has the errors of the template, of its values and of the files that they name."""
 
     def __init__(self, message: str, kind: str, findings: list[Finding]) -> None:
         super().__init__(message, kind)
@@ -32,6 +31,10 @@ class InvalidTemplate(HeatLikeError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.message, self.kind, self.findings)
+
+
+def invalid_template(errors: list[Problem]) -> InvalidTemplate:
+    return InvalidTemplate(render_all(errors), errors[0].kind, [as_finding(error, "error") for error in errors])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +55,9 @@ class LoadedTemplate:
         self.language: str = template.language
         self.version: str = template.version
         self.description: str = template.description
+
+    def __repr__(self) -> str:
+        return f"<LoadedTemplate {self._plan.scope.template.name!r}, {self.language} {self.version}>"
 
     @cached_property
     def warnings(self) -> list[Finding]:
@@ -124,9 +130,9 @@ def load(
 ) -> LoadedTemplate:
     """Read and check a template or a CSAR, as `heat-like validate` does. Raises InvalidTemplate."""
     limits = read_limits(path_names(config_files, "config_files"))
-    checked = check_file(os.fspath(path), GivenValues(environments, parameters, provider), limits)
-    if errors := checked.errors:
-        raise InvalidTemplate(render_all(errors), errors[0].kind, [as_finding(error, "error") for error in errors])
+    checked = check_file(template_name(path), GivenValues(environments, parameters, provider), limits)
+    if checked.errors:
+        raise invalid_template(checked.errors)
     assert checked.plan is not None
     return LoadedTemplate(checked.plan, checked.warnings)
 

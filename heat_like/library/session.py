@@ -9,6 +9,7 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, TypeAlias
 
 from heat_like.config import open_config
+from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import Client, messages
 from heat_like.settings import Settings
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 AnyClient: TypeAlias = "Client | RestClient"
 
+SECONDS_AFTER_A_FAILURE = 10
 _FIRST_PAUSE = 0.005
 # Work in this process ends a pause when it is done, and each look takes time from that work.
 _FIRST_PAUSE_FOR_OWN_WORK = 0.1
@@ -52,6 +54,14 @@ class Session:
                 pause = _FIRST_PAUSE
             if progress["is_interrupted"]:
                 self.client.continue_stack(stack_id)
+
+    def has_stack(self, stack: str) -> bool:
+        try:
+            return self.client.find_stack(stack)["stack_status"] != "DELETE_COMPLETE"  # an id outlives its stack
+        except HeatLikeError as error:
+            if error.kind != "EntityNotFound":
+                raise
+            return False
 
     def pause(self, seconds: float) -> None:
         """Sleep, but only until an operation that runs in this process ends."""

@@ -11,6 +11,8 @@ PathName: TypeAlias = str | os.PathLike[str]
 
 
 class GivenValues:
+    """The `Values` that `sources.gather` takes."""
+
     def __init__(
         self, environments: Iterable[PathName], parameters: Mapping[str, Any] | None, provider: str | None
     ) -> None:
@@ -18,6 +20,13 @@ class GivenValues:
         self.parameter: Sequence[tuple[str, Any]] = [_plain(*entry) for entry in (parameters or {}).items()]
         self.parameter_file: Sequence[tuple[str, str]] = ()
         self.provider = provider
+
+
+def template_name(path: PathName) -> str:
+    """An error would quote the name, and a template's text may hold secrets."""
+    if "\n" in (name := os.fspath(path)) and not os.path.exists(name):
+        raise ValueError("give the path or the URL of a template, not its text")
+    return name
 
 
 def path_names(paths: Iterable[PathName], argument: str) -> list[str]:

@@ -13,6 +13,7 @@ from heat_like.remote import answers
 from heat_like.remote.answers import read
 from heat_like.remote.bodies import options_body, source_body
 from heat_like.remote.connection import Connection
+from heat_like.remote.failures import listed_failures
 from heat_like.remote.plans import plan_from_preview, read_plan
 from heat_like.remote.searches import event_search, in_order, resource_search, stack_search
 from heat_like.remote.watch import Watch
@@ -174,8 +175,6 @@ class RestClient:
         return listed_graph(top, self.list_resources(top["id"], {"nested_depth": nested_depth + 1}), nested_depth)
 
     def list_failures(self, stack: str) -> list[messages.Failure]:
-        from heat_like.remote.failures import listed_failures
-
         if not self._is_ours:
             return listed_failures(self.show_stack(stack, resolve_outputs=False), self.list_resources)
         return [read(messages.Failure, item) for item in self._http.get_list(self._path(stack, "failures"), "failures")]

@@ -1,6 +1,7 @@
 """Opens a CSAR, which is a folder or a zip, and finds its entry template."""
 
 import errno
+import json
 import os
 import re
 import stat
@@ -168,8 +169,6 @@ def too_large(name: str, limits: Limits) -> HeatLikeError:
 
 
 def _text_of(package: Package, member: str, most: int) -> str:
-    import json
-
     try:
         content = package.read(os.path.join(package.root, member), most)[0]
     except OSError as error:

@@ -20,6 +20,7 @@ LINES = {
     "validate shop.yaml en": "env.yaml",
     "validate --environment=en": "--environment=env.yaml",
     "resolve --parameter a=b sh": "shop.yaml",
+    "template upgrade shop.yaml --to wal": "wallaby",
     "tosca deploy sh": "shop.yaml",
     "--url http://host:8004/v1 stack cr": "create",
 }
@@ -43,6 +44,15 @@ def test_fish_offers(script):
     commands = [f"source {script}", *(f"complete -C 'heat-like {line}' | head -1" for line in LINES)]
     offered = subprocess.check_output(["fish", "--no-config", "-c", "; ".join(commands)], text=True)
     assert [line.split("\t")[0] for line in offered.splitlines()] == list(LINES.values())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shell", ["fish"])
+@pytest.mark.parametrize("folder", ["~", "$HOME"])
+def test_fish_finds_a_file_in_the_home_folder(script, folder):
+    command = ["fish", "--no-config", "-c", f"source {script}; complete -C 'heat-like validate -e {folder}/sh'"]
+    offered = subprocess.check_output(command, text=True, env=os.environ | {"HOME": os.getcwd()})
+    assert offered.split()[0] == f"{folder}/shop.yaml"
 
 
 @pytest.mark.parametrize("shell", ["bash", pytest.param("zsh", marks=pytest.mark.slow)])

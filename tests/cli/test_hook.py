@@ -13,6 +13,7 @@ from tests.support import REPOSITORY, hot, require, tosca
 FILES = {
     "top.yaml": hot("resources: {a: {type: parts/child.yaml, properties: {given: b}}}"),
     "parts/child.yaml": hot("parameters: {given: {type: string}}"),
+    "types.yaml": "resource_registry: {My::Disk: a.yaml, Our::*: OS::Heat::*, resources: {a: {One::Off: a.yaml}}}",
     "service.yaml": tosca("""
         imports: [lib/base.yaml, lib/all.yaml]
         topology_template: {node_templates: {a: {type: App}}}
@@ -55,6 +56,10 @@ CHANGES = {
     "a template that is no JSON": ("t.template", '{"AWSTemplateFormatVersion": "2010-09-09" "a"}', MALFORMED),
     "an environment": ("env.yaml", "parameters: {a: 1}\nresource_registry: {A::B: top.yaml}", VALID),
     "a wrong environment": ("env.yaml", "parameter_defaults: {a: 1}\nresource_registy: {}", MALFORMED),
+    "a type that an environment maps": ("t.yaml", hot("resources: {a: {type: My::Disk}}"), VALID),
+    "a type that a glob maps": ("t.yaml", hot("resources: {a: {type: Our::Value}}"), VALID),
+    "a type that one resource has mapped": ("t.yaml", hot("resources: {a: {type: One::Off}}"), VALID),
+    "a type that nothing maps": ("t.yaml", hot("resources: {a: {type: My::Disc}}"), ("valid", "unknown-type")),
     "a nested template": ("parts/child.yaml", FILES["parts/child.yaml"], VALID),
     "a library that needs its importer": ("lib/app.yaml", FILES["lib/app.yaml"], VALID),
     "a wrong library": ("lib/app.yaml", FILES["lib/app.yaml"].replace("Base", "Bass"), ("invalid", "unknown-type")),

@@ -61,6 +61,37 @@ def test_a_failure_is_raised_and_has_a_cause(client, rollback, status):
     assert [(one["path"], one["line"]) for one in client.failures("shop")] == [(["test"], 5)]
 
 
+@pytest.mark.parametrize(
+    ("text", "parameters", "places"),
+    [
+        pytest.param(hot("resources:\n  a: {type: No::A}\n  b: {type: No::B}"), {}, [(3, 13), (4, 13)], id="two types"),
+        pytest.param(hot("resources: {a: {type: gone.yaml}}"), {}, [(2, 23)], id="no nested template"),
+        pytest.param("a: b\n\tc: d", {}, [(2, 1)], id="no YAML"),
+        pytest.param(SHOP, {"lenght": 1}, [(None, None)], id="no such parameter"),
+        pytest.param(None, {}, [(None, None)], id="no file"),
+    ],
+)
+def test_a_template_that_is_refused_is_invalid_as_for_load(client, write, text, parameters, places):
+    name = write("t.yaml", text) if text else "t.yaml"
+    for method in (client.plan, client.create):
+        with pytest.raises(heat_like.InvalidTemplate) as raised:
+            method("shop", name, parameters=parameters)
+        assert [(one.line, one.column) for one in raised.value.findings] == places
+        assert all(one.file == (str(Path(name).absolute()) if one.line else None) for one in raised.value.findings)
+
+
+def test_other_refusals_do_not_blame_the_template(client):
+    client.create("shop", "shop.yaml")
+    for request in (
+        lambda: client.create("shop", "shop.yaml"),
+        lambda: client.create("a b", "shop.yaml"),
+        lambda: client.update("shop", parameters={"length": 8}, no_replace=True),
+    ):
+        with pytest.raises(heat_like.HeatLikeError) as raised:
+            request()
+        assert type(raised.value) is heat_like.HeatLikeError
+
+
 def test_a_wait_that_times_out_goes_on_where_it_stopped(client, write):
     events = []
     assert client.create("shop", write("gate.yaml", GATE), wait=False).name == "shop"

@@ -89,6 +89,7 @@ def test_all_errors_come_with_their_places_and_survive_a_pickle(write):
         pytest.param("none.yaml", {}, heat_like.InvalidTemplate, "cannot read none.yaml", id="no file"),
         pytest.param("t.yaml", {"parameters": {"key": {1j}}}, heat_like.HeatLikeError, "JSON cannot", id="a set"),
         pytest.param("t.yaml", {"environments": "e.yaml"}, TypeError, "a list of paths", id="one path for a list"),
+        pytest.param(HOT, {}, ValueError, "not its text$", id="text for a path"),
         pytest.param("t.yaml", {"provider": "amazn"}, heat_like.InvalidTemplate, "amazon", id="no such provider"),
     ],
 )

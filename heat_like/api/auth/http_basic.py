@@ -54,9 +54,8 @@ class BasicLogin:
 
 def _refuse_other_pages(request: Request) -> None:
     """A browser repeats a password that it was once given, whichever page sends the request. Links may be followed."""
-    if (origin := request.get_header("Origin")) is not None and _address(origin.partition("://")[2]) != _address(
-        request.netloc
-    ):
+    origin = request.get_header("Origin")
+    if origin is not None and _address(origin.partition("://")[2]) != _address(request.netloc):
         raise HeatLikeError("the Origin header is foreign", "Forbidden")
     follows_link = request.method == "GET" and request.get_header("Sec-Fetch-Dest") == "document"
     if request.get_header("Sec-Fetch-Site") in ("cross-site", "same-site") and not follows_link:

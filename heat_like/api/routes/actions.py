@@ -1,8 +1,6 @@
 """Suspends, resumes and checks stacks, cancels their operations, runs TOSCA workflows, and renames resources."""
 
-from typing import Any
-
-from heat_like.api.bodies import field, required
+from heat_like.api.bodies import field, fields, required
 from heat_like.api.routes.call import Call
 from heat_like.errors import HeatLikeError
 from heat_like.template.problems import MALFORMED
@@ -22,11 +20,7 @@ def act(call: Call) -> None:
     if action.startswith("cancel_"):
         call.client.cancel_stack(call.stack, rollback=action == "cancel_update")
     elif action == "run":
-        given = field(call.body, action, dict) or {}
-        task: Any = {
-            name: value for name, kind in _TASK_FIELDS.items() if (value := field(given, name, kind)) is not None
-        }
-        call.client.run_on_stack(call.stack, task)
+        call.client.run_on_stack(call.stack, fields(field(call.body, action, dict) or {}, **_TASK_FIELDS))
     elif action == "rename":
         names = required(call.body, action, dict)
         call.client.rename_resource(call.stack, required(names, "old", str), required(names, "new", str))

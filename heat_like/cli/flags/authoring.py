@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from heat_like.cli.flags.shared import add_command, add_values
+from heat_like.cli.flags.shared import TEMPLATE_HELP, add_command, add_plain_format, add_values
 from heat_like.cli.flags.values import words
 
 SHELLS = ("bash", "zsh", "fish", "tcsh", "powershell")
@@ -11,13 +11,13 @@ SHELLS = ("bash", "zsh", "fish", "tcsh", "powershell")
 def add_checks(commands: Any) -> None:
     text = "check templates, with no database"
     validate = add_command(commands, "validate", "authoring.validate:validate", text, is_local=True)
-    validate.add_argument("templates", nargs="+", metavar="FILE", help="a template, or a CSAR as a zip or a folder")
+    validate.add_argument("templates", nargs="+", metavar="FILE", help=TEMPLATE_HELP)
     validate.add_argument(
         "-f",
         "--format",
         choices=("text", "json", "sarif"),
         default="text",
-        help="json and sarif print one document for all files; default: text",
+        help="json and sarif print one document for all files (default: text)",
     )
     validate.add_argument(
         "--ignore",
@@ -36,8 +36,8 @@ def add_checks(commands: Any) -> None:
 
     text = "print a template after the static pass"
     resolve = add_command(commands, "resolve", "authoring.validate:resolve", text, is_local=True)
-    resolve.add_argument("template", metavar="FILE", help="a template, or a CSAR as a zip or a folder")
-    resolve.add_argument("-f", "--format", choices=("yaml", "json"), default="yaml", help="the output format")
+    resolve.add_argument("template", metavar="FILE", help=TEMPLATE_HELP)
+    add_plain_format(resolve, ("yaml", "json"))
     for command in (validate, resolve):
         add_values(command)
         command.add_argument("--strict", action="store_true", help="treat warnings as errors")

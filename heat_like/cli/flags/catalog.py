@@ -49,7 +49,7 @@ def _add_types(types: Any) -> None:
 
     show = add_command(types, "show", "catalog:show_type", "show a type's properties and attributes")
     show.add_argument("type", metavar="TYPE", help="such as OS::Nova::Server")
-    show.add_argument("--provider", choices=PROVIDERS, help="whose form of an AWS type to show; default: openstack")
+    show.add_argument("--provider", choices=PROVIDERS, help="whose form of an AWS type to show (default: openstack)")
     form = show.add_mutually_exclusive_group()
     form.add_argument("--template-type", choices=("hot", "cfn"), help="print a template around one such resource")
     form.add_argument("--long", action="store_true", help="add the description")

@@ -12,6 +12,7 @@ ONE_FORMATS = ("table", "json", "yaml", "value", "shell")
 LIST_FORMATS = ("table", "json", "yaml", "value", "csv")
 JSON_FIRST = ("json", "yaml", "table", "value", "shell")
 YAML_FIRST = ("yaml", "json", "table", "value", "shell")
+TEMPLATE_HELP = "a template, or a CSAR as a zip or a folder"
 _PROVIDER_HELP = "openstack, amazon or kubernetes: where TOSCA's servers and AWS's types go; a stack keeps its own"
 
 
@@ -20,11 +21,14 @@ class Parser(ArgumentParser):
 
     declare_commands: Callable[[Any], None] | None = None
 
-    def parse_known_args(self, *arguments: Any, **options: Any) -> Any:
+    def declare(self) -> None:
         if declare := self.declare_commands:
             self.declare_commands = None
             add_common(self)
             declare(self.add_subparsers(required=True, metavar="COMMAND"))
+
+    def parse_known_args(self, *arguments: Any, **options: Any) -> Any:
+        self.declare()
         return super().parse_known_args(*arguments, **options)
 
 
@@ -90,10 +94,10 @@ def add_values(parser: ArgumentParser, provider_help: str = _PROVIDER_HELP) -> N
 
 def add_ssh_access(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--public-key-path", metavar="FILE", help="for the servers of TOSCA on a provider; default: ~/.ssh/id_rsa.pub"
+        "--public-key-path", metavar="FILE", help="for the servers of TOSCA on a provider (default: ~/.ssh/id_rsa.pub)"
     )
     parser.add_argument(
-        "--host-parameter", choices=HOST_PARAMETERS, help=f"where operations reach them; default: {HOST_PARAMETERS[0]}"
+        "--host-parameter", choices=HOST_PARAMETERS, help=f"where operations reach them (default: {HOST_PARAMETERS[0]})"
     )
 
 
@@ -114,11 +118,15 @@ def add_paging(parser: ArgumentParser) -> None:
     )
 
 
+def add_plain_format(parser: Any, formats: tuple[str, ...] = ("text", "json")) -> None:
+    """For a result that has no columns."""
+    text = f"the output format (default: {formats[0]})"
+    parser.add_argument("-f", "--format", choices=formats, default=formats[0], help=text)
+
+
 def add_format(parser: ArgumentParser, formats: tuple[str, ...] = ONE_FORMATS) -> Any:
     group = parser.add_argument_group("output format")
-    group.add_argument(
-        "-f", "--format", choices=formats, default=formats[0], help=f"the output format (default: {formats[0]})"
-    )
+    add_plain_format(group, formats)
     group.add_argument("-c", "--column", action="append", default=[], help="show only this column or field")
     group.add_argument("--noindent", action="store_true", help="write JSON on one line")
     group.add_argument("--max-width", type=int, default=0, metavar="N", help="the greatest width of a table")

@@ -9,6 +9,7 @@ from heat_like.cli.flags.shared import (
     add_command,
     add_format,
     add_list_format,
+    add_plain_format,
     add_ssh_access,
     add_stack_command,
     add_values,
@@ -42,7 +43,7 @@ def add_changes(stack: Any) -> None:
     _add_update_terms(plan)
     _add_template(plan, is_required=False)
     _add_inputs(plan)
-    plan.add_argument("-f", "--format", choices=("text", "json"), default="text", help="the output format")
+    add_plain_format(plan)
     plan.add_argument("--detailed-exitcode", action="store_true", help="exit with 2 if anything would change")
 
     delete = _add_for_each(stack, "delete", "stack.changes:delete", "delete stacks")

@@ -13,6 +13,7 @@ from heat_like.cli.flags.shared import (
     add_list_format,
     add_paging,
     add_pairs,
+    add_plain_format,
     add_stack_command,
     add_wait,
 )
@@ -140,7 +141,7 @@ def _add_failures(failures: Any) -> None:
         "stack.failures:list_failures",
         "show the innermost causes of a failure, with their files and lines",
     )
-    listed.add_argument("-f", "--format", choices=("text", "json"), default="text", help="the output format")
+    add_plain_format(listed)
     listed.add_argument("--long", action="store_true", help="show deployments' logs in full")
 
 

@@ -5,7 +5,7 @@ import os
 from argparse import ArgumentParser
 from typing import Any
 
-from heat_like.cli.flags.shared import add_command
+from heat_like.cli.flags.shared import add_command, add_plain_format
 
 _TEMPLATE = "a service template, or a CSAR as a zip or a folder"
 
@@ -78,7 +78,7 @@ def _add_reports(commands: Any) -> None:
     info = _add(commands, "info", "reports:info", "show the status of the deployment, or describe a CSAR")
     info.add_argument("csar", nargs="?", metavar="CSAR", help="a zip or a folder (default: the current folder)")
     for command in (diff, outputs, info):
-        command.add_argument("-f", "--format", choices=("yaml", "json"), default="yaml", help="the output format")
+        add_plain_format(command, ("yaml", "json"))
         command.add_argument("-o", "--output", metavar="FILE", help="write to this file")
 
 

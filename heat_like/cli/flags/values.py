@@ -3,6 +3,20 @@
 import argparse
 
 
+def names_a_server(arguments: argparse.Namespace) -> bool:
+    """A REST server, or the broker of a cluster."""
+    return any(value is not None for value in (arguments.url, arguments.os_cloud, arguments.transport_url))
+
+
+def check_file_or_stack(arguments: argparse.Namespace) -> None:
+    """For a command that takes a FILE or --stack: each has flags that would do nothing for the other."""
+    if arguments.stack is None:
+        if names_a_server(arguments):
+            arguments.misuse("a file is read with no server: --url, --os-cloud and --transport-url go with --stack")
+    elif arguments.environment or arguments.parameter or arguments.parameter_file or arguments.provider:
+        arguments.misuse("a stack has its own values: -e, --parameter, --parameter-file and --provider go with a FILE")
+
+
 def pair(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not equals or not key:

@@ -2,16 +2,14 @@
 
 import json
 import os
-import stat
 import sys
 import tempfile
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from heat_like.cli import formats
+from heat_like.cli.saving import is_stream, save, writing
 from heat_like.cli.session import connect
 from heat_like.cli.stack.outcome import finish, wait
 from heat_like.cli.stack.request import read_source
@@ -35,10 +33,8 @@ def abandon(arguments: Namespace) -> int:
     if arguments.column:
         arguments.misuse("-c would lose the rest of the data")
     with connect(arguments) as session:
-        stack_id, target = session.client.find_stack(arguments.stack)["id"], arguments.output_file
-        with _writing(target or tempfile.gettempdir()):
-            folder = None if target is None or _is_stream(target) else os.path.dirname(os.path.realpath(target))
-            spare = _write_new(session.client.export_stack(stack_id), folder)
+        stack_id = session.client.find_stack(arguments.stack)["id"]
+        spare = _save_spare(session.client.export_stack(stack_id), arguments.output_file)
         abandonment = None
         try:
             abandonment = session.client.abandon_stack(stack_id)
@@ -69,45 +65,22 @@ def adopt(arguments: Namespace) -> int:
 
 
 def _deliver(data: dict[str, Any], arguments: Namespace) -> None:
-    target = arguments.output_file
-    with _writing(target or "the data"):
-        if target is None:
-            formats.print_one(data, arguments)
-            sys.stdout.flush()
-        elif _is_stream(target):
-            with open(target, "w", encoding="utf-8") as stream:
-                stream.write(_as_json(data))
-        else:
-            # A new file, because others may be able to read the old one.
-            written = _write_new(data, os.path.dirname(os.path.realpath(target)))
-            try:
-                os.replace(written, os.path.realpath(target))
-            except OSError:
-                os.remove(written)
-                raise
+    if arguments.output_file is not None:
+        save(arguments.output_file, _as_json(data), is_secret=True)
+        return
+    with writing("the data"):
+        formats.print_one(data, arguments)
+        sys.stdout.flush()
 
 
-def _is_stream(path: str) -> bool:
-    """True for a device or a pipe, which must not be replaced. Raises if the path cannot take the data."""
-    if not os.path.basename(path) or os.path.isdir(path):
-        raise OSError(0, "it does not name a file")
+def _save_spare(data: dict[str, Any], target: str | None) -> str:
+    """Gives the name of a new file: beside the target, so that a target which cannot be written shows now."""
+    with writing(target or tempfile.gettempdir()):
+        folder = None if target is None or is_stream(target) else os.path.dirname(os.path.realpath(target))
+        descriptor, name = tempfile.mkstemp(".json", "stack-", folder)
+    os.close(descriptor)
     try:
-        mode = os.stat(path).st_mode
-    except FileNotFoundError:
-        return False
-    if not os.access(path, os.W_OK):
-        raise OSError(0, "it is not writable")
-    return not stat.S_ISREG(mode) or path.startswith("/dev/std")
-
-
-def _write_new(data: dict[str, Any], folder: str | None) -> str:
-    """The name of a new file that only its owner can read."""
-    descriptor, name = tempfile.mkstemp(".json", "stack-", folder)
-    try:
-        with open(descriptor, "w", encoding="utf-8") as file:
-            file.write(_as_json(data))
-            file.flush()
-            os.fsync(descriptor)
+        save(name, _as_json(data), is_secret=True)
     except BaseException:
         os.remove(name)
         raise
@@ -116,13 +89,3 @@ def _write_new(data: dict[str, Any], folder: str | None) -> str:
 
 def _as_json(data: dict[str, Any]) -> str:
     return json.dumps(data, indent=2) + "\n"
-
-
-@contextmanager
-def _writing(what: str) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise HeatLikeError(f"cannot write {what}: {error.strerror}") from None

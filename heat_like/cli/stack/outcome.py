@@ -11,9 +11,9 @@ from heat_like.cli.stack.pauses import EVERY_DEPTH, HookAdvice
 from heat_like.cli.stack.progress import follow
 from heat_like.cli.stack.queries import BRIEF_FIELDS
 from heat_like.cli.terminal import command_line, tell
+from heat_like.library.session import SECONDS_AFTER_A_FAILURE
 from heat_like.rpc.client import messages
 
-_SECONDS_AFTER_A_FAILURE = 10
 _ACTIONS = ("CREATE", "UPDATE", "DELETE", "SUSPEND", "RESUME", "CHECK", "ADOPT", "SNAPSHOT", "RESTORE")
 ANY_SUCCESS = [f"{action}_COMPLETE" for action in _ACTIONS]
 
@@ -51,7 +51,7 @@ def wait(
     try:
         earlier = client.list_events(accepted["id"], {"nested_depth": EVERY_DEPTH}) if joins else []
         advice = HookAdvice(client, accepted, arguments, earlier)
-        progress = follow(session, accepted, pause, math.inf if joins else _SECONDS_AFTER_A_FAILURE, advice)
+        progress = follow(session, accepted, pause, math.inf if joins else SECONDS_AFTER_A_FAILURE, advice)
     except KeyboardInterrupt:
         if session.is_embedded:
             tell(f"Interrupted, and nothing is lost. To finish the operation: {take_over}")

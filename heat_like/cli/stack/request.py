@@ -4,21 +4,12 @@ from argparse import Namespace
 
 from heat_like.cli.session import Session
 from heat_like.rpc.client import StackSource, messages
-from heat_like.sources.gather import gather
-from heat_like.sources.public_key import ssh_access
-from heat_like.template.problems import Report
+from heat_like.sources.request import stack_source
 
 
 def read_source(session: Session, template: str | None, arguments: Namespace, is_new: bool = False) -> StackSource:
-    report = Report()
-    # An update need not name the provider again.
-    source = gather(template, arguments, session.settings.limits, report, in_current_folder=not is_new)
-    report.raise_errors()
-    if arguments.provider:
-        source["provider"] = arguments.provider
-    if access := ssh_access(source, is_new, arguments.public_key_path, arguments.host_parameter):
-        source["ssh_access"] = access
-    return source
+    limits = session.settings.limits
+    return stack_source(template, arguments, limits, is_new, arguments.public_key_path, arguments.host_parameter)
 
 
 def read_options(arguments: Namespace) -> messages.StackOptions:

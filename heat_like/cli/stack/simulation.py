@@ -3,17 +3,16 @@
 from argparse import Namespace
 
 from heat_like.cli import formats
+from heat_like.cli.flags.values import names_a_server
 from heat_like.cli.main import FAILURE
-from heat_like.cli.session import is_remote
 from heat_like.cli.terminal import printable, tell
 from heat_like.config import read_settings
 from heat_like.engine.simulation.request import Simulated, SimulatedStep, simulate
 from heat_like.plan.inputs import StackSource
-from heat_like.plan.providers import SshAccess
 from heat_like.rpc.client import messages
 from heat_like.settings import Limits
 from heat_like.sources.gather import gather
-from heat_like.sources.public_key import read_public_key
+from heat_like.sources.public_key import ssh_access
 from heat_like.template.problems import Problem, Report, render_all
 
 _COMPLETE = "CREATE_COMPLETE"
@@ -22,11 +21,11 @@ _MOST_NAMED = 6
 
 
 def simulate_create(arguments: Namespace, options: messages.StackOptions) -> int:
-    if is_remote(arguments) or arguments.transport_url is not None:
+    if names_a_server(arguments):
         arguments.misuse("--simulate runs here, so it does not go with --url, --os-cloud or --transport-url")
     if arguments.dry_run:
         arguments.misuse("give --simulate, which runs the template, or --dry-run, which only lists its resources")
-    settings = read_settings(arguments.config_file, default_project=getattr(arguments, "project", None))
+    settings = read_settings(arguments.config_file)
     result = simulate(arguments.stack, _source(arguments, settings.limits), options, settings, _warn)
     if arguments.format == "table" and not arguments.column:
         print(printable(_as_text(result)), end="", flush=True)
@@ -43,14 +42,9 @@ def _source(arguments: Namespace, limits: Limits) -> StackSource:
     """Unlike a create, it takes no key from the user's home: the result would differ from one machine to the next."""
     source = gather(arguments.template, arguments, limits, report := Report(offline=True))
     report.raise_errors()
-    access: SshAccess = {}
-    source["ssh_access"] = access
+    source["ssh_access"] = ssh_access(source, False, arguments.public_key_path, arguments.host_parameter)
     if arguments.provider:
         source["provider"] = arguments.provider
-    if arguments.host_parameter:
-        access["host_parameter"] = arguments.host_parameter
-    if arguments.public_key_path:
-        access["public_key"] = read_public_key(arguments.public_key_path)
     return source
 
 

@@ -1,5 +1,6 @@
 """Waits for the engine, and turns its events into opera's lines of progress."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import count
@@ -9,7 +10,7 @@ from heat_like.cli.tosca.console import say
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import messages
 
-_PAUSE = 0.1  # the end of the work cuts it short
+_LONGEST_PAUSE = 0.1
 _VERBS = {"DELETE": ("Undeploying", "Undeployment")}
 _DEPLOYING = ("Deploying", "Deployment")
 _OPERATION = re.compile(r"Running (?:\S*\.)?(\S+ on .*)", re.DOTALL)
@@ -44,14 +45,7 @@ def wait_quietly(session: Session, accepted: messages.Accepted) -> None:
 
 
 def _looks(session: Session, accepted: messages.Accepted) -> Iterator[messages.Progress]:
-    marker, pause = accepted["event_marker"], _PAUSE
-    while True:
-        session.pause(pause)
-        yield (progress := session.client.watch_stack(accepted["id"], marker))
-        if not progress["is_busy"]:
-            return
-        marker = progress["events"][-1]["id"] if progress["events"] else marker
-        pause = 0 if len(progress["events"]) >= messages.EVENTS_PER_LOOK else _PAUSE
+    return session.follow(accepted["id"], accepted["event_marker"], accepted["is_run_here"], math.inf, _LONGEST_PAUSE)
 
 
 class _Lines:

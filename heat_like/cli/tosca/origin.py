@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import asdict, dataclass, field
 
-from heat_like.errors import HeatLikeError
+from heat_like.cli.saving import save
 from heat_like.plan.inputs import StackSource
 from heat_like.settings import Limits
 from heat_like.sources.csar import open_files, read_meta
@@ -50,13 +50,7 @@ class Origin:
         return origin if origin.tag in tags else None
 
     def save(self, state_folder: str) -> None:
-        path = os.path.join(state_folder, _FILE)
-        try:
-            with open(f"{path}.part", "w", encoding="utf-8") as file:
-                file.write(json.dumps(asdict(self)))
-            os.replace(f"{path}.part", path)
-        except OSError as error:
-            raise HeatLikeError(f"cannot write {path}: {error.strerror}") from None
+        save(os.path.join(state_folder, _FILE), json.dumps(asdict(self)))
 
     def present_path(self, state_folder: str) -> str:
         """A project that was moved or copied has taken its template along."""

@@ -76,7 +76,7 @@ _CLOUD_LOAD = (
     .group_by(intents.c.project)
 )
 _TREE_PAUSES = sa.select(pauses).where(pauses.c.root_id == _key)
-_INBOX = sa.select(inbox.c.number, inbox.c.body).where(inbox.c.root_id == _key).order_by(inbox.c.number).limit(500)
+_INBOX = sa.select(inbox).where(inbox.c.root_id == _key).order_by(inbox.c.number).limit(sa.bindparam("most"))
 _LONG_STEPS = (
     sa.select(
         copies.c.stack_id, copies.c.name, intents.c.waiting_for, intents.c.started_at, intents.c.action, intents.c.state
@@ -282,9 +282,9 @@ class Reader:
             found.append(Waiting(row.stack_id, row.name, row.waiting_for or usual, row.started_at))
         return found[:most]
 
-    def signals(self, root_id: str) -> dict[int, Signal]:
+    def signals(self, root_id: str, most: int) -> dict[int, Signal]:
         """The first entries of the inbox, by number."""
-        rows = self._connection.execute(_INBOX, {"key": root_id})
+        rows = self._connection.execute(_INBOX, {"key": root_id, "most": most})
         return {row.number: revived(Signal, self._vault.open(row.body)) for row in rows}
 
     def snapshots(self, root_id: str, snapshot_id: str | None = None) -> list[Snapshot]:

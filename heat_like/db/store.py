@@ -45,7 +45,7 @@ class Store:
     def glance(self, look: Callable[[Reader], Seen]) -> Seen:
         """For a look of one statement, which needs no transaction to be consistent."""
         if not _open_reader.get():
-            with suppress(sa.exc.SQLAlchemyError), self.backend.readers.connect() as connection:
+            with suppress(sa.exc.SQLAlchemyError, UnicodeEncodeError), self.backend.readers.connect() as connection:
                 return look(Reader(connection, self.backend, self.vault, self._cache))
         with self.read() as rows:  # it replaces a connection that has died, and explains any other failure
             return look(rows)
@@ -119,6 +119,8 @@ def translated_errors() -> Iterator[None]:
         yield
     except sa.exc.DataError as error:
         raise Unstorable(_cause(error)) from None
+    except UnicodeEncodeError:  # from a driver
+        raise Unstorable("it holds half of a surrogate pair") from None
     except (sa.exc.DBAPIError, sa.exc.TimeoutError, sa.exc.PendingRollbackError) as error:
         metrics.STORE_FAILURES.record()
         failure = StoreError(f"the database failed: {_cause(error)}")

@@ -49,7 +49,7 @@ class Cipher:
             raise HeatLikeError(f"a value in the database {cause}", "StoreError")
         try:
             return _parse(cipher.decrypt(sealed[len(header) : start], sealed[start:], header).decode())[0]
-        except InvalidTag:
+        except (InvalidTag, ValueError):  # the second, if not even the nonce is whole
             raise HeatLikeError("a value in the database is damaged", "StoreError") from None
 
 

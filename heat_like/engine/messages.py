@@ -1,11 +1,13 @@
 """The arguments and answers of the service's methods. Names and values are those of Heat's REST API."""
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from heat_like.resources.connector import Caller
 
 # A `Progress` with so many events may have left more behind.
 EVENTS_PER_LOOK = 5000
+# A `nested_depth` that reaches every stack of a tree.
+EVERY_DEPTH = 100
 # As Heat's API describes an output that has none.
 NO_DESCRIPTION = "No description given"
 
@@ -273,8 +275,11 @@ class FieldChange(TypedDict):
     forces_replacement: bool
 
 
+Action = Literal["create", "update", "replace", "delete"]
+
+
 class ResourceChange(TypedDict):
-    """`action` is create, update, replace or delete. Unless it `is_certain`, it is the most that can happen.
+    """Unless it `is_certain`, the `action` is the most that can happen.
 
     The object that a replacement or a delete leaves in place `is_retained`. Anything may happen inside a nested stack
     that `has_unknown_content`. `causes` has what the differences do not tell.
@@ -283,7 +288,7 @@ class ResourceChange(TypedDict):
     path: list[str]
     resource_type: str
     physical_resource_id: str
-    action: str
+    action: Action
     is_certain: bool
     is_retained: bool
     has_unknown_content: bool

@@ -106,6 +106,19 @@ def test_text_is_stored_and_compared_exactly(engine):
             Client(engine.transport, project).show_stack(stack)
 
 
+def test_half_of_a_surrogate_pair_is_refused_in_words(engine):
+    engine.create(hot(""))
+    client, text = engine.client, "a\ud800"
+    for call in (
+        lambda: client.find_stack(text),
+        lambda: client.list_stacks({"filters": {"id": [text]}}),
+        lambda: client.create_snapshot("stack", text),
+    ):
+        with pytest.raises(HeatLikeError, match="half of a surrogate pair"):
+            call()
+    assert (engine.show()["stack_status"], client.list_snapshots("stack")) == ("CREATE_COMPLETE", [])
+
+
 @pytest.mark.databases("mariadb")
 def test_a_row_that_mariadb_cannot_take_is_refused_and_holds_up_nothing(engine, cloud, monkeypatch):
     engine.create(hot(""), name="first")

@@ -18,7 +18,6 @@ from heat_like.template.blueprint import ResourceBlueprint
 from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
 from heat_like.template.tosca.specs import OPERATION_STEP
 
-CREATE, UPDATE, REPLACE, DELETE = "create", "update", "replace", "delete"
 # The other properties of a translated operation are the engine's own notes, and whole scripts.
 _OF_A_NEW_OPERATION = ("label", "primary", "inputs")
 
@@ -53,7 +52,7 @@ def field_change(difference: Difference, forces_replacement: bool = False) -> me
 
 
 def _removal(item: Planned) -> messages.ResourceChange | None:
-    return _entry(item, DELETE, item.copy, []) if item.copy and item.copy.exists else None
+    return _entry(item, "delete", item.copy, []) if item.copy and item.copy.exists else None
 
 
 def _change(
@@ -62,7 +61,7 @@ def _change(
     """`former` is the resource of this name in the stack that the item's stack replaces."""
     old = item.choice.copy or (former or item).copy
     old = old if old and old.exists else None
-    action = CREATE if old is None else UPDATE if item.choice.copy else REPLACE
+    action: messages.Action = "create" if old is None else "update" if item.choice.copy else "replace"
     fields = _of_node(item.node, old, action) if item.node else _of_resource(item, old, bool(inside))
     change = _entry(item, action, old, fields)
     if former and old:
@@ -72,7 +71,7 @@ def _change(
         change["causes"] += _node_causes(item.node, old) if item.node else _causes(item, old, fields)
     if item.resource and not item.resource.is_certain:
         _leave_to_its_condition(change, old)
-    if change["action"] != UPDATE:
+    if change["action"] != "update":
         return change
     is_acted_on = item.choice.change is not Change.NOTHING
     if item.desired and isinstance(item.desired.binding.type, NestedType) and not (is_acted_on and item.is_certain):
@@ -88,11 +87,13 @@ def _leave_to_its_condition(change: messages.ResourceChange, old: Copy | None) -
     change["causes"].append("its condition is known only after apply")
     change["is_certain"] = False
     is_retained = old is not None and old.details.deletion_policy.startswith("Retain")
-    if old and not (change["action"] == REPLACE and is_retained):
-        change["action"], change["is_retained"] = DELETE, is_retained
+    if old and not (change["action"] == "replace" and is_retained):
+        change["action"], change["is_retained"] = "delete", is_retained
 
 
-def _entry(item: Planned, action: str, old: Copy | None, fields: list[messages.FieldChange]) -> messages.ResourceChange:
+def _entry(
+    item: Planned, action: messages.Action, old: Copy | None, fields: list[messages.FieldChange]
+) -> messages.ResourceChange:
     written = item.node.spec["type"] if item.node else item.resource.definition.type_name if item.resource else ""
     return {
         "path": item.path,
@@ -178,7 +179,7 @@ def _of_properties(
 
 
 def _causes(item: Planned, old: Copy, fields: list[messages.FieldChange]) -> Iterator[str]:
-    (resource, desired), choice = _asked_for(item), item.choice
+    (resource, _), choice = _asked_for(item), item.choice
     if choice.cause:
         yield choice.cause
     if (external_id := resource.external_id) not in (None, UNKNOWN, old.physical_id):
@@ -196,24 +197,24 @@ def _causes(item: Planned, old: Copy, fields: list[messages.FieldChange]) -> Ite
 
 def _of_replacement(item: Planned, old: Copy) -> Iterator[str]:
     resource, desired = _asked_for(item)
-    if old.implementation != desired.binding.implementation:
-        if old.type_name == resource.definition.type_name:
-            names = [old.implementation, desired.binding.implementation]
-            before, after = ("a template" if name == TEMPLATE else name for name in names)
-            yield f"{old.type_name} stood for {before}, and now stands for {after}"
-    elif not (item.is_retained or holds_unknown(desired.properties)):
-        if desired.binding.type.must_delete_first(old.details.properties, desired.properties):
+    implementations = old.implementation, desired.binding.implementation
+    if implementations[0] == implementations[1]:
+        can_tell = not (item.is_retained or holds_unknown(desired.properties))
+        if can_tell and desired.binding.type.must_delete_first(old.details.properties, desired.properties):
             yield "the old one is deleted first"
+    elif old.type_name == resource.definition.type_name:
+        before, after = ("a template" if name == TEMPLATE else name for name in implementations)
+        yield f"{old.type_name} stood for {before}, and now stands for {after}"
     if not item.is_retained and resource.replace_policy.startswith("Retain"):
         yield "the old one is deleted, since it was stored without the policy to retain it"
 
 
-def _of_node(node: NodeChange, old: Copy | None, action: str) -> list[messages.FieldChange]:
+def _of_node(node: NodeChange, old: Copy | None, action: messages.Action) -> list[messages.FieldChange]:
     if old is None or old.details.node is None:
         retyped = differences(("type",), old.type_name, node.spec["type"], False) if old else ()
         return [field_change(one) for one in (*retyped, *node_differences.of_new_node(node.spec))]
     found = node_differences.of_changed_node(old.details.node, node.differences)
-    return [field_change(one, forces and action == REPLACE) for one, forces in found]
+    return [field_change(one, forces and action == "replace") for one, forces in found]
 
 
 def _node_causes(node: NodeChange, old: Copy) -> Iterator[str]:

@@ -11,9 +11,16 @@ from heat_like.db.writer import Writer
 from heat_like.engine import stored_inputs
 from heat_like.engine.logins import RequestLogins
 from heat_like.engine.messages import Accepted, Context, StackOptions
-from heat_like.engine.queries.proposals import refuse_destruction
+from heat_like.engine.queries.plan import refuse_destruction
 from heat_like.engine.queries.transfer import read_export
-from heat_like.engine.requests.checking import Checker, apply_options, new_stack, require_awake, require_free
+from heat_like.engine.requests.checking import (
+    Checker,
+    apply_options,
+    new_stack,
+    require_awake,
+    require_free,
+    warnings_of,
+)
 from heat_like.engine.requests.goals import Answer, Goals, find_root
 from heat_like.engine.requests.snapshots import find_snapshot
 from heat_like.engine.runs.conclusion import deadline_for
@@ -202,6 +209,4 @@ class Changes:
 
 
 def _with_warnings(accepted: Accepted, report: Report, options: StackOptions) -> Accepted:
-    if options.get("with_warnings"):
-        accepted["warnings"] = [warning.render("warning") for warning in report.warnings]
-    return accepted
+    return {**accepted, "warnings": warnings_of(report, options)}

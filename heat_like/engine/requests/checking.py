@@ -95,6 +95,10 @@ def apply_options(stack: Stack, options: StackOptions) -> None:
         raise HeatLikeError(f"a tag has at most {_LONGEST_TAG} characters, and no comma", MALFORMED)
 
 
+def warnings_of(report: Report, options: StackOptions) -> list[str]:
+    return [warning.render("warning") for warning in report.warnings] if options.get("with_warnings") else []
+
+
 def _check_immutable(stack: Stack, plan: StackPlan, report: Report) -> None:
     old = stack.definition.parameters
     for name, parameter in plan.scope.declared.items():

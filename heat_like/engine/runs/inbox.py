@@ -30,6 +30,11 @@ class Inbox:
             for copy_id in (copy.id, *operation.runtime.watchers.get(copy.id, ())):
                 operation.effects.nudge(copy_id)
 
+    def refuse(self, number: int, signal: Signal, reason: str) -> None:
+        self.applied.append(number)
+        if copy := self._ledger.by_id.get(str(signal.copy_id)):
+            self._note(copy, FAILED, reason)
+
     def write(self, rows: Writer) -> None:
         rows.delete_signals(self.applied)
         self.applied = []
@@ -41,6 +46,9 @@ class Inbox:
             if is_transient(error):
                 raise
             status, reason = FAILED, describe(error)
+        self._note(copy, status, reason)
+
+    def _note(self, copy: Copy, status: str, reason: str) -> None:
         reason = scrubbed(reason, copy.details.properties, copy.details.secrecy)
         self._ledger.note(copy, SIGNAL, status, f"Signal: {reason}"[:_LONGEST_REASON])
 

@@ -15,7 +15,7 @@ from heat_like.engine.runs.bursts import Bursts
 from heat_like.engine.runs.outset import Outset
 from heat_like.engine.runs.run import Run, Superseded
 from heat_like.errors import HeatLikeError
-from heat_like.records import WORKER, Goal, Intent
+from heat_like.records import SETTLE, WORKER, Goal, Intent
 from heat_like.settings import Settings
 
 LOG = logging.getLogger(__name__)
@@ -134,7 +134,7 @@ class Owner:
         except (Superseded, StoreError):
             raise
         except Exception as error:
-            self._give_up(root_id, error)
+            self._give_up(run, error)
             return 0
         if delay is None:
             self._drop(root_id)
@@ -145,14 +145,19 @@ class Owner:
             self._ring_again(run)
         return delay
 
-    def _give_up(self, root_id: str, error: Exception) -> None:
-        """Starting again would break in the same way, for ever."""
-        is_ours = not isinstance(error, Unstorable)
+    def _give_up(self, broken: Run, error: Exception) -> None:
+        """Starting again would break in the same way, for ever. So would the settling of a signal that stays."""
+        root_id, is_ours = broken.goal.root_id, not isinstance(error, Unstorable)
         LOG.error("the run broke: %s", type(error).__name__ if is_ours else error, exc_info=is_ours)
         self._drop(root_id)
-        if fresh := self._load(root_id):
-            internal = f"Internal error: {type(error).__name__}; the engine's log has the details"
-            fresh.give_up(internal if is_ours else str(error))
+        if (fresh := self._load(root_id)) is None or fresh.goal.number != broken.goal.number:
+            return
+        suspects = broken.signals if broken.goal.action == SETTLE else {}
+        if len(suspects) > 1:  # one at a time, so that only the one at fault is lost
+            self._runs[root_id], fresh.most_signals = fresh, 1
+            return
+        internal = f"Internal error: {type(error).__name__}; the engine's log has the details"
+        fresh.give_up(internal if is_ours else str(error), suspects)
 
     def _load(self, root_id: str) -> Run | None:
         if root_id in self._interrupted:

@@ -45,6 +45,7 @@ from heat_like.records import (
     Export,
     Goal,
     Intent,
+    Signal,
 )
 from heat_like.resources.contract import describe
 from heat_like.settings import Settings
@@ -53,6 +54,7 @@ from heat_like.template.problems import Report
 LOG = logging.getLogger(__name__)
 
 _STEPS_PER_COMMIT = 2000
+_SIGNALS_PER_COMMIT = 500
 # How long a failure waits for steps in flight before it is announced. Later results are still recorded.
 _PATIENCE = 2.0
 # How often an idle run looks for what no doorbell told it.
@@ -85,6 +87,9 @@ class Run:
         self._exports: list[Export] = []
         self._announce_at: float | None = None
         self._has_room = False
+        # Those of the last tick, by number, and how many a tick may take.
+        self.signals: dict[int, Signal] = {}
+        self.most_signals = _SIGNALS_PER_COMMIT
 
     @property
     def has_steps_in_flight(self) -> bool:
@@ -123,8 +128,10 @@ class Run:
         self._runtime.deliver = None
         self._ledger.resting.clear()
 
-    def give_up(self, reason: str) -> None:
-        """End a fresh run without a step, because the last one broke on a fault of ours."""
+    def give_up(self, reason: str, refused: dict[int, Signal]) -> None:
+        """End a fresh run without a step, because the last one broke. The `refused` signals leave the inbox."""
+        for number, signal in refused.items():
+            self._inbox.refuse(number, signal, reason)
         self._end(reason, rolls_back=False)
 
     def _end(self, failure: str | None, rolls_back: bool) -> None:
@@ -183,14 +190,15 @@ class Run:
             if not rows.is_current(self.goal):
                 raise Superseded
             finished = rows.intents(self.goal.root_id, finished_only=True) if self._effects.in_flight else []
-            signals, self._has_room = rows.signals(self.goal.root_id), self._admission.has_room(rows)
+            self.signals = rows.signals(self.goal.root_id, self.most_signals)
+            self._has_room = self._admission.has_room(rows)
         for intent in finished:
             self._effects.absorb(intent)
             self._walk.resume(intent.copy_id, intent.outcome.error)
-        for number, signal in signals.items():
+        for number, signal in self.signals.items():
             self._inbox.apply(number, signal)
             self._walk.resume(str(signal.pause_id), None)
-        return bool(signals)
+        return bool(self.signals)
 
     def _attend_waits(self, now: float) -> None:
         effects, walk = self._effects, self._walk
@@ -239,7 +247,7 @@ class Run:
                 rows.record_imports(self.goal.root_id, self._operation.new_imports)
                 self._tables_in_use.add("imports")
             if next_goal:
-                if not next_goal.is_pending and rows.signals(self.goal.root_id):
+                if not next_goal.is_pending and rows.signals(self.goal.root_id, 1):
                     next_goal = self._conclusion.following(next_goal, SETTLE)
                 rows.update([next_goal])
                 if self._ledger.root.status == COMPLETE and self.goal.action not in (*SIDE_GOALS, *ACTIONS):

@@ -11,6 +11,7 @@ from heat_like.engine.runtime import type_of
 from heat_like.engine.topology.lifecycle import Lifecycle
 from heat_like.engine.topology.programs import run_undeploy_workflow
 from heat_like.errors import HeatLikeError
+from heat_like.plan.choices.changes import is_same_object
 from heat_like.records import COMPLETE, DELETE, FAILED, IN_PROGRESS, ROLLBACK, Copy, Stack
 from heat_like.template.graph import components
 
@@ -129,16 +130,8 @@ class Cleaner:
                 ledger.remove(copy)
 
     def _shares_object(self, copy: Copy) -> bool:
-        """Where an id is a name, a replacement can have the id of what it replaced."""
         kept = self._ledger.current(self._ledger.stacks[copy.stack_id], copy.name)
-        return (
-            kept is not None
-            and kept is not copy
-            and self._is_kept(kept)
-            and copy.physical_id is not None
-            and not copy.details.node
-            and (kept.implementation, kept.physical_id) == (copy.implementation, copy.physical_id)
-        )
+        return kept is not None and kept is not copy and self._is_kept(kept) and is_same_object(copy, kept)
 
     def _hooks(self, copy: Copy) -> list[str]:
         opened = self._operation.opened.get(copy.stack_id)

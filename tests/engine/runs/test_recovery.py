@@ -6,6 +6,7 @@ import pytest
 
 from heat_like.db.errors import StoreError
 from heat_like.engine.workers.worker import Worker
+from heat_like.records import Signal
 from tests.servers import DATABASES
 from tests.support import hot, wait_for
 
@@ -162,3 +163,18 @@ def test_a_fault_of_the_engine_fails_the_stack_and_does_not_loop(engine, monkeyp
     monkeypatch.setattr("heat_like.engine.runs.walk.Walk.advance", lambda walk, most: 1 / 0)
     assert engine.create(hot("")) == "CREATE_FAILED"
     assert engine.reason().startswith("Internal error: ZeroDivisionError")
+
+
+def test_a_signal_that_cannot_be_stored_is_refused_and_holds_up_no_other(engine):
+    engine.create(hot("resources: {handle: {type: OS::Heat::WaitConditionHandle}}"))
+    with engine.node.store.write() as rows:
+        (handle,) = rows.tree_copies(engine.id)
+        for reason in ("before", "\ud800"):
+            rows.add_signal(Signal(engine.id, handle.id, has_body=True, body={"reason": reason}))
+    engine.signal("handle", {"reason": "after"})
+    assert engine.wait() == "CREATE_COMPLETE"
+    assert [(event["resource_status"], event["resource_status_reason"]) for event in engine.events()[-3:]] == [
+        ("SIGNAL_COMPLETE", "Signal: status:SUCCESS reason:before"),
+        ("SIGNAL_FAILED", "Signal: the database cannot store a value: it holds half of a surrogate pair"),
+        ("SIGNAL_COMPLETE", "Signal: status:SUCCESS reason:after"),
+    ]

@@ -1,0 +1,69 @@
+"""A hidden value stays hidden in a simulation, under a property's former name too."""
+
+import json
+
+import pytest
+
+from heat_like.engine.simulation.request import simulate
+from heat_like.errors import HeatLikeError
+from heat_like.resources.schema import Map, String
+from heat_like.settings import Settings
+from heat_like.template.evaluator.function import BadValue
+from tests.support import Thing, hot
+
+HIDDEN = {"get_param": "secret"}
+
+
+def refuse_reserved(kind, properties):
+    for zone in (properties["zone"], (properties["mirror"] or {}).get("zone")):
+        if zone and zone.startswith("reserved"):
+            raise BadValue("the zone {} is reserved", zone)
+
+
+@pytest.fixture(autouse=True)
+def zones(cloud, monkeypatch):
+    zone = String("", formerly=["zone_id"])
+    monkeypatch.setattr(
+        Thing, "properties", Thing.properties | {"zone": zone, "mirror": Map("", fields={"zone": zone})}
+    )
+    monkeypatch.setattr(Thing, "validate", refuse_reserved)
+
+
+def simulated(properties, secret):
+    template = hot(f"""
+        parameters: {{secret: {{type: string, hidden: true}}}}
+        resources:
+          late: {{type: OS::Heat::Value, properties: {{value: {{get_param: secret}}}}}}
+          it: {{type: Test::Thing, properties: {json.dumps(properties)}}}
+        outputs: {{label: {{value: {{get_attr: [it, label]}}}}}}
+    """)
+    return simulate("demo", {"template": template, "parameters": {"secret": secret}}, {}, Settings(), print)
+
+
+names = pytest.mark.parametrize(
+    "given",
+    [
+        pytest.param(lambda value: {"zone": value}, id="today's name"),
+        pytest.param(lambda value: {"zone_id": value}, id="a former name"),
+        pytest.param(lambda value: {"mirror": {"zone_id": value}}, id="a former name in a map"),
+    ],
+)
+
+
+@names
+def test_what_derives_from_it_is_masked(given):
+    assert simulated(given(HIDDEN), "hunter2")["outputs"] == {"label": "******"}
+    assert simulated(given("open"), "hunter2")["outputs"] == {"label": "<simulated:it.label>"}
+
+
+@names
+def test_a_refusal_does_not_quote_it(given):
+    with pytest.raises(HeatLikeError, match=r"the zone \*+ is reserved"):
+        simulated(given(HIDDEN), "reserved-hunter2")
+
+
+@names
+def test_a_failed_step_does_not_quote_it(given):
+    result = simulated(given({"get_attr": ["late", "value"]}), "reserved-hunter2")
+    assert (result["stack_status"], "hunter2" in json.dumps(result)) == ("CREATE_FAILED", False)
+    assert "the zone ****** is reserved" in result["stack_status_reason"]

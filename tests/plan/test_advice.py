@@ -2,6 +2,12 @@ import json
 
 import pytest
 
+from heat_like.plan.advice.tree import advise
+from heat_like.plan.inputs import Inputs
+from heat_like.plan.offline import check_offline
+from heat_like.settings import Limits
+from heat_like.template.problems import Report
+from heat_like.template.template import Template
 from tests.support import aws, hot, tosca
 
 
@@ -54,6 +60,13 @@ USED = {
     "by a name that a loop makes": aws_with_p(
         LOOPS + "Outputs: {'Fn::ForEach::L': [X, [P], {'O${X}': {Value: {Ref: '${X}'}}}]}"
     ),
+    "by a name that is a loop's item": aws_with_p(
+        LOOPS + "Outputs: {'Fn::ForEach::L': [X, [P], {'O${X}': {Value: {Ref: {Ref: X}}}}]}"
+    ),
+    "by a name that Fn::Sub makes": aws_with_p("Outputs: {O: {Value: {Ref: !Sub ['P${X}', {X: ''}]}}}"),
+    "in the data of yaql": hot_with_p(
+        "outputs: {o: {value: {yaql: {expression: $.data, data: [{get_param: p}, {get_param: q}]}}}}"
+    ),
     "in an operation": topology(f"a: {{type: Root, interfaces: {{Standard: {{create: {SCRIPT}}}}}}}"),
     "in an operation of an imported type": topology("a: {type: Imported}", top="imports: [types.yaml]"),
     "in a workflow": topology(
@@ -79,12 +92,37 @@ def test_a_parameter_is_used(advice, write, template):
     assert advice("unused-parameter", template, types=TYPES) == []
 
 
+LOOP = """Resources:
+  Fn::ForEach::L: [X, [A], {{'Queue${{X}}': {{Type: OS::Heat::None}}}}]
+Outputs:
+  Fn::ForEach::L: [X, [A], {{'O${{X}}': {{Value: {}}}}}]
+"""
 UNUSED = {
     "not at all": (hot_with_p(READ_Q), "parameters.p"),
     "only listed in a group": (hot_with_p(f"parameter_groups: [{{parameters: [p]}}]\n{READ_Q}"), "parameters.p"),
     "only as a key": (hot_with_p("outputs: {o: {value: {get_param: [q, p]}}}"), "parameters.p"),
     "escaped in Fn::Sub": (aws_with_p("Outputs: {O: {Value: !Sub '${!P}'}}"), "Parameters.P"),
     "shadowed in Fn::Sub": (aws_with_p("Outputs: {O: {Value: !Sub ['${P}', {P: 1}]}}"), "Parameters.P"),
+    "beside a name that a loop makes": (
+        aws_with_p(LOOPS + LOOP.format("{Ref: 'Queue${X}'}")),
+        "Parameters.P",
+    ),
+    "beside a name that Fn::Sub makes": (
+        aws_with_p(LOOPS + LOOP.format("{Ref: !Sub 'Queue${X}'}")),
+        "Parameters.P",
+    ),
+    "beside a property that is named Ref": (
+        aws_with_p("Resources: {R: {Type: OS::Heat::None, Properties: {Ref: {Branch: main}, Depth: 1}}}"),
+        "Parameters.P",
+    ),
+    "in a map with a second key, which is data": (
+        hot_with_p("outputs: {o: {value: {get_param: p, of: {get_param: q}}}}"),
+        "parameters.p",
+    ),
+    "in a default, which is data": (
+        hot(f"parameters: {{p: {{type: string}}, q: {{type: json, default: {{get_param: p}}}}}}\n{READ_Q}"),
+        "parameters.p",
+    ),
     "an input": (topology(), "topology_template.inputs.p"),
 }
 
@@ -135,7 +173,7 @@ def test_a_nested_template_accepts_what_it_is_passed(advice, resources, also):
 def waiting(value, depends_on="a"):
     return hot(f"""
         parameters: {{p: {{type: string, default: a}}}}
-        conditions: {{c: {{equals: [{{get_param: p}}, a]}}}}
+        conditions: {{c: {{equals: [{{get_param: p}}, a]}}, switch: true}}
         resources:
           a: {{type: OS::Heat::None}}
           z: {{type: OS::Heat::None}}
@@ -169,16 +207,26 @@ DEPENDENCIES = {
     "listed twice": (waiting("1", "[a, a]"), [f"{B}[1]"]),
     "in both branches": (waiting("{if: [c, {get_resource: a}, {get_attr: [a, x]}]}"), [B]),
     "in the branch that the default takes": (waiting("{if: [c, {get_resource: a}, 1]}"), []),
+    "in the branch that a constant takes": (waiting("{if: [switch, {get_resource: a}, 1]}"), []),
+    "in a branch of a branch": (waiting("[{if: [c, {if: [false, {get_resource: a}]}, {get_resource: a}]}]"), []),
     "in the only branch": (waiting("{if: [c, {get_resource: a}]}"), []),
     "named by a parameter": (waiting("{get_resource: {get_param: p}}"), []),
     "shared by an alias": (hot(SHARING.format("{type: OS::Heat::None, depends_on: *all}")), []),
     "shared by a merge": (hot(SHARING.format("{<<: *b, properties: {}}")), []),
+    "shared by resources that all refer to it": (hot(SHARING.format("*b")), [f"{B}[0]"]),
     "Ref": (aws_waiting("!Ref A"), [AWS_B]),
     "Fn::Sub": (aws_waiting("!Sub '${A.x} ${P}'"), [AWS_B]),
     "a variable that Fn::Sub drops": (aws_waiting("!Sub [text, {V: !Ref A}]"), []),
     "a variable that Fn::Sub may drop": (aws_waiting("!Sub [!Ref P, {V: !Ref A}]"), []),
     "the default of Fn::FindInMap": (aws_waiting("!FindInMap [M, !Ref P, k, {DefaultValue: !Ref A}]"), []),
     "Fn::If": (aws_waiting("!If [C, !Ref A, !Ref AWS::NoValue]"), []),
+    "made by a loop in the resource": (
+        aws(
+            LOOPS + "Resources: {A: {Type: OS::Heat::None},"
+            " B: {Type: OS::Heat::None, 'Fn::ForEach::L': [X, [A], {DependsOn: '${X}'}], Metadata: {M: !Ref A}}}"
+        ),
+        [],
+    ),
     "on the host": (requiring("[{dependency: vm}, {host: vm}]"), [f"{APP}[0].dependency"]),
     "required twice": (
         requiring("[{host: vm}, {dependency: other}, {dependency: {node: other}}]"),
@@ -186,6 +234,14 @@ DEPENDENCIES = {
     ),
     "on a host that is chosen": (requiring("[{dependency: vm}, {host: Compute}]"), []),
     "with a relationship": (requiring("[{dependency: {node: vm, relationship: DependsOn}}, {host: vm}]"), []),
+    "shared with a node that needs it": (
+        requiring("[&d {dependency: vm}, {host: vm}]}, b: {type: Root, requirements: [*d]"),
+        [],
+    ),
+    "shared by nodes that all have that host": (
+        requiring("&all [{dependency: vm}, {host: vm}]}, b: {type: SoftwareComponent, requirements: *all"),
+        [f"{APP}[0].dependency"],
+    ),
     "that a function goes through": (
         requiring(
             "[{dependency: vm}, {host: vm}]", "outputs: {o: {value: {get_attribute: [app, dependency, tosca_id]}}}"
@@ -204,6 +260,37 @@ def test_a_nested_template_is_judged_for_all_values_that_it_could_get(advice):
     parent = hot("resources: {one: {type: one.yaml}, two: {type: two.yaml}, again: {type: one.yaml}}")
     files = {"one": waiting("{get_resource: a}"), "two": waiting("{if: [c, {get_resource: a}, 1]}")}
     assert advice("needless-dependency", parent, **files) == [f"one.yaml:{B}"]
+
+
+def checked(template, files, **limits):
+    inputs, report = Inputs(Template(template), files), Report(offline=True, values_optional=True)
+    return check_offline(inputs, None, Limits(**limits), report), [error.rule for error in report.errors]
+
+
+WEB = "https://example.invalid/part.yaml"
+FROM_THE_WEB = {
+    "a nested template": (hot(f"resources: {{r: {{type: '{WEB}'}}}}"), CHILD),
+    "an import": (tosca(f"imports: ['{WEB}']"), requiring("[{dependency: vm}, {host: vm}]")),
+}
+
+
+@pytest.mark.parametrize(("template", "part"), FROM_THE_WEB.values(), ids=FROM_THE_WEB)
+def test_a_file_from_the_web_gets_no_advice(template, part):
+    plan, errors = checked(template, {WEB: part})
+    assert (errors, advise(plan).warnings()) == ([], [])
+
+
+@pytest.mark.parametrize("macro", ["Transform: Mine", "Metadata: {'Fn::Transform': {Name: Mine}, Other: 1}"])
+def test_a_macro_may_read_any_parameter(macro):
+    assert advise(checked(aws_with_p(macro), {})[0]).warnings() == []
+
+
+def test_a_check_that_a_limit_ended_gives_no_advice():
+    files = {"service.yaml": topology(top="imports: [types.yaml]"), "types.yaml": tosca("description: none")}
+    files["large.yaml"] = hot(f"resources: {{r: {{type: OS::Heat::Value, properties: {{value: {'x' * 20_000}}}}}}}")
+    parent = hot("resources: {a: {type: service.yaml, properties: {p: a}}, b: {type: large.yaml}}")
+    plan, errors = checked(parent, files, max_evaluated_size=10_000)
+    assert (errors, advise(plan).warnings()) == (["over-limit"], [])
 
 
 def test_only_validate_advises(cli, write):

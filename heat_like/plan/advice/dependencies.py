@@ -1,9 +1,9 @@
 """Finds the entries of `depends_on` that give no edge of their own, whatever values the parameters have."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from heat_like.plan.advice.written import removable
 from heat_like.template.cfn.aws_functions import FindInMap, Sub
 from heat_like.template.definitions import ResourceDefinition
 from heat_like.template.evaluator.conditions import Undecided
@@ -11,30 +11,34 @@ from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.evaluator.nodes import Node
 from heat_like.template.evaluator.references import Reference
 from heat_like.template.loading.source import Where
-from heat_like.template.problems import Problem, TemplateError
+from heat_like.template.problems import Problem
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
 
 
+class _NoVerdicts(Scope):
+    """The static pass then keeps both branches of every `if`. Even a constant condition is there to be changed."""
+
+    def decide(self, condition: Node | None, where: Where) -> None:
+        return None
+
+
 def needless_dependencies(checked: Scope) -> list[Problem]:
+    """Raises LimitExceeded."""
     template, surroundings = checked.template, checked.surroundings
-    # With no value known, the static pass keeps every branch that some value could choose.
     bindings = Bindings(dict.fromkeys(template.parameters, UNKNOWN))
-    scope = Scope(template, bindings, Identity(), Surroundings(surroundings.files, surroundings.limits))
-    try:
-        with scope.budget:
-            written = _written_entries(scope)
-            found = [problem for name in written for problem in _needless(name, written[name], scope)]
-    except TemplateError:  # past a limit
-        return []
-    return _not_shared(found, written) if found and "*" in template.text else found
+    scope = _NoVerdicts(template, bindings, Identity(), Surroundings(surroundings.files, surroundings.limits))
+    with scope.budget:
+        written = _written_entries(scope)
+        found = [problem for name in written for problem in _needless(name, written[name], scope)]
+    return removable(found, {where: target for entries in written.values() for target, where in entries})
 
 
 def _written_entries(scope: Scope) -> dict[str, list[tuple[str, Where]]]:
-    """By resource. One that a loop makes has no entries of its own to remove."""
+    """By resource. What a loop makes is not there to be removed."""
     template, key, found = scope.template, scope.template.resource_keys.depends_on, {}
     snippets: Any = template.data.get(template.resources_section)
     for name, resource in scope.definitions.resources.items():
-        if resource.depends_on and name in snippets:
+        if resource.depends_on and key in snippets.get(name, ()):
             where, written = resource.where.at(key), snippets[name][key]
             places = [where.at(index) for index in range(len(written))] if isinstance(written, list) else [where]
             if len(places) == len(resource.depends_on):
@@ -44,6 +48,7 @@ def _written_entries(scope: Scope) -> dict[str, list[tuple[str, Where]]]:
 
 def _needless(name: str, entries: list[tuple[str, Where]], scope: Scope) -> Iterator[Problem]:
     resources, key = scope.definitions.resources, scope.template.resource_keys.depends_on
+    scope.budget.add_resource()
     references, listed = _references_of(resources[name], scope), set[str]()
     for target, where in entries:
         if target in resources and (target in references or target in listed):
@@ -70,12 +75,3 @@ def _always_read(node: Node) -> dict[str, Where]:
     if isinstance(node, Reference) and node.target is not None:
         found[node.target] = node.where._replace(path=node.where.path[:-1])
     return found
-
-
-def _not_shared(found: list[Problem], written: dict[str, list[tuple[str, Where]]]) -> list[Problem]:
-    """An entry that an alias or a merge brings into several resources may be needed by another of them."""
-    entries = [entry for own in written.values() for entry in own]
-    merged = {target for target, where in entries if where.source.scalar_at(where.path) is None}
-    spans = {where: where.source.locate(where.path) for target, where in entries if target not in merged}
-    uses = Counter(spans.values())
-    return [problem for problem in found if problem.where in spans and uses[spans[problem.where]] == 1]

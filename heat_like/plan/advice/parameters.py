@@ -1,60 +1,46 @@
-"""Finds the parameters that nothing reads. It looks at all that is written, so no value decides what counts."""
+"""Finds the parameters of HOT and CloudFormation that nothing reads."""
 
-from collections.abc import Iterator
 from typing import Any
 
+from heat_like.plan.advice.written import NamesRead, calls_in, maps_in
 from heat_like.template.loading.source import Where
 from heat_like.template.template import Template
 
 
 def unused_parameters(template: Template) -> list[tuple[str, Where]]:
-    if not template.parameters:
+    if not template.parameters or _has_macros(template):
         return []
-    # A macro or a plug-in's function may read any of them.
-    opaque = {"Fn::Transform", *template.all_functions()} - set(template.functions)
-    read: set[str | None] = set()
-    for key, arguments in entries_in(template.data):
-        if key in ("get_param", "Ref", "Fn::ValueOf"):
-            read.add(name_in(arguments))
-        elif key == "Fn::Sub":
-            read.update(_substituted(arguments))
-        elif key in opaque:
-            return []
-    if None in read or _has_macros(template):
-        return []
+    of_plug_ins, read = template.all_functions().keys() - template.functions.keys(), NamesRead()
+    # A default is data, whatever it looks like.
+    sections = [value for name, value in template.data.items() if name != template.parameters_section]
+    for function, arguments in calls_in(sections):
+        if function in ("get_param", "Ref", "Fn::ValueOf"):
+            read.add(arguments)
+        elif function == "Fn::Sub":
+            _add_substituted(arguments, read)
+        elif function in of_plug_ins:
+            read.add_any()
     return [(name, parameter.where) for name, parameter in template.parameters.items() if name not in read]
 
 
-def entries_in(data: Any) -> Iterator[tuple[str, Any]]:
-    """The keys and values of all maps, at any depth."""
-    containers = [data] if isinstance(data, dict | list) else []
-    for container in containers:
-        if type(container) is dict:
-            yield from container.items()
-        inside = container.values() if type(container) is dict else container
-        containers += [item for item in inside if type(item) is dict or type(item) is list]
-
-
-def name_in(arguments: Any) -> str | None:
-    """The name that a look-up starts with. None if a function or a loop makes it: then it may be any."""
-    name = arguments[0] if isinstance(arguments, list) and arguments else arguments
-    return None if isinstance(name, dict | list) or "{" in str(name) else str(name)
-
-
-def _substituted(arguments: Any) -> list[str | None]:
+def _add_substituted(arguments: Any, read: NamesRead) -> None:
     from heat_like.template.cfn.aws_functions import split_at_variables
 
     text, *rest = arguments if isinstance(arguments, list) and arguments else [arguments]
     if not isinstance(text, str):
-        return [None]
+        read.add_any()
+        return
     own = rest[0] if rest and isinstance(rest[0], dict) else {}
-    names = (piece.strip() for piece in split_at_variables(text)[1::2] if not piece.startswith("!"))
-    return [name_in(name) for name in names if name not in own]
+    for piece in split_at_variables(text)[1::2]:
+        if not piece.startswith("!") and piece.strip() not in own:
+            read.add(piece.strip())
 
 
 def _has_macros(template: Template) -> bool:
-    if "Transform" not in template.data:
+    """A macro may read any parameter."""
+    if template.language != "cfn" or "Transform" not in template.text:
         return False
     from heat_like.template.cfn.aws_functions import LANGUAGE_EXTENSIONS, declared_transforms
 
-    return any(name != LANGUAGE_EXTENSIONS for name in declared_transforms(template.data))
+    is_declared = any(name != LANGUAGE_EXTENSIONS for name in declared_transforms(template.data))
+    return is_declared or any("Fn::Transform" in found for found in maps_in(template.data))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from heat_like.plan.advice.parameters import entries_in, name_in
+from heat_like.plan.advice.written import NamesRead, calls_in, maps_in, removable
 from heat_like.template.loading.source import Source, Where
 from heat_like.template.problems import Problem
 from heat_like.template.tosca.entities import NodeTemplate, Relationship
@@ -22,7 +22,7 @@ def unused_inputs(topology: Topology) -> list[tuple[str, Where]]:
     if library.report.errors or (topology.part.mappings and topology.has_faults):
         return []  # what would read them may be in the part that is broken
     sections = (section for file in library.templates.values() for section in file.data.items())
-    by_types = _inputs_read([value for key, value in sections if key != TOPOLOGY])
+    types = [value for key, value in sections if key != TOPOLOGY]
     # By the file of a substitution, which may stand in for several nodes; None is the service's own topology.
     by_file: dict[Source | None, list[Part]] = {}
     for part in topology.parts:
@@ -30,9 +30,8 @@ def unused_inputs(topology: Topology) -> list[tuple[str, Where]]:
     unused = []
     for file, parts in by_file.items():
         written = library.templates[file].data if file else [section.value for section in own_sections(library)]
-        read = by_types | _inputs_read(written) | {name for part in parts for name in part.fed_inputs}
-        if None not in read:
-            unused += [(name, field.where) for name, field in parts[0].inputs.items() if name not in read]
+        read, fed = _inputs_read([types, written]), {name for part in parts for name in part.fed_inputs}
+        unused += [(name, field.where) for name, field in parts[0].inputs.items() if not (name in read or name in fed)]
     return unused
 
 
@@ -44,7 +43,7 @@ def needless_requirements(topology: Topology) -> list[Problem]:
     files = [file.data for file in topology.static.library.templates.values()]
     if not found or _names_the_requirement(files):
         return []
-    return [
+    needless = [
         Problem(
             f'the dependency on "{link.target.name}" is needless: "{other.requirement}" leads there too',
             where,
@@ -52,10 +51,16 @@ def needless_requirements(topology: Topology) -> list[Problem]:
         )
         for where, (link, other) in found.items()
     ]
+    links = (link for node in topology.nodes for link in node.relationships or ())
+    return removable(needless, {link.assignment.where: link.target.name for link in links})
 
 
-def _inputs_read(data: Any) -> set[str | None]:
-    return {name_in(arguments) for key, arguments in entries_in(data) if key == "get_input"}
+def _inputs_read(data: Any) -> NamesRead:
+    read = NamesRead()
+    for function, arguments in calls_in(data):
+        if function == "get_input":
+            read.add(arguments)
+    return read
 
 
 def _doubled(node: NodeTemplate) -> Iterator[tuple[Relationship, Relationship]]:
@@ -90,8 +95,7 @@ def _is_bare(link: Relationship) -> bool:
 
 def _names_the_requirement(data: Any) -> bool:
     """Whether a function or a workflow reaches a node through a requirement of this name."""
-    return any(
-        value == _DEPENDENCY if key == "target_relationship" else isinstance(value, list) and _DEPENDENCY in value[1:2]
-        for key, value in entries_in(data)
-        if key in ("get_property", "get_attribute", "target_relationship")
-    )
+    paths = (arguments for function, arguments in calls_in(data) if function in ("get_property", "get_attribute"))
+    if any(isinstance(path, list) and _DEPENDENCY in path[1:2] for path in paths):
+        return True
+    return any(found.get("target_relationship") == _DEPENDENCY for found in maps_in(data))

@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
-from heat_like.plan.advice.parameters import entries_in, unused_parameters
+from heat_like.plan.advice.parameters import unused_parameters
+from heat_like.plan.advice.written import maps_in
 from heat_like.plan.gathering import is_remote, named_files
 from heat_like.plan.stacks import StackPlan
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.loading import files
-from heat_like.template.problems import MOST_KEPT, Problem
+from heat_like.template.problems import MOST_KEPT, LimitExceeded, Problem
 from heat_like.template.scope import Scope
 
 # The name of a template's file, and that of one of its parameters.
@@ -31,7 +32,21 @@ class Advice:
 
 
 def advise(root: StackPlan) -> Advice:
-    """The plan may have errors."""
+    """The plan may have errors. A file from the web gets no advice unless it is the root: it is another's to change."""
+    try:
+        advice = _look_at_tree(root)
+    except LimitExceeded:  # with a part of the tree unseen, any advice could be wrong
+        return Advice()
+
+    def is_own(problem: Problem) -> bool:
+        assert problem.where is not None
+        return (file := problem.where.source.name) == root.scope.template.name or not is_remote(file)
+
+    unused = {key: problem for key, problem in advice.unused.items() if is_own(problem)}
+    return Advice(unused, list(filter(is_own, advice.needless)), advice.passed)
+
+
+def _look_at_tree(root: StackPlan) -> Advice:
     advice, plans, seen = Advice(), [root], set[str]()
     for plan in plans:
         plans += plan.nested.values()
@@ -42,8 +57,7 @@ def advise(root: StackPlan) -> Advice:
         if (file := plan.scope.template.name) not in seen:
             seen.add(file)
             advice.passed.update(_passed_with_other_values(plan))
-            if plan is root or not is_remote(file):
-                _look_at(plan.scope, advice)
+            _look_at(plan.scope, advice)
     return advice
 
 
@@ -75,5 +89,5 @@ def _passed_with_other_values(plan: StackPlan) -> Iterator[ParameterKey]:
             with suppress(BadValue):
                 file = files.find(known, template.name, plan.registry.resolve(target, name)[0])
                 named.update([file] if file and file.endswith(files.TEMPLATE_SUFFIXES) else [])
-        keys = {key for key, _ in entries_in(snippet)} if named else set()
+        keys = {key for found in maps_in(snippet) for key in found} if named else set()
         yield from ((file, key) for file in named for key in keys)

@@ -26,7 +26,7 @@ def shortened(text: str, width: int) -> str:
 
 
 def wrapped(text: str, width: int, most_lines: int) -> list[str]:
-    lines = []
+    lines: list[str] = []
     while len(lines) < most_lines - 1 and (line := _fitting(text[: 4 * width], width)) != text:
         cut = max((found.end() for found in _BREAKS.finditer(line)), default=0)
         lines.append(line[:cut] if cut > len(line) / 2 else line)

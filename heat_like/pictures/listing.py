@@ -21,8 +21,8 @@ def listed_graph(top: Mapping[str, Any], resources: Iterable[Mapping[str, Any]],
     opened = [(graph, 0)]
     for own, depth in opened:
         listed = sorted(by_stack.pop(own["id"], []), key=lambda resource: resource["resource_name"])
-        own["resources"] = _nodes(listed)
-        for resource, holder in zip(listed, own["resources"], strict=True):
+        own["resources"] = nodes = _nodes(listed)
+        for resource, holder in zip(listed, nodes, strict=True):
             if resource["nested_stack"]:
                 holder["nested_stack"] = inner = closed(resource["nested_stack"], resource["resource_status"])
                 if depth < nested_depth:

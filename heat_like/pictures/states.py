@@ -19,7 +19,8 @@ STATES = {
     "deleted": Colours("#78828f", "#eceef1", "#8791a0", "#272c35"),
 }
 _BY_STATUS = {"IN_PROGRESS": "running", "FAILED": "failed"}
-_COMPLETED = {"INIT": "waiting", "SUSPEND": "suspended", "DELETE": "deleted"}
+# A stack that was rolled back has not done what was asked.
+_COMPLETED = {"INIT": "waiting", "SUSPEND": "suspended", "DELETE": "deleted", "ROLLBACK": "failed"}
 
 
 def state_of(resource_status: str) -> str:

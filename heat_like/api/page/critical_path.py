@@ -33,6 +33,8 @@ def critical_path(outermost: list[Step], end: float | None, needs: Mapping[str, 
 
 
 class _Siblings:
+    """The steps directly inside one step, or the outermost ones."""
+
     def __init__(self, steps: list[Step], needs: Mapping[str, Needs]) -> None:
         self._needs = needs
         by_end = sorted(steps, key=lambda step: (_end(step), -step.start if step.end is None else step.start))
@@ -59,10 +61,10 @@ class _Siblings:
     def _needed(self, step: Step) -> set[Path]:
         if len(self._of_resource) == 1:  # such as the operations of a TOSCA node
             return {step.path}
-        key = (step.stack_id, step.action in (DELETE, SUSPEND))
-        if key not in self._upstream:
+        runs_backwards = step.action in (DELETE, SUSPEND)
+        if (key := (step.stack_id, runs_backwards)) not in self._upstream:
             needs = self._needs.get(step.stack_id, {})
-            self._upstream[key] = self._past_idle(_reversed(needs) if key[1] else needs, step.path[:-1])
+            self._upstream[key] = self._past_idle(_reversed(needs) if runs_backwards else needs, step.path[:-1])
         return {step.path, *self._upstream[key].get(step.path[-1], ())}
 
     def _past_idle(self, needs: Needs, stack: Path) -> dict[str, set[Path]]:

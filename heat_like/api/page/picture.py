@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from cachetools import LRUCache, cached
 
-from heat_like.pictures.graph import Graph, open_graphs
+from heat_like.pictures.graph import Graph, Node, open_graphs
 from heat_like.pictures.layout import path_data
 from heat_like.pictures.layout.thinning import without_implied
 from heat_like.pictures.scene import Scene, arrange
@@ -26,20 +26,20 @@ class Picture(TypedDict):
 
 
 def _shape(top: Graph) -> bytes:
+    """A digest of all that the layout depends on."""
     shape = [
         [
-            (
-                node["resource_name"],
-                node["resource_type"],
-                node["needs"],
-                inner and (inner["size"], not inner["resources"]),
-            )
-            for node in graph["resources"] or ()
-            for inner in [node["nested_stack"]]
+            (one["resource_name"], one["resource_type"], one["needs"], _inner_shape(one))
+            for one in graph["resources"] or ()
         ]
         for graph in open_graphs(top)
     ]
     return hashlib.sha256(json.dumps(shape).encode()).digest()
+
+
+def _inner_shape(holder: Node) -> tuple[int, bool] | None:
+    inner = holder["nested_stack"]
+    return (inner["size"], bool(inner["resources"])) if inner else None
 
 
 @cached(LRUCache(_MOST_KEPT_PARTS, lambda one: 1 + len(one["cards"]) + len(one["edges"])), _shape, threading.Lock())
@@ -54,10 +54,8 @@ def picture_of(top: Graph) -> Picture:
             ends, line = [len(cards) + end for end in edge], path_data([(left + x, above + y) for x, y in points])
             edges.append({"ends": ends, "d": line, "is_implied": edge not in deciding})
         for card in scene.cards:
-            path, box = (
-                (*holders, card.node["resource_name"]),
-                card.box._replace(x=left + card.box.x, y=above + card.box.y),
-            )
+            path = (*holders, card.node["resource_name"])
+            box = card.box._replace(x=left + card.box.x, y=above + card.box.y)
             lines = {"name_lines": card.name_lines, "type_line": card.type_line}
             cards.append({"path": path, "box": box._asdict(), **lines, "is_open": card.inner is not None})
             if card.inner:

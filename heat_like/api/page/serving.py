@@ -32,7 +32,7 @@ class SafetyHeaders:
 
 
 class Files:
-    """They hold nothing of any stack."""
+    """The page, its scripts and its styles. They hold nothing of any stack."""
 
     def __init__(self, access: Access, settings: Settings) -> None:
         self._access, self._settings = access, settings
@@ -56,6 +56,8 @@ class Files:
 
 
 class Answers:
+    """The data of each view, for a caller who passes its rules."""
+
     def __init__(self, access: Access, settings: Settings) -> None:
         self._access, self._settings = access, settings
 

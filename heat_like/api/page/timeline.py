@@ -36,11 +36,11 @@ def last_operation(own_events: list[messages.Event]) -> list[messages.Event]:
 
     A rollback goes with what it undid, and an operation with those of its kind that it superseded.
     """
-    events = [event for event in own_events if state_of(event)[0] != SNAPSHOT]
+    events = [event for event in own_events if action_and_status(event)[0] != SNAPSHOT]
     found = events[:1]
     for later, earlier in pairwise(events):
-        action, status = state_of(later)
-        if status == IN_PROGRESS and action != ROLLBACK and state_of(earlier) != (action, IN_PROGRESS):
+        action, status = action_and_status(later)
+        if status == IN_PROGRESS and action != ROLLBACK and action_and_status(earlier) != (action, IN_PROGRESS):
             break
         found.append(earlier)
     return found[::-1]
@@ -50,7 +50,7 @@ def steps_of(events: list[messages.Event], end: float | None) -> list[Step]:
     """The outermost steps. None starts after the operation's `end`, but those in flight at a failure still finish."""
     reader = _Reader()
     for event in events:
-        if not is_own(event) and state_of(event)[0] != SIGNAL:
+        if not is_own(event) and action_and_status(event)[0] != SIGNAL:
             reader.take(event, may_start=end is None or event["seconds"] <= end)
     return reader.outermost
 
@@ -61,18 +61,20 @@ def is_own(event: messages.Event) -> bool:
     return (event["physical_resource_id"], event["resource_name"]) == (stack["id"], stack["stack_name"])
 
 
-def state_of(event: messages.Event) -> tuple[str, str]:
+def action_and_status(event: messages.Event) -> tuple[str, str]:
     action, _, status = event["resource_status"].partition("_")
     return action, status
 
 
 class _Reader:
+    """Pairs the events that start steps with those that end them. Only its reason tells a hook or an operation."""
+
     def __init__(self) -> None:
         self.outermost: list[Step] = []
         self._running: dict[Path, dict[str, Step]] = {}
 
     def take(self, event: messages.Event, may_start: bool) -> None:
-        (action, status), reason = state_of(event), event["resource_status_reason"]
+        (action, status), reason = action_and_status(event), event["resource_status_reason"]
         if _CLEARED.fullmatch(reason):
             self._end(event, HOOK, COMPLETE)
         elif paused := _PAUSED.fullmatch(reason):
@@ -87,11 +89,8 @@ class _Reader:
         elif running := _RUNNING.fullmatch(reason):
             self._end(event, OPERATION, COMPLETE)
             if may_start:
-                self._start(
-                    event,
-                    OPERATION,
-                    running[1] if running[2] == event["physical_resource_id"] else reason.partition(" ")[2],
-                )
+                is_on_itself = running[2] == event["physical_resource_id"]  # or else on one of its relationships
+                self._start(event, OPERATION, running[1] if is_on_itself else f"{running[1]} on {running[2]}")
         elif reason.startswith("Finished "):
             self._end(event, OPERATION, COMPLETE)
         elif reason == "state changed" and may_start:

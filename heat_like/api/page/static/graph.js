@@ -17,7 +17,7 @@ const KEYS = "Arrow keys choose, Enter opens a nested stack, + and - zoom, 0 fit
 
 export function graphTab(signal) {
   const [feed, drawing, details] = [new Feed("graph", signal), new Drawing(), detailsPanel(signal)];
-  const listeners = { onclick, ondblclick, onkeydown };
+  const listeners = { onclick, onkeydown };
   const frame = svg("svg.graph", { tabindex: 0, role: "tree", "aria-label": `Graph. ${KEYS}`, ...listeners }, drawing.element);
   const viewport = new Viewport(frame, drawing.element, signal);
   const search = finder(signal, (path) => linkWith({ resource: path.join("/"), toggle: toggled(holdersOf(path), true) }));
@@ -32,7 +32,7 @@ export function graphTab(signal) {
   const canvas = html("div.canvas", null, frame, remark, html("p.keys", null, KEYS), zoomers);
   const stage = html("div.stage.panel", null, canvas, details.element);
   const element = html("div.graph-tab", null, html("div.tools", null, search.element, legend, openers), stage);
-  let [loaded, revealed, lastToggled] = [];
+  let [loaded, revealed, lastToggled, lastClicked] = [];
 
   async function load(place, head) {
     const { options } = here();
@@ -75,12 +75,12 @@ export function graphTab(signal) {
     location.replace(linkWith({ resource: card?.path.join("/") }));
   }
 
-  function onclick({ target }) {
-    (target.closest(".opener") ? toggle : choose)(drawing.cardAt(target));
-  }
-
-  function ondblclick({ target }) {
-    if (!target.closest(".opener")) toggle(drawing.cardAt(target));
+  // The first click of two can move the drawing, so the second counts for the same card wherever it falls.
+  function onclick({ target, detail: clicks }) {
+    if (clicks > 1) return clicks === 2 && toggle(lastClicked);
+    const [card, isOpener] = [drawing.cardAt(target), target.closest(".opener")];
+    lastClicked = isOpener ? null : card;
+    (isOpener ? toggle : choose)(card);
   }
 
   function onkeydown(event) {

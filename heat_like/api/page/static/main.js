@@ -60,7 +60,8 @@ function report(refusal) {
   if (refusal.isPassing) fill(trouble, `${refusal.message.replace(/\.$/, "")}. Trying again…`);
   else if (refusal.status === 401) signOut(refusal);
   else {
-    const back = html("a", { href: linkTo({ project: here().stack ? here().project : "" }) }, "Back to the stacks");
+    const project = here().stack && refusal.status !== 403 ? here().project : "";
+    const back = html("a", { href: linkTo({ project }) }, "Back to the stacks");
     fill(main, empty(TITLES[refusal.status] ?? "That cannot be shown", refusal.message, html("br"), back));
   }
 }

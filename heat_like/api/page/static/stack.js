@@ -106,7 +106,7 @@ function notices(head) {
   const isRunning = kindOf(head.stack_status) === "running";
   return [
     head.deletion_time && notice("deleted", "This stack is deleted. Its events and its timeline stay until it is purged."),
-    kindOf(head.stack_status) === "failed" && notice("failed", head.stack_status_reason),
+    head.stack_status.endsWith("_FAILED") && notice("failed", head.stack_status_reason),
     head.stack_status === "ROLLBACK_COMPLETE" && notice("failed", "The last operation was rolled back."),
     head.is_interrupted && notice("suspended", "The process that ran this operation has died. It goes on when another takes it over."),
     // It is there throughout an operation, so that what is below it stays in place.

@@ -4,7 +4,7 @@ import { here, linkTo } from "./address.js";
 import { fill, html } from "./dom.js";
 import { chip, empty, kindChips, pager, searchBox, table, time } from "./parts.js";
 import { Feed } from "./server.js";
-import { badge, kindOf } from "./states.js";
+import { badge } from "./states.js";
 
 const [BUSY_PAUSE, IDLE_PAUSE] = [2000, 5000];
 
@@ -33,7 +33,7 @@ export function stacksScreen(signal) {
 }
 
 function row(stack) {
-  const hasFailed = kindOf(stack.state) === "failed";
+  const hasFailed = stack.state.endsWith("_FAILED");
   return [
     [html("a.name", { href: linkTo({ stack: stack.id }) }, stack.name), stack.tags.map((tag) => html("span.tag", null, tag))],
     badge(stack.state),

@@ -23,11 +23,13 @@ export const KIND_NAMES = {
   deleted: "Deleted",
 };
 
+const COMPLETED = { INIT: "waiting", SUSPEND: "suspended", DELETE: "deleted", ROLLBACK: "failed" };
+
 // As `state_of` in heat_like/pictures/states.py.
 export function kindOf(state) {
   if (state.endsWith("_FAILED")) return "failed";
   if (state.endsWith("_IN_PROGRESS")) return "running";
-  return { INIT_COMPLETE: "waiting", SUSPEND_COMPLETE: "suspended", DELETE_COMPLETE: "deleted" }[state] ?? "complete";
+  return COMPLETED[state.split("_")[0]] ?? "complete";
 }
 
 export function stateName(state) {

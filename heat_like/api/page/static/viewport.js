@@ -1,11 +1,15 @@
 // Pans and zooms a drawing with the mouse, with fingers, or on request.
 
-const [MARGIN, LARGEST_FIT, LARGEST, READABLE, SMALLEST_TEXT] = [28, 1.15, 3, 0.7, 0.35];
-const LEAST_DRAG = 4;
+// In pixels.
+const [MARGIN, LEAST_DRAG, NARROW] = [24, 4, 600];
+// Scales.
+const [LARGEST, LARGEST_FIT, COMFORTABLE, READABLE, SMALLEST_TEXT] = [3, 1.15, 0.8, 0.6, 0.35];
+const MOST_SCREENS_TO_SWIPE = 3;
 
 export class Viewport {
   // Until the user moves it, the view follows the size of the drawing and of the window.
   #isMoved = false;
+  #wantsWhole = false;
   #frame;
   #drawing;
   #size = { width: 1, height: 1 };
@@ -23,19 +27,19 @@ export class Viewport {
     for (const type of ["pointerup", "pointercancel"]) {
       addEventListener(type, (event) => this.#pointers.delete(event.pointerId), { signal });
     }
-    const observer = new ResizeObserver(() => this.#isMoved || this.fit());
+    const observer = new ResizeObserver(() => this.#follow());
     observer.observe(frame);
     signal.addEventListener("abort", () => observer.disconnect());
   }
 
   resize(size) {
     this.#size = size;
-    if (!this.#isMoved) this.fit();
+    this.#follow();
   }
 
   fit() {
-    this.#centre({ x: 0, y: 0, ...this.#size }, this.#scaleFor(this.#size));
-    this.#isMoved = false;
+    [this.#isMoved, this.#wantsWhole] = [false, true];
+    this.#follow();
   }
 
   pan(right, down) {
@@ -52,12 +56,22 @@ export class Viewport {
 
   // Brings a box of the drawing into sight and near enough to read, unless it is so.
   reveal(box) {
-    if (!this.#isMoved) this.fit(); // the frame may have shrunk just now
+    this.#follow(); // the frame may have shrunk just now
     const [frame, { x, y, scale }] = [this.#frame.getBoundingClientRect(), this.#view];
-    const wanted = Math.min(scale < SMALLEST_TEXT ? READABLE : scale, this.#scaleFor(box, LARGEST));
+    const wanted = Math.min(scale < READABLE ? COMFORTABLE : scale, this.#scaleFor(box, LARGEST));
     const [left, top] = [x + box.x * scale, y + box.y * scale];
     const isInside = Math.min(left, top, frame.width - left - box.width * scale, frame.height - top - box.height * scale) >= 0;
     if (wanted !== scale || !isInside) this.#centre(box, wanted);
+  }
+
+  // On a phone even a small graph is too wide to read, so at first the view shows where it begins.
+  #follow() {
+    if (this.#isMoved) return;
+    const [frame, whole] = [this.#frame.getBoundingClientRect(), this.#scaleFor(this.#size)];
+    const isSwiped = frame.width < NARROW && whole < READABLE && whole * MOST_SCREENS_TO_SWIPE > READABLE;
+    if (this.#wantsWhole || !isSwiped) this.#centre({ x: 0, y: 0, ...this.#size }, whole);
+    else this.#set(MARGIN, (frame.height - this.#size.height * READABLE) / 2, READABLE);
+    this.#isMoved = false;
   }
 
   #scaleFor({ width, height }, most = LARGEST_FIT) {

@@ -4,8 +4,9 @@ import time
 from typing import Any
 
 from heat_like.api.page.critical_path import Needs, critical_path
-from heat_like.api.page.timeline import Step, is_own, last_operation, state_of, steps_of
-from heat_like.api.page.views.forms import ALL_LEVELS, PAGE_SIZE, paged, reason_of, required
+from heat_like.api.page.timeline import Step, action_and_status, is_own, last_operation, steps_of
+from heat_like.api.page.views.query import ALL_LEVELS, PAGE_SIZE, paged, required
+from heat_like.api.page.views.texts import reason_of
 from heat_like.api.routes.call import Call
 from heat_like.records import FAILED, IN_PROGRESS
 from heat_like.rpc.client import Client, messages
@@ -37,7 +38,7 @@ def timeline(call: Call) -> Any:
     stack = client.find_stack(required(call, "stack"))
     if not (own := last_operation(_own_events(client, stack))):
         return {"states": [], "seconds": 0, "is_running": False, "is_too_long": False, "steps": []}
-    start, end = own[0]["seconds"], None if state_of(own[-1])[1] == IN_PROGRESS else own[-1]["seconds"]
+    start, end = own[0]["seconds"], None if action_and_status(own[-1])[1] == IN_PROGRESS else own[-1]["seconds"]
     later = client.list_events(
         stack["id"], {"nested_depth": ALL_LEVELS, "marker": own[0]["id"], "with_detail": True, "limit": _MOST_EVENTS}
     )
@@ -47,7 +48,7 @@ def timeline(call: Call) -> Any:
     is_running = end is None or any(step["end"] is None for step in steps)
     now = time.time() if is_running or end is None else end
     return {
-        "states": list({state_of(event)[0]: event["resource_status"] for event in own}.values()),
+        "states": list({action_and_status(event)[0]: event["resource_status"] for event in own}.values()),
         "seconds": max([now - start, *(step["end"] or step["start"] for step in steps)]),
         "is_running": is_running,
         "is_too_long": is_too_long,

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from heat_like.api.page.picture import picture_of
-from heat_like.api.page.views.forms import ALL_LEVELS, named_texts, reason_of, required, searched
+from heat_like.api.page.views.query import ALL_LEVELS, required, searched
+from heat_like.api.page.views.texts import named_texts, reason_of
 from heat_like.api.routes.call import Call
 from heat_like.pictures.graph import Graph, Node
 from heat_like.pictures.scene import in_natural_order

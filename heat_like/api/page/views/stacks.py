@@ -3,7 +3,8 @@
 from contextlib import suppress
 from typing import Any
 
-from heat_like.api.page.views.forms import ALL_LEVELS, named_texts, required, searched, text_of
+from heat_like.api.page.views.query import ALL_LEVELS, required, searched
+from heat_like.api.page.views.texts import named_texts, text_of
 from heat_like.api.routes.call import Call
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import messages
@@ -44,7 +45,7 @@ def index(call: Call) -> Any:
 
 
 def head(call: Call) -> Any:
-    """What the page polls. `revision` changes with each event of the tree."""
+    """What the page polls. `revision` changes with each event of the tree. `holders` are the stacks around it."""
     stack = call.client.show_stack(required(call, "stack"), resolve_outputs=False)
     line: list[messages.StackSummary] = [stack]
     while parent := line[0]["parent"]:

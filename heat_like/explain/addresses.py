@@ -39,12 +39,17 @@ def find(own: Sections, cursor: Cursor) -> Lead:
     for section in sections:
         # A resource that is called "output" wins over that short form, but not over a section.
         if cursor.take_word(section.name, *(() if is_named else section.words)):
-            entries = {name: partial(section.enter, name) for name in section.entries}
+            entries = {
+                name: partial(section.enter, name)
+                for name in section.entries
+                if name not in section.unlisted or cursor.peek([name])
+            }
             return into_entry(cursor, prefix + section.name, where.at(section.name), entries)
     if is_named:
         return _by_name_alone(own, cursor, sections)
     if key := next((key for key in others if cursor.take_word(key)), None):
-        return into_data(cursor, prefix + key, *others[key], own.tracer)
+        veil = own.nodes.hidden_in(*others[key]) if own.nodes else False
+        return into_data(cursor, prefix + key, *others[key], own.tracer, veil)
     known = list(dict.fromkeys([*(section.name for section in sections), *others]))
     names = (name for section in sections for name in section.entries)
     raise cursor.lost(holder, known, suggest(cursor.word, names))
@@ -57,22 +62,17 @@ def _sections(own: Sections) -> list[Section]:
     )
     if own.is_group:
         return [resources._replace(name="resources")]
-    parameters = Section(
-        template.parameters_section or "inputs", _WORDS["parameters"], scope.parameters, partial(_parameter, own)
-    )
+    name, pseudo = template.parameters_section or "inputs", scope.parameters.keys() - scope.declared.keys()
+    parameters = Section(name, _WORDS["parameters"], scope.parameters, partial(_parameter, own), pseudo)
     if own.nodes:
         from heat_like.explain.tosca.addresses import topology_sections
 
         outputs, *others = topology_sections(own.nodes)
         return [outputs._replace(words=_WORDS["outputs"]), parameters, *others, *([resources] if own.resources else [])]
-    return [
-        Section(template.outputs_section, _WORDS["outputs"], own.outputs, partial(_output, own)),
-        parameters,
-        resources,
-        Section(
-            template.conditions_section, _WORDS["conditions"], scope.definitions.conditions, partial(_condition, own)
-        ),
-    ]
+    sections = [Section(template.outputs_section, _WORDS["outputs"], own.outputs, partial(_output, own))]
+    name, conditions = template.conditions_section, scope.definitions.conditions
+    sections += [parameters, resources, Section(name, _WORDS["conditions"], conditions, partial(_condition, own))]
+    return [section for section in sections if section.name]  # an old version has no conditions
 
 
 def _by_name_alone(own: Sections, cursor: Cursor, sections: list[Section]) -> Lead:
@@ -164,6 +164,7 @@ def _in_resource(own: Sections, name: str, cursor: Cursor) -> Lead:
         return _attribute(own, name, cursor)
     if kind and cursor.peek(kind.properties):
         return _property(own, name, cursor)
+    names = [name for name in names if not any(name in section.unlisted for section in sections)]
     known = [keys.properties, "attributes", keys.type, *written, *(kind.attributes if kind else ()), *names]
     raise cursor.lost(stack.name_of(name), list(dict.fromkeys(known)))
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from heat_like.explain.leads import FAULTS, Lead, LeadAt
 from heat_like.explain.paths import Cursor, Focus, dotted, picked
 from heat_like.explain.snippets import Snippet, Tracer
+from heat_like.secrecy import Secrecy
 from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.evaluator.function import Function
 from heat_like.template.evaluator.nodes import Literal
@@ -21,6 +22,8 @@ class Section(NamedTuple):
     words: tuple[str, ...]
     entries: Collection[str]
     enter: Callable[[str, Cursor], Lead]
+    # Entries that are found by their names, but are not shown with the whole section.
+    unlisted: Collection[str] = ()
 
 
 def into_snippet(cursor: Cursor, lead_at: LeadAt, tracer: Tracer, snippet: Snippet) -> Lead:
@@ -60,9 +63,9 @@ def into_value(cursor: Cursor, lead_at: LeadAt, focus: Focus = ()) -> Lead:
     return lead_at(focus + rest)
 
 
-def into_data(cursor: Cursor, name: str, value: Any, where: Where, tracer: Tracer, is_hidden: bool = False) -> Lead:
+def into_data(cursor: Cursor, name: str, value: Any, where: Where, tracer: Tracer, veil: Secrecy = False) -> Lead:
     """A part of a template in which nothing is evaluated."""
-    snippet = Snippet(Literal(value), where, is_hidden)
+    snippet = Snippet(Literal(value), where, veil)
     return into_snippet(cursor, partial(tracer.holder, "field", name, snippet), tracer, snippet)
 
 

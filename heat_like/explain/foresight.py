@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
-from heat_like.explain.paths import picked
 from heat_like.resources.builtin.values import Nothing, Value
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import Answer, NestedType
 from heat_like.template.blueprint import fold_output
 from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown, resolve
+from heat_like.template.evaluator.references import follow
 from heat_like.template.problems import TemplateError
 from heat_like.template.scope import Identity
 
@@ -83,7 +83,10 @@ class Foresight:
                 raise TemplateError(*problems)
             if desired.properties is UNKNOWN:
                 return _LATER
-            return picked(({"value": desired.properties["value"]}, False), tuple(path))[0], bool(desired.secrecy)
+            value = {"value": desired.properties["value"]}
+            for step in path:
+                value = value if value is UNKNOWN else follow(value, [step])
+            return value, bool(desired.secrecy)
 
         def ask(kind: NestedType, inner: Foresight, data: dict[str, Any]) -> Answer:
             if path:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from heat_like.explain.leads import DATA, FAULTS, OVERRIDES, SET_BY, Lead
@@ -162,10 +161,8 @@ class StackTracer(Tracer):
 
     def _mapping(self, keys: list[str]) -> list[Lead]:
         template = self._scope.template
-        if not reaches(mappings := template.data.get("Mappings"), tuple(keys)):
-            return [Lead("mapping", f"Mappings.{keys[0]}", template.top.at("Mappings", keys[0]), note="no such entry")]
-        snippet = Snippet(Literal(mappings), template.top.at("Mappings"))
-        return [replace(self.holder("mapping", f"{self._stack.prefix}Mappings", snippet, tuple(keys)), key=None)]
+        snippet = Snippet(Literal(template.data.get("Mappings")), template.top.at("Mappings"))
+        return [self.holder("mapping", f"{self._stack.prefix}Mappings", snippet, tuple(keys))]
 
     def _condition_named(self, node: Node) -> str | None:
         named: Any = node.arguments if isinstance(node, NamedCondition) else node

@@ -66,6 +66,8 @@ class Sections:
             return self.nodes.output(name, focus)
         definition, template = self.outputs[name], self._scope.template
         path = f"{self.stack.prefix}{template.outputs_section}.{name}"
+        if focus[:1] == (template.output_value_key,):  # or a path would take this key for the output's own
+            path += f".{template.output_value_key}"
         lead = self.tracer.holder("output", path, self.output_snippet(name), focus)
         if definition.condition is None:
             return lead

@@ -69,6 +69,9 @@ class Tracer:
             return found, joined(secrecy, picked((None, part.veil), rest)[1])
 
         name += dotted(focus)
+        if rest and not isinstance(part.node, Function):
+            is_secret = part.veil is True or (type(part.node) is Literal and part.node.secrecy is True)
+            return Lead(kind, name, part.where, value, note="" if is_secret else "not written there")
         return Lead(kind, name, part.where, value, lambda: self.sources(part, rest), key=(kind, name))
 
     def lead(self, snippet: Snippet, focus: Focus, role: str = "") -> Lead:

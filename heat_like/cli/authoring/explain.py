@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from heat_like.cli import formats
+from heat_like.cli.flags.values import check_file_or_stack
 from heat_like.cli.main import FAILURE
 from heat_like.cli.terminal import printable
 from heat_like.explain.form import UNKNOWN_TEXT, Explanation
@@ -19,6 +20,7 @@ def explain(arguments: Namespace) -> int:
     words = [word for word in (arguments.template, arguments.path) if word is not None]
     if len(words) != (2 if arguments.stack is None else 1):
         arguments.misuse("give a FILE and a PATH, or --stack STACK and a PATH")
+    check_file_or_stack(arguments)
     explanation = _of_file(arguments) if arguments.stack is None else _of_stack(arguments, words[0])
     if explanation is None:
         return FAILURE
@@ -41,8 +43,6 @@ def _of_file(arguments: Namespace) -> Explanation | None:
     from heat_like.config import read_limits
     from heat_like.explain.explainer import explain_template
 
-    if any(value is not None for value in (arguments.url, arguments.os_cloud, arguments.transport_url)):
-        arguments.misuse("a file is explained with no server: for a server's stack, give --stack")
     opened = open_template(arguments.template, arguments, read_limits(arguments.config_file))
     return opened and explain_template(opened.inputs, opened.plan, arguments.path)
 
@@ -50,8 +50,6 @@ def _of_file(arguments: Namespace) -> Explanation | None:
 def _of_stack(arguments: Namespace, path: str) -> Explanation:
     from heat_like.cli.session import connect
 
-    if arguments.environment or arguments.parameter or arguments.parameter_file or arguments.provider:
-        arguments.misuse("a stack has its own values: -e, --parameter and --provider go with a FILE")
     with connect(arguments) as session:
         return session.client.explain_stack(arguments.stack, path)
 

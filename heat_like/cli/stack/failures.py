@@ -53,9 +53,8 @@ def _logs(client: AnyClient, failure: messages.Failure) -> dict[str, str]:
     try:
         outputs = client.show_deployment(failure["physical_resource_id"])["output_values"] or {}
     except HeatLikeError as error:
-        if error.kind.endswith(
-            "NotFound"
-        ):  # a rollback has deleted it, or only its type's name is that of a deployment
+        # A rollback has deleted it, or only its type's name is that of a deployment.
+        if error.kind.endswith("NotFound"):
             return {}
         raise
     return {name: outputs[name] for name in ("deploy_stdout", "deploy_stderr") if name in outputs}

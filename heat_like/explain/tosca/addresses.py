@@ -69,7 +69,9 @@ class _Entity:
     def enter(self, cursor: Cursor) -> Lead:
         entity, parts = self._entity, self._parts()
         if not cursor:
-            shown = [name for name in (PROPERTIES, "capabilities") if name in entity.written.value] or [PROPERTIES]
+            shown = [name for name in (PROPERTIES, "capabilities", "interfaces") if name in entity.written.value]
+            has_defaults = any("/" not in key for key in self._nodes.topology.keys_of(entity, PROPERTIES))
+            shown[:0] = [PROPERTIES] if has_defaults and PROPERTIES not in shown else []
             lead = Lead("section", self._name, self._where, note=entity.type.name)
             lead.sources = lambda: [parts[one](cursor) for one in shown]
             return lead
@@ -108,7 +110,7 @@ class _Entity:
         return into_entry(cursor, f"{self._name}.{path}", self._where.at(*path.split(".")), entries)
 
     def _data(self, key: str, written: Written, cursor: Cursor) -> Lead:
-        return into_data(cursor, f"{self._name}.{key}", *written, self._tracer)
+        return into_data(cursor, f"{self._name}.{key}", *written, self._tracer, self._nodes.hidden_in(*written))
 
     def _input(self, inner: Part, name: str, cursor: Cursor) -> Lead:
         """Of the topology that is substituted for this node."""
@@ -184,8 +186,13 @@ class _Entity:
             returned = dict.fromkeys([*operation.outputs, *sorted(self._entity.wanted.get(holder, ()))])
             entries: Entries = {one: partial(self._value, OUTPUTS, key_of(holder, one)) for one in returned}
             return into_entry(cursor, f"{self._name}.interfaces.{holder}.outputs", operation.where, entries)
+        is_whole = not cursor
         cursor.take_word("inputs")
-        return self._inputs(holder, interface.inputs | operation.inputs, cursor, operation.where)
+        lead = self._inputs(holder, interface.inputs | operation.inputs, cursor, operation.where)
+        if is_whole:
+            lead.kind, lead.name = "operation", f"{self._name}.interfaces.{holder}"
+            lead.note = str(primary.file.value) if primary else ""
+        return lead
 
     def _inputs(self, holder: str, inputs: dict[str, Written], cursor: Cursor, where: Where | None = None) -> Lead:
         def enter(name: str, cursor: Cursor) -> Lead:

@@ -9,12 +9,15 @@ from heat_like.explain.leads import OVERRIDES, SET_BY, Lead
 from heat_like.explain.paths import Focus, Found, dotted, picked
 from heat_like.explain.snippets import Snippet
 from heat_like.explain.tosca.functions import EntityTracer
+from heat_like.secrecy import Secrecy
 from heat_like.template.evaluator.evaluation import UNKNOWN, Resources, holds_unknown
 from heat_like.template.evaluator.nodes import NULL, Node
 from heat_like.template.lazy import lazy
+from heat_like.template.loading.source import Where
 from heat_like.template.problems import Report
 from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship, field_of
 from heat_like.template.tosca.expressions import Read
+from heat_like.template.tosca.fields import read_field
 from heat_like.template.tosca.instances import Lineage
 from heat_like.template.tosca.operations import Call
 from heat_like.template.tosca.parts import Part
@@ -83,6 +86,18 @@ class Nodes:
             assert owner is not None
             return Snippet(NULL, owner.entity.written.where)
         return Snippet(self._static.parse(written), written.where, is_hidden)
+
+    def hidden_in(self, value: Any, where: Where) -> Secrecy:
+        """The secrets in a part of the template that is only data: credentials, and the defaults of hidden fields."""
+        if isinstance(value, list):
+            return any(self.hidden_in(item, where) for item in value)
+        if not isinstance(value, dict):
+            return False
+        secrecy = {key: key == "credential" or self.hidden_in(item, where) for key, item in value.items()}
+        if given := value.keys() & {"default", "value"}:
+            field = read_field(Written(value, where), "a field", None, self._static.library, Report())
+            secrecy |= dict.fromkeys(given, True) if field.is_hidden else {}
+        return {key: hidden for key, hidden in secrecy.items() if hidden} or False
 
     def output_parts(self, name: str) -> tuple[EntityTracer, Snippet]:
         written = self.topology.part.outputs[name]

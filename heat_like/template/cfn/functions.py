@@ -14,7 +14,7 @@ from heat_like.template.evaluator.references import GetAttribute, GetResource
 from heat_like.template.evaluator.text import Join, as_index, scalar_replacements, split, substitute
 from heat_like.template.inputs.cloud import AMAZON
 from heat_like.template.inputs.facade import ResourceFacade
-from heat_like.template.loading.document import json_value
+from heat_like.template.loading.json_text import json_value
 from heat_like.template.problems import type_name
 from heat_like.template.scope import Scope
 

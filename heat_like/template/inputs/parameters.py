@@ -15,7 +15,7 @@ from heat_like.template.evaluator.text import split
 from heat_like.template.inputs.cloud import AMAZON, Cloud
 from heat_like.template.inputs.constraints import AllowedPattern, Constraint, Custom
 from heat_like.template.limits.budget import current_budget
-from heat_like.template.loading.document import finite_number, json_value
+from heat_like.template.loading.json_text import finite_number, json_value
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import BAD_SCHEMA, LimitExceeded, Problem, Report, type_name, unknown_name
 

@@ -4,7 +4,8 @@ import stat
 import pytest
 
 from heat_like.errors import HeatLikeError
-from tests.support import hot
+from heat_like.resources.schema import String
+from tests.support import Thing, hot
 
 SECRET = "hunter2-7731"
 CHILD = hot("""
@@ -94,3 +95,14 @@ def test_refusals_do_not_quote_hidden_values(engine, parameter, value, other):
 def test_the_key_is_made_on_first_use_for_its_owner_alone(engine, tmp_path):
     modes = [stat.S_IMODE((tmp_path / "state" / name).stat().st_mode) for name in ("", "key", "heat-like.sqlite")]
     assert modes == [0o700, 0o600, 0o600]
+
+
+def test_a_value_under_a_former_name_is_hidden_in_events_and_in_the_clouds_refusal(engine, cloud, monkeypatch):
+    monkeypatch.setitem(Thing.properties, "label", String("", formerly=["title"]))
+    template = hot("""
+        parameters: {secret: {type: string, hidden: true}}
+        resources: {it: {type: Test::Thing, properties: {title: {get_param: secret}, fail: true}}}
+    """)
+    assert engine.create(template, parameters={"secret": "hunter2"}) == "CREATE_FAILED"
+    assert (cloud.labels(), "hunter2" in str(engine.events())) == (["hunter2"], False)
+    assert "the cloud refused ******" in engine.reason()

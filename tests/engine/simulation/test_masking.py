@@ -6,18 +6,23 @@ import pytest
 
 from heat_like.engine.simulation.request import simulate
 from heat_like.errors import HeatLikeError
-from heat_like.resources.schema import Map, String
+from heat_like.resources.contract import ResourceType
+from heat_like.resources.schema import Fault, Map, String
 from heat_like.settings import Settings
 from heat_like.template.evaluator.function import BadValue
+from heat_like.template.evaluator.references import follow
 from tests.support import Thing, hot
 
 HIDDEN = {"get_param": "secret"}
 
 
-def refuse_reserved(kind, properties):
-    for zone in (properties["zone"], (properties["mirror"] or {}).get("zone")):
-        if zone and zone.startswith("reserved"):
-            raise BadValue("the zone {} is reserved", zone)
+def refuse_reserved(kind, values, faults):
+    """A type's own rules know each property by today's name."""
+    checked = ResourceType.check_properties(kind, values, faults)
+    for path in (("zone",), ("mirror", "zone")):
+        if str(zone := follow(checked, list(path))).startswith("reserved"):
+            faults.append(Fault(path, BadValue("the zone {} is reserved", zone)))
+    return checked
 
 
 @pytest.fixture(autouse=True)
@@ -26,7 +31,7 @@ def zones(cloud, monkeypatch):
     monkeypatch.setattr(
         Thing, "properties", Thing.properties | {"zone": zone, "mirror": Map("", fields={"zone": zone})}
     )
-    monkeypatch.setattr(Thing, "validate", refuse_reserved)
+    monkeypatch.setattr(Thing, "check_properties", refuse_reserved)
 
 
 def simulated(properties, secret):

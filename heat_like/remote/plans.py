@@ -5,7 +5,12 @@ from typing import Any
 from heat_like.remote.answers import read
 from heat_like.rpc.client import messages
 
-_ACTIONS = {"added": "create", "updated": "update", "replaced": "replace", "deleted": "delete"}
+_ACTIONS: dict[str, messages.Action] = {
+    "added": "create",
+    "updated": "update",
+    "replaced": "replace",
+    "deleted": "delete",
+}
 _ONLY_A_PREVIEW = (
     "The server is not known to be heat-like, so this is Heat's preview: it has no values, causes or deletion "
     "policies, counts every nested stack as updated, and can miss what follows from another change."

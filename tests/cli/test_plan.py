@@ -121,7 +121,7 @@ def test_a_terminal_is_asked(shop, monkeypatch, more, answer, is_asked, status):
 
 
 def test_without_a_terminal_no_plan_is_made(shop, monkeypatch):
-    monkeypatch.delattr("heat_like.engine.requests.changes.Forecaster")
+    monkeypatch.delattr("heat_like.engine.queries.preview.Forecaster.forecast")
     assert shop("update shop --existing --parameter image=v2").status == 0
 
 

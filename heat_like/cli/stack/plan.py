@@ -17,7 +17,7 @@ _HAS_CHANGES = 2
 def show(arguments: Namespace) -> int:
     options = update_options(arguments)
     with connect(arguments) as session:
-        is_new = not arguments.existing and not _exists(session, arguments.stack)
+        is_new = not arguments.existing and not session.has_stack(arguments.stack)
         source = read_source(session, arguments.template, arguments, is_new)
         plan = session.client.plan_stack(arguments.stack, source, options, is_new)
     for note in plan["notes"]:
@@ -30,30 +30,31 @@ def show(arguments: Namespace) -> int:
 
 
 def is_approved(session: Session, source: StackSource, options: messages.StackOptions, arguments: Namespace) -> bool:
-    try:
-        plan = session.client.plan_stack(arguments.stack, source, {**options, "with_warnings": False})
-    except HeatLikeError as error:
-        if error.kind not in ("Forbidden", "Unavailable", "UnsupportedVersion"):
-            raise
-        tell(f"There is no plan: {error.message}")
-        return confirm("The update may replace or delete resources. Go on?", arguments)
-    if not any(map(_may_destroy, plan["resources"])):
-        return True
-    print_plan(plan, sys.stderr)
-    for note in plan["notes"]:
-        tell(note)
-    return confirm(f"Update {plan['stack_name']}?", arguments)
+    """An answer can take long, so the plan is made again after it, and a yes holds only for what was shown."""
+    approved: set[tuple[str, ...]] = set()
+    while True:
+        try:
+            plan = session.client.plan_stack(arguments.stack, source, {**options, "with_warnings": False})
+        except HeatLikeError as error:
+            if error.kind not in ("Forbidden", "Unavailable", "UnsupportedVersion"):
+                raise
+            tell(f"There is no plan: {error.message}")
+            return confirm("The update may replace or delete resources. Go on?", arguments)
+        if (at_risk := _at_risk(plan)) <= approved:
+            return True
+        if approved:
+            tell("The stack has changed meanwhile, and so has the plan.")
+        print_plan(plan, sys.stderr)
+        for note in plan["notes"]:
+            tell(note)
+        if not confirm(f"Update {plan['stack_name']}?", arguments):
+            return False
+        approved |= at_risk
 
 
-def _may_destroy(change: messages.ResourceChange) -> bool:
-    return messages.destroys(change) or (change["has_unknown_content"] and change["action"] != "create")
-
-
-def _exists(session: Session, stack: str) -> bool:
-    try:
-        session.client.find_stack(stack)
-    except HeatLikeError as error:
-        if error.kind != "EntityNotFound":
-            raise
-        return False
-    return True
+def _at_risk(plan: messages.Plan) -> set[tuple[str, ...]]:
+    return {
+        (change["action"], change["physical_resource_id"], *change["path"])
+        for change in plan["resources"]
+        if messages.destroys(change) or (change["has_unknown_content"] and change["action"] != "create")
+    }

@@ -10,7 +10,7 @@ from heat_like.engine.runtime import Runtime
 from heat_like.engine.stored_inputs import identity_of
 from heat_like.engine.topology.values import NodeValues
 from heat_like.plan.choices.changes import Change, Choice, same
-from heat_like.plan.choices.nodes import NodeChange
+from heat_like.plan.choices.nodes import UNCHANGED, NodeChange
 from heat_like.plan.desired import Desired
 from heat_like.records import COMPLETE, Copy, NodeRecord, Stack
 from heat_like.resources.builtin.values import Value
@@ -26,7 +26,8 @@ class Planned:
     """`copy` is what is there now, and `resource` and `desired` what the template asks for.
 
     Unless it `is_certain`, `change` is the most that can happen. One that `is_spare` is a further copy of a name, which
-    goes. `inner` is a nested stack as it would be, if that can be told, and `data` what its group would store.
+    goes. `inner` is a nested stack as it would be, if that can be told, and `data` what its group would store. A group
+    that `may_have_spares` makes more members while its own change.
     """
 
     path: list[str]
@@ -42,6 +43,7 @@ class Planned:
     is_retained: bool = False
     is_spare: bool = False
     has_unknown_content: bool = False
+    may_have_spares: bool = False
     inner: Foresight | None = None
     data: dict[str, Any] = field(default_factory=dict)
 
@@ -93,7 +95,7 @@ class Foresight:
         return self._answers[key]
 
     def _of_nested(self, item: Planned, kind: NestedType, path: list[Any] | None) -> Answer:
-        if item.inner is None or not (self._looks_through or item.change == "unchanged"):
+        if item.inner is None or not (self._looks_through or item.change == UNCHANGED):
             raise _NotKnown(bool(item.desired and item.desired.secrecy))
         inside = _Inside(item.inner)
         if path is None:
@@ -116,7 +118,7 @@ class Foresight:
         if path is None:
             return (UNKNOWN, False) if details.is_external != bool(is_external) else view.reference_of(copy)
         is_untouched = copy.status == COMPLETE and not details.is_displaced and item.choice.observed is None
-        if item.change == "unchanged" or (
+        if item.change == UNCHANGED or (
             self._looks_through and is_untouched and same(details.properties, desired.properties)
         ):
             return view.attribute_of(copy, path)

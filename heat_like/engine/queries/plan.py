@@ -1,214 +1,119 @@
-"""A forecast as a plan: what happens to each resource, with its old and new values, and why."""
+"""The plan of a create or an update: a forecast, with the root stack's own differences and what to warn of."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from heat_like.engine import messages
-from heat_like.engine.queries.foresight import Foresight, Planned
-from heat_like.engine.runtime import StackView
-from heat_like.plan.choices import node_differences
-from heat_like.plan.choices.changes import Change, ailment, same
-from heat_like.plan.choices.differences import Difference, differences, dotted
-from heat_like.plan.choices.nodes import DELETED, REPLACED, UNCHANGED, NodeChange
-from heat_like.plan.desired import Desired
-from heat_like.records import Copy, Details, Stack
-from heat_like.resources.nested import Answer, GroupType, NestedType
-from heat_like.secrecy import Secrecy, joined
-from heat_like.template.blueprint import ResourceBlueprint
-from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
+from heat_like.engine.queries.foresight import Foresight
+from heat_like.engine.queries.preview import Forecaster
+from heat_like.engine.queries.resource_changes import field_change, resource_changes
+from heat_like.engine.runtime import Runtime, StackView
+from heat_like.errors import HeatLikeError
+from heat_like.plan.choices.differences import Difference, differences
+from heat_like.plan.stacks import StackPlan
+from heat_like.records import COMPLETE, FAILED, IN_PROGRESS, UPDATE, Stack
+from heat_like.resources.nested import Answer
+from heat_like.secrecy import MASK, Secrecy, scrubbed
+from heat_like.template.blueprint import fold_output
+from heat_like.template.evaluator.evaluation import resolve
 from heat_like.template.problems import TemplateError
 
-CREATE, UPDATE, REPLACE, DELETE = "create", "update", "replace", "delete"
+_OPTIONS = ("tags", "timeout_mins", "disable_rollback")
+_MOST_NAMED = 20
+_NOTHING: Answer = (None, False)
 
 
-def resource_changes(planned: list[Planned]) -> list[messages.ResourceChange]:
-    # What a replaced stack holds goes, and comes again under the same names.
-    going = {tuple(item.path): item for item in planned if item.change == DELETED and not item.is_spare}
-    coming = {tuple(item.path) for item in planned if item.change != DELETED}
-    changes: list[messages.ResourceChange] = []
-    holders: set[tuple[str, ...]] = set()
-    for item in reversed(planned):
-        path = tuple(item.path)
-        if item.change == DELETED:
-            change = None if path in coming and not item.is_spare else _removal(item)
-        else:
-            change = _change(item, going.get(path), path in holders)
-        if change:
-            changes.append(change)
-            holders.add(path[:-1])
-    return changes[::-1]
+def plan_of(
+    runtime: Runtime, plan: StackPlan, asked: Stack, options: messages.StackOptions, is_new: bool
+) -> messages.Plan:
+    """`asked` is the root stack with the request's options."""
+    root, forecaster, notes = runtime.tree.root, _forecaster(runtime, options), list[str]()
+    planned, new = forecaster.forecast(None if is_new else root, plan, [])
+    old, resources = None if is_new else runtime.view(root), resource_changes(planned)
+    found = [*_of_stack(old, new, asked), *_of_parameters(old, new), *_of_outputs(old, new, notes)]
+    own = [field_change(difference) for difference in found]
+    if forecaster.newly_hidden:
+        for field in (*own, *(field for change in resources for field in change["differences"])):
+            _mask_if_it_shows(field, forecaster.newly_hidden)
+    if old and root.status == IN_PROGRESS:
+        notes.append(f"The stack is {root.state}, so this plan starts from how far that has got.")
+    if old and not (resources or own) and _texts_differ(runtime, plan):
+        notes.append("The template or its files differ from the stored ones, so an update would still store them.")
+    return {"stack_name": root.name, "is_new": is_new, "resources": resources, "differences": own, "notes": notes}
 
 
-def stack_differences(old: StackView | None, new: Foresight, asked: Stack) -> list[messages.FieldChange]:
-    """Of the root stack's options, as `asked`, and of its parameters and outputs."""
+def refuse_destruction(runtime: Runtime, plan: StackPlan, options: messages.StackOptions) -> None:
+    """What is not certain yet is left to the steps, which refuse it too."""
+    planned, _ = _forecaster(runtime, options).forecast(runtime.tree.root, plan, [])
+    if refused := [one for one in resource_changes(planned) if one["is_certain"] and messages.destroys(one)]:
+        named = [f"{one['action']} {'/'.join(one['path'])}" for one in refused[:_MOST_NAMED]]
+        more = f", and {len(refused) - len(named)} more" if len(refused) > len(named) else ""
+        message = f"--no-replace refuses this update, which would {', '.join(named)}{more}"
+        raise HeatLikeError(message, "ResourceActionRestricted")
+
+
+def _forecaster(runtime: Runtime, options: messages.StackOptions) -> Forecaster:
+    converges, keeps_nodes = options.get("converge", False), options.get("keeps_nodes", False)
+    return Forecaster(runtime, converges, keeps_nodes=keeps_nodes, looks_through=True)
+
+
+def _of_stack(old: StackView | None, new: Foresight, asked: Stack) -> Iterator[Difference]:
+    """A stack that has failed needs its update even if no resource does."""
+    if old is None:
+        return
+    if old.stack.status == FAILED:
+        yield Difference(("status",), old.stack.state, f"{UPDATE}_{COMPLETE}")
+    yield from differences(("description",), old.stack.description, new.scope.template.description, False)
+    for name in _OPTIONS:
+        yield from differences((name,), getattr(old.stack, name), getattr(asked, name), False)
+
+
+def _of_parameters(old: StackView | None, new: Foresight) -> Iterator[Difference]:
     before, after = old.stack.definition if old else None, new.scope.bindings
     hidden: Secrecy = dict.fromkeys([*after.hidden, *(before.hidden if before else ())], True)
-    found: list[Difference] = []
-    for name in ("tags", "timeout_mins", "disable_rollback") if old else ():
-        found += differences((name,), getattr(old and old.stack, name), getattr(asked, name), False)
-    found += differences(("parameters",), before.parameters if before else {}, after.parameters, hidden or False)
-    names = old.output_names() if old else ()
-    for name in dict.fromkeys([*new.scope.definitions.outputs, *names]):
-        was, was_hidden = _output(old, name) if old and name in names else (None, False)
-        value, is_hidden = _output(new, name) if name in new.scope.definitions.outputs else (None, False)
-        found += differences(("outputs", name), was, value, was_hidden or is_hidden)
-    return [_field(difference) for difference in found]
+    was, values = (
+        {name: value for name, value in side.items() if value is not None}
+        for side in (before.parameters if before else {}, after.parameters)
+    )
+    return differences(("parameters",), was, values, hidden or False)
 
 
-def _output(stack: StackView | Foresight, name: str) -> Answer:
+def _of_outputs(old: StackView | None, new: Foresight, notes: list[str]) -> Iterator[Difference]:
     """One that cannot be evaluated is null, as the stack shows it, and fails no update."""
-    with suppress(TemplateError):
-        return stack.output(name)
-    return None, False
+    before, after = old.output_names() if old else (), new.scope.definitions.outputs
+    for name in dict.fromkeys([*after, *before]):
+        was = was_exported = value = exported = _NOTHING
+        if old and name in before:
+            with suppress(TemplateError):
+                was_exported, was = _export_name(old, name), old.output(name)
+        if name in after:
+            try:
+                exported, value = _export_name(new, name), new.output(name)
+            except TemplateError as error:
+                notes += [problem.render("warning") for problem in error.problems]
+        yield from differences(("outputs", name), was[0], value[0], was[1] or value[1])
+        yield from differences(("exports", name), was_exported[0], exported[0], was_exported[1] or exported[1])
 
 
-def _removal(item: Planned) -> messages.ResourceChange | None:
-    return _entry(item, DELETE, item.copy, []) if item.copy and item.copy.exists else None
+def _export_name(stack: StackView | Foresight, output: str) -> Answer:
+    definition = stack.scope.definitions.outputs[output]
+    if definition.export is None or (tree := fold_output(definition, stack.scope).export) is None:
+        return _NOTHING
+    name, secrecy = resolve(tree, stack.scope, stack)
+    return name, bool(secrecy)
 
 
-def _change(item: Planned, former: Planned | None, has_changes_inside: bool) -> messages.ResourceChange | None:
-    old = item.choice.copy or (former or item).copy
-    old = old if old and old.exists else None
-    action = CREATE if old is None else UPDATE if item.choice.copy else REPLACE
-    fields = _of_node(item.node, old, action) if item.node else _of_resource(item, old)
-    change = _entry(item, action, old, fields)
-    if former and old:
-        change["is_retained"] = former.is_retained
-        change["causes"].append("the stack around it is replaced")
-    elif old:
-        change["causes"] += _node_causes(item.node, old) if item.node else _causes(item, old)
-    if item.resource and not item.resource.is_certain:
-        change["causes"].append("its condition is known only after apply")
-        change["is_certain"] = False
-        if old and not (action == REPLACE and old.details.deletion_policy.startswith("Retain")):
-            change["action"], change["is_retained"] = DELETE, old.details.deletion_policy.startswith("Retain")
-    if change["action"] != UPDATE:
-        return change
-    is_nested = item.desired is not None and isinstance(item.desired.binding.type, NestedType)
-    is_acted_on = item.choice.change is not Change.NOTHING
-    if is_nested and not (is_acted_on and item.is_certain):
-        change["is_certain"] = bool(change["causes"]) or any(not field["is_unknown"] for field in fields)
-    is_shown = is_acted_on or fields or change["causes"] or has_changes_inside or item.has_unknown_content
-    return change if is_shown else None
+def _mask_if_it_shows(field: messages.FieldChange, secrets: list[Any]) -> None:
+    """Rows that were stored while a parameter was open do not say which of their values came from it."""
+    text = json.dumps([side for side in (field["old"], field["new"]) if side is not None])
+    if scrubbed(text, secrets, True) != text:
+        field["old"], field["new"] = (None if side is None else MASK for side in (field["old"], field["new"]))
 
 
-def _entry(item: Planned, action: str, old: Copy | None, fields: list[messages.FieldChange]) -> messages.ResourceChange:
-    written = item.node.spec["type"] if item.node else item.resource.definition.type_name if item.resource else ""
-    return {
-        "path": item.path,
-        "resource_type": written or (old.type_name if old else ""),
-        "physical_resource_id": (old and old.physical_id) or "",
-        "action": action,
-        "is_certain": item.is_certain,
-        "is_retained": item.is_retained,
-        "has_unknown_content": item.has_unknown_content,
-        "causes": list(item.causes),
-        "differences": fields,
-    }
-
-
-def _asked_for(item: Planned) -> tuple[ResourceBlueprint, Desired]:
-    assert item.resource is not None
-    assert item.desired is not None
-    return item.resource, item.desired
-
-
-def _of_resource(item: Planned, old: Copy | None) -> list[messages.FieldChange]:
-    (resource, desired), choice = _asked_for(item), item.choice
-    details = old.details if old and not old.details.node else Details()
-    found, forcing = list(_of_definition(resource, old)), {("properties", name) for name in choice.forced_by}
-    if old is None or old.implementation != desired.binding.implementation:
-        found += _of_properties(desired, {}, details, is_new=True)
-    elif resource.external_id is None:
-        before = choice.old or choice.observed or details.properties
-        if choice.observed is not None and same(before, desired.properties):  # only the record is behind
-            before = details.properties
-        found += _of_properties(desired, before, details, is_new=False)
-    secrecy = joined(details.metadata_secrecy, desired.metadata_secrecy)
-    found += differences(("metadata",), details.metadata, desired.metadata, secrecy)
-    return [_field(one, one.path[:2] in forcing) for one in found]
-
-
-def _of_definition(resource: ResourceBlueprint, old: Copy | None) -> Iterator[Difference]:
-    was_external = old is not None and old.details.is_external
-    yield from differences(
-        ("external_id",), old.physical_id if old and was_external else None, resource.external_id, False
-    )
-    if old:
-        yield from differences(("type",), old.type_name, resource.definition.type_name, False)
-        before, after = ((own.deletion_policy, own.replace_policy) for own in (old.details, resource))
-        yield from differences(("deletion_policy",), before[0], after[0], False)
-        if len(set(before)) > 1 or len(set(after)) > 1:  # or else the one follows the other
-            yield from differences(("update_replace_policy",), before[1], after[1], False)
-
-
-def _of_properties(desired: Desired, before: dict[str, Any], details: Details, is_new: bool) -> Iterable[Difference]:
-    """A new resource's defaults are left out. So is what a group passes on: only its members know what is hidden."""
-    kind, secrecy = desired.binding.type, joined(details.secrecy, desired.secrecy)
-    if details.before_failure:
-        secrecy = joined(secrecy, details.before_failure[1])
-    left_out = {kind.passed_on} if isinstance(kind, GroupType) else set()
-    if is_new:
-        left_out |= {name for name, own in kind.properties.items() if same(own.default, desired.properties.get(name))}
-    old, new = (
-        {name: value for name, value in side.items() if name not in left_out and value is not None}
-        for side in (before, desired.properties)
-    )
-    return differences(("properties",), old, new, dict.fromkeys(old | new, True) if secrecy is True else secrecy)
-
-
-def _causes(item: Planned, old: Copy) -> Iterator[str]:
-    (resource, desired), choice = _asked_for(item), item.choice
-    kind, details = desired.binding.type, old.details
-    if choice.cause:
-        yield choice.cause
-    if (external_id := resource.external_id) not in (None, UNKNOWN, old.physical_id):
-        yield f"it is not the object {external_id}, so the update would fail here"
-    elif item.change == REPLACED:
-        yield from (f"{name} forces it" for name in choice.forced_by if same(*_sides(name, item, old)))
-        is_comparable = old.implementation == desired.binding.implementation and not holds_unknown(desired.properties)
-        if is_comparable and not item.is_retained and kind.must_delete_first(details.properties, desired.properties):
-            yield "the old one is deleted first"
-    elif item.change != UNCHANGED:
-        if wrong := ailment(old):
-            yield wrong
-        elif choice.observed is not None and not same(choice.observed, details.properties):
-            yield "it has drifted"
-        if isinstance(kind, GroupType) and not holds_unknown([desired.update_policy, desired.properties]):
-            rollout = kind.rollout(desired.properties, desired.update_policy, False)
-            if rollout and rollout.min_in_service and not same(*_sides(kind.passed_on, item, old)):
-                yield f"spare members may come and go, to keep {rollout.min_in_service} in service"
-
-
-def _sides(name: str, item: Planned, old: Copy) -> tuple[Any, Any]:
-    return (item.choice.old or old.details.properties).get(name), item.desired and item.desired.properties.get(name)
-
-
-def _of_node(node: NodeChange, old: Copy | None, action: str) -> list[messages.FieldChange]:
-    if old is None or old.details.node is None:
-        return [_field(one) for one in node_differences.of_new_node(node.spec)]
-    found = node_differences.of_changed_node(old.details.node, node.differences)
-    return [_field(one, forces and action == REPLACE) for one, forces in found]
-
-
-def _node_causes(node: NodeChange, old: Copy) -> Iterator[str]:
-    if (record := old.details.node) is None:
-        yield "its type changes"
-    elif old.details.is_marked or record["is_leaving"]:
-        yield ailment(old) or "it is undeployed"
-    elif not record["is_deployed"] and node.change != REPLACED:
-        yield "its deployment goes on where it stopped"
-    if needed := node.differences.get("dependencies"):
-        yield f"it requires {', '.join(dict.fromkeys(needed))}, which is replaced or deleted"
-
-
-def _field(difference: Difference, forces_replacement: bool = False) -> messages.FieldChange:
-    path, old, new, is_unknown = difference
-    return {
-        "field": dotted(path),
-        "old": old,
-        "new": new,
-        "is_unknown": is_unknown,
-        "forces_replacement": forces_replacement,
-    }
+def _texts_differ(runtime: Runtime, plan: StackPlan) -> bool:
+    """Files count by their content alone, so that another checkout of the same files is no change."""
+    if runtime.store.vault.digest(plan.scope.template.text) != runtime.tree.root.definition.template:
+        return True
+    return set(plan.site.surroundings.files.values()) != set(runtime.surroundings.files.values())

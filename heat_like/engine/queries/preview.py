@@ -1,6 +1,7 @@
 """Forecasts what a create or an update would do. It is the one evaluator, with unknowns for what would change."""
 
 from copy import deepcopy
+from dataclasses import dataclass, field
 from typing import Any
 
 from heat_like.engine.queries.foresight import Foresight, Planned
@@ -24,21 +25,55 @@ from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
 from heat_like.template.graph import components
 from heat_like.template.problems import Problem, Report, TemplateError
 from heat_like.template.scope import Identity
+from heat_like.template.tosca.specs import NodeSpec
 
 _WORDS = {Change.NOTHING: UNCHANGED, Change.UPDATE: UPDATED, Change.REPLACE: REPLACED, Change.CREATE: ADDED}
 _CHANGES = {word: change for change, word in _WORDS.items()}
+_RESTRICTED = "the environment restricts this, so the update would fail here"
 
 Stored = dict[str, list[Copy]]
 
 
+@dataclass
+class _Forecast:
+    """That of one stack, while it is made. `planned` takes what is nested too, and `names` only the stack's own.
+
+    `renewed` has the resources that get a new object, and whether that is certain: operations that follow one go too.
+    """
+
+    stack: Stack | None
+    plan: StackPlan
+    path: list[str]
+    stored: Stored
+    foresight: Foresight
+    planned: list[Planned] = field(default_factory=list)
+    names: set[str] = field(default_factory=set)
+    renewed: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def is_group(self) -> bool:
+        """A group has no template, and its plan has the scope of the stack around it."""
+        return self.stack is not None and self.stack.definition.template is None
+
+    def add(self, name: str, change: str) -> Planned:
+        copy = self.stored[name][0] if self.stored.get(name) else None
+        self.planned.append(item := Planned([*self.path, name], change, self.stack, copy))
+        self.names.add(name)
+        return item
+
+
 class Forecaster:
-    """It changes no row. No cloud is asked to read anything back if `converges` is None."""
+    """It changes no row. No cloud is asked to read anything back if `converges` is None.
+
+    For `looks_through`, see `Foresight`. `newly_hidden` gathers the stored values of parameters that become hidden.
+    """
 
     def __init__(
         self, runtime: Runtime, converges: bool | None = None, *, keeps_nodes: bool = False, looks_through: bool = False
     ) -> None:
         self._runtime, self._converges, self._keeps_nodes = runtime, converges, keeps_nodes
         self._looks_through, self._resource_count = looks_through, 0
+        self.newly_hidden: list[Any] = []
 
     def forecast(self, stack: Stack | None, plan: StackPlan, path: list[str]) -> tuple[list[Planned], Foresight]:
         """`stack` is None where one would be made. Each resource comes before those that are nested in it."""
@@ -50,79 +85,85 @@ class Forecaster:
         stored = self._runtime.tree.names(stack) if stack else {}
         if moves := moves_for(stored, specs or resources):
             move(stored := deepcopy(stored), moves, 0)
-        foresight, planned = Foresight(self._runtime, stack, plan.scope, self._looks_through), list[Planned]()
-        gone: dict[str, Planned] = {}
-        for name, node in plan_nodes(stored, specs, self._keeps_nodes).items() if topology else ():
-            copy = stored[name][0] if name in stored else None
-            planned.append(item := Planned([*path, name], node.change, stack, copy, node=node))
-            if node.change == DELETED:
-                gone[name] = item
-            else:
-                item.choice = Choice(_CHANGES[node.change], copy if node.change in (UNCHANGED, UPDATED) else None)
-                foresight.planned[name] = item
-                planned += removals(self._runtime, item, stored.get(name, []))
-        # By name: whether it is certain that operations which follow it are undone.
-        renewed: dict[str, bool] = {}
-        for name in _in_order(resources, stored):
-            copies = stored.get(name, [])
-            before = [other for c in copies for other in followed(c.implementation, c.details.properties)]
-            leaders = {other: renewed[other] for other in before if other in renewed}
+        self.newly_hidden += _newly_hidden(stack, plan) if stack else []
+        foresight = Foresight(self._runtime, stack, plan.scope, self._looks_through)
+        forecast = _Forecast(stack, plan, path, stored, foresight)
+        if topology:
+            self._nodes(forecast, specs)
+        self._resources(forecast)
+        self._leavers(forecast)
+        for old, new in moves.items():
+            foresight.planned[new].causes.append(f'it is "{old}" now, and takes the name that this template has for it')
+        return forecast.planned, foresight
+
+    def _nodes(self, forecast: _Forecast, specs: dict[str, NodeSpec]) -> None:
+        for name, node in plan_nodes(forecast.stored, specs, self._keeps_nodes).items():
+            item = forecast.add(name, node.change)
+            item.node = node
+            if node.change != DELETED:
+                item.choice = Choice(_CHANGES[node.change], item.copy if node.change in (UNCHANGED, UPDATED) else None)
+                forecast.foresight.planned[name] = item
+            forecast.planned += removals(self._runtime, item, forecast.stored.get(name, []))
+            if node.change == REPLACED and "replace" in forecast.plan.registry.restricted_actions(name):
+                item.causes.append(_RESTRICTED)
+
+    def _resources(self, forecast: _Forecast) -> None:
+        resources, renewed = forecast.plan.blueprint.resources, forecast.renewed
+        for name in _in_order(resources, forecast.stored):
+            copies = forecast.stored.get(name, [])
+            leaders = {other: renewed[other] for other in _followed_by(copies) if other in renewed}
             if name in resources:
-                item = Planned([*path, name], ADDED, stack, copies[0] if copies else None, resources[name])
-                inner = self._resource(item, plan, resources[name], foresight, copies, leaders)
-                planned += [item, *inner, *removals(self._runtime, item, copies)]
-                foresight.planned[name] = item
+                item = forecast.add(name, ADDED)
+                forecast.planned += self._resource(forecast, item, resources[name], leaders)
+                forecast.planned += removals(self._runtime, item, copies)
+                forecast.foresight.planned[name] = item
                 if copies and copies[0].exists and item.choice.copy is not copies[0]:
                     renewed[name] = item.is_certain
             elif leaders:
                 renewed[name] = any(leaders.values())
-        owners = {_owner(item.desired.properties) for item in foresight.planned.values() if item.desired} - {None}
-        for name, copies in oldest_first(stored):
-            if name not in foresight.planned:
-                if name not in gone:
-                    planned.append(gone.setdefault(name, Planned([*path, name], DELETED, stack, copies[0])))
-                # An operation that has left a node which stays is only forgotten.
-                is_forgotten = plan.scope.definitions.is_translated and name not in renewed
-                gone[name].is_retained = is_forgotten and _owner(copies[0].details.properties) in owners
-                planned += removals(self._runtime, gone[name], copies)
-        for old, new in moves.items():
-            foresight.planned[new].causes.append(f'it is "{old}" now, and takes the name that this template has for it')
-        return planned, foresight
+
+    def _leavers(self, forecast: _Forecast) -> None:
+        """The resources that the template no longer has."""
+        definitions, staying = forecast.plan.scope.definitions, forecast.foresight.planned.values()
+        owners = {_owner(item.desired.properties) for item in staying if item.desired} - {None}
+        for name, copies in oldest_first(forecast.stored):
+            if name not in forecast.names:
+                item = forecast.add(name, DELETED)
+                if definitions.is_translated:
+                    # An operation that has left a node which stays is only forgotten.
+                    item.is_retained = name not in forecast.renewed and _owner(copies[0].details.properties) in owners
+                elif name in definitions.resources and not forecast.is_group:
+                    item.causes.append("its condition is false")
+                forecast.planned += removals(self._runtime, item, copies)
 
     def _resource(
-        self,
-        item: Planned,
-        plan: StackPlan,
-        resource: ResourceBlueprint,
-        foresight: Foresight,
-        copies: list[Copy],
-        leaders: dict[str, bool],
+        self, forecast: _Forecast, item: Planned, resource: ResourceBlueprint, leaders: dict[str, bool]
     ) -> list[Planned]:
         """Fills in the item. Gives what is nested in it."""
-        problems = list[Problem]()
-        item.desired = desired = evaluate_resource(plan, resource, plan.bind(resource), foresight, problems)
+        plan, copies, problems = forecast.plan, forecast.stored.get(resource.definition.name, []), list[Problem]()
+        desired = evaluate_resource(plan, resource, plan.bind(resource), forecast.foresight, problems)
         if problems and resource.is_certain:
             raise TemplateError(*problems)
         if desired.properties is UNKNOWN:
             desired.properties = dict.fromkeys(desired.binding.type.properties, UNKNOWN)
+        item.resource, item.desired = resource, desired
         item.choice, item.is_certain = self._choose(resource, desired, copies)
         if leaders and item.choice.change is not Change.CREATE:
-            is_certain = any(leaders.values()) or (item.is_certain and item.choice.change is Change.REPLACE)
+            item.is_certain = any(leaders.values()) or (item.is_certain and item.choice.change is Change.REPLACE)
             cause = f"it follows {', '.join(leaders)}, which is replaced"
             item.choice = Choice(Change.REPLACE, cause=cause, forced_by=item.choice.forced_by)
-            item.is_certain = is_certain
-        item.change, inner = _WORDS[item.choice.change], list[Planned]()
+        item.change = _WORDS[item.choice.change]
         if item.choice.change.name.lower() in plan.registry.restricted_actions(resource.definition.name):
-            item.causes.append("the environment restricts this, so the update would fail here")
-        if isinstance(desired.binding.type, NestedType):
-            inner, is_redefined = self._nested(item, plan, resource, desired) if resource.is_certain else ([], True)
-            if item.change == UNCHANGED and (is_redefined or any(one.change != UNCHANGED for one in inner)):
-                item.change = UPDATED
-            item.has_unknown_content |= not resource.is_certain
-            for one in inner if item.change == REPLACED and not item.is_certain else ():
-                one.is_certain = False
-        elif any(copy.status == IN_PROGRESS for copy in copies):
-            item.is_certain = False
+            item.causes.append(_RESTRICTED)
+        if not isinstance(desired.binding.type, NestedType):
+            item.is_certain &= all(copy.status != IN_PROGRESS for copy in copies)
+            return []
+        inner, is_redefined = self._nested(item, plan, resource, desired) if resource.is_certain else ([], True)
+        if item.change == UNCHANGED and (is_redefined or any(one.change != UNCHANGED for one in inner)):
+            item.change = UPDATED
+        item.has_unknown_content |= not resource.is_certain
+        for one in inner if item.change == REPLACED and not item.is_certain else ():
+            one.is_certain = False
         return inner
 
     def _choose(self, resource: ResourceBlueprint, desired: Desired, copies: list[Copy]) -> tuple[Choice, bool]:
@@ -197,14 +238,33 @@ class Forecaster:
             child, plan.open_group(resource, kind.members(properties, desired.secrecy, names)), item.path
         )
         item.inner = None if new else foresight
+        if child and any(member.change in (UPDATED, REPLACED) for member in foresight.planned.values()):
+            item.may_have_spares = _keeps_some_in_service(kind, desired)
         return inner
+
+
+def _keeps_some_in_service(kind: GroupType, desired: Desired) -> bool:
+    if holds_unknown(desired.facade.values["update_policy"]):
+        return True
+    rollout = kind.rollout(desired.properties, desired.update_policy, False)
+    return rollout is not None and rollout.min_in_service > 0
+
+
+def _newly_hidden(stack: Stack, plan: StackPlan) -> list[Any]:
+    declared, old = plan.scope.declared, stack.definition
+    shown = (name for name in old.parameters if name not in old.hidden)
+    return [old.parameters[name] for name in shown if name in declared and declared[name].hidden]
+
+
+def _followed_by(copies: list[Copy]) -> list[str]:
+    return [other for copy in copies for other in followed(copy.implementation, copy.details.properties)]
 
 
 def _in_order(resources: dict[str, ResourceBlueprint], stored: Stored) -> list[str]:
     """An operation comes after what it has followed so far, too."""
     needs: dict[str, Any] = {name: resource.requires for name, resource in resources.items()}
     for name, copies in stored.items():
-        if follows := [other for copy in copies for other in followed(copy.implementation, copy.details.properties)]:
+        if follows := _followed_by(copies):
             needs[name] = [*needs.get(name, ()), *follows]
     return [name for names in components(needs) for name in names]
 

@@ -2,14 +2,18 @@
 
 from heat_like.engine.queries.foresight import Planned
 from heat_like.engine.runtime import Runtime
+from heat_like.plan.choices.changes import is_same_object
 from heat_like.plan.choices.nodes import DELETED
 from heat_like.records import Copy
 
 
 def removals(runtime: Runtime, item: Planned, copies: list[Copy]) -> list[Planned]:
-    """What goes with a resource's present copy, if that goes, and its further copies. Says if the item is retained."""
+    """What is nested in the item's present copy, if that goes, and the name's further copies with what is in them.
+
+    It also sets the item's `copy` to the one that goes, and `is_retained`.
+    """
     kept, is_named, is_forgotten = item.choice.copy, item.change != DELETED, item.is_retained
-    going = [copy for copy in copies if copy is not kept and copy.exists and not _is_same_object(copy, kept)]
+    going = [copy for copy in copies if copy is not kept and copy.exists and not (kept and is_same_object(copy, kept))]
     planned = []
     if kept is None and going:
         item.copy = going.pop(0)
@@ -41,10 +45,3 @@ def _inside(runtime: Runtime, holder: Planned) -> list[Planned]:
 def _is_retained(copy: Copy, is_named: bool) -> bool:
     details = copy.details
     return details.is_external or (details.replace_policy if is_named else details.deletion_policy).startswith("Retain")
-
-
-def _is_same_object(copy: Copy, kept: Copy | None) -> bool:
-    """Where an id is a name, a replacement can have the id of what it replaced."""
-    if kept is None or copy.physical_id is None or copy.details.node:
-        return False
-    return (copy.implementation, copy.physical_id) == (kept.implementation, kept.physical_id)

@@ -1,18 +1,17 @@
 """A renamed resource goes by whichever of its names a template has, so that going back destroys nothing either."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
 from heat_like.db.store import Store
 from heat_like.engine.renaming.rows import move_rows
 from heat_like.engine.runs.ledger import Ledger
-from heat_like.records import ROLLBACK, Copy, Goal, Stack
+from heat_like.records import ROLLBACK, Copy, Goal, Stack, amended
 
 
 def follow_template(ledger: Ledger, store: Store, goal: Goal, stack: Stack, wanted: Collection[str]) -> None:
     """Call this as a stack is opened, with the names of its resources."""
     if stack.definition.renamed:  # it is that of a snapshot
-        stack.definition = replace(stack.definition, renamed={})
+        stack.definition = amended(stack.definition, renamed={})
         ledger.save_stack(stack)
     is_undoing = goal.action == ROLLBACK
     if moves := moves_for(ledger.names(stack), wanted, goal.last_good_number if is_undoing else None):

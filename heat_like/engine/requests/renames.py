@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from heat_like.db.writer import Writer
@@ -14,7 +13,7 @@ from heat_like.engine.requests.goals import Goals
 from heat_like.engine.runs.ledger import Ledger
 from heat_like.engine.runtime import Runtime
 from heat_like.errors import HeatLikeError, suggest
-from heat_like.records import Stack
+from heat_like.records import Stack, amended
 from heat_like.template.problems import INVALID
 
 if TYPE_CHECKING:
@@ -89,7 +88,7 @@ class _Renamer:
         before = root.definition.first_names.get(self._stack.id, {})
         latest = {name: before.get(node, node) for node, name in nodes.items()}
         after = {name: first for name, first in before.items() if name not in latest} | latest
-        root.definition = replace(root.definition, first_names=root.definition.first_names | {self._stack.id: after})
+        root.definition = amended(root.definition, first_names=root.definition.first_names | {self._stack.id: after})
         self._ledger.save_stack(root)
 
     def _with_inner_nodes(self, known: Collection[str], node_of: dict[str, str], old: str, new: str) -> dict[str, str]:
@@ -116,7 +115,7 @@ class _Renamer:
         aliased = set(before.values())
         after = {name: new for name, new in names.items() if name not in aliased and new not in in_template}
         after |= {name: names.get(row, row) for name, row in before.items()}
-        stack.definition = replace(stack.definition, renamed={a: b for a, b in after.items() if a != b})
+        stack.definition = amended(stack.definition, renamed={a: b for a, b in after.items() if a != b})
         ledger.save_stack(stack)
 
 

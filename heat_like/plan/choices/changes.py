@@ -75,6 +75,13 @@ def followed(implementation: str, properties: dict[str, Any]) -> list[str]:
     return list(properties.get("follows", ())) if implementation in (OPERATION_STEP, LOGIN_STEP) else []
 
 
+def is_same_object(copy: Copy, kept: Copy) -> bool:
+    """Where an id is a name, a replacement can have the id of what it replaced."""
+    if copy.physical_id is None or copy.details.node:
+        return False
+    return (copy.implementation, copy.physical_id) == (kept.implementation, kept.physical_id)
+
+
 def same(old: object, new: object) -> bool:
     """Equality that tells 1 from true and from 1.0, as JSON does."""
     if old != new or type(old) is not type(new):

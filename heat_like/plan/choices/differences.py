@@ -9,6 +9,8 @@ from heat_like.secrecy import MASK, Secrecy, within
 from heat_like.template.evaluator.evaluation import holds_unknown
 
 Path = tuple[str | int, ...]
+# They stand for texts that are compared and not shown.
+CONTENT, OTHER_CONTENT = "(content)", "(other content)"
 _ABSENT = object()
 
 
@@ -23,16 +25,18 @@ class Difference(NamedTuple):
 
 def differences(path: Path, old: Any, new: Any, secrecy: Secrecy) -> Iterator[Difference]:
     """`secrecy` is that of both sides. Nothing is told of the inside of a hidden value, not even its keys."""
+    old, new = (None if side is _ABSENT else side for side in (old, new))
     if same(old, new):
         return
-    old, new = (None if side is _ABSENT else side for side in (old, new))
-    if secrecy is not True and _are_both(dict, old, new, secrecy):
-        old, new = old or {}, new or {}
-        for key in new | old:
-            yield from differences((*path, key), old.get(key, _ABSENT), new.get(key, _ABSENT), within(secrecy, key))
-    elif not secrecy and _are_both(list, old, new, secrecy):
-        for index, before, after in _aligned(old or [], new):
-            yield from differences((*path, index), before, after, False)
+    parts: list[tuple[Any, Any, Any]] = []
+    if secrecy is not True and _is_taken_apart(dict, old, new, secrecy):
+        parts = [(key, (old or {}).get(key, _ABSENT), new.get(key, _ABSENT)) for key in new | (old or {})]
+    elif not secrecy and _is_taken_apart(list, old, new, secrecy):
+        parts = list(_aligned(old or [], new))
+    # What is absent shows as null, so a null that comes or goes can be seen only in the whole.
+    if parts and not (old is not None and any(_is_null_against_absent(*sides) for _, *sides in parts)):
+        for key, before, after in parts:
+            yield from differences((*path, key), before, after, within(secrecy, key))
     else:
         is_unknown = holds_unknown(new)
         shown = (MASK if secrecy and side is not None else side for side in (old, None if is_unknown else new))
@@ -47,8 +51,12 @@ def dotted(path: Path) -> str:
     return "".join(map(step, path)).removeprefix(".")
 
 
-def _are_both(kind: type, old: Any, new: Any, secrecy: Secrecy) -> bool:
-    """A new value is taken apart only if some of it is unknown or hidden."""
+def _is_null_against_absent(old: Any, new: Any) -> bool:
+    return (old is None and new is _ABSENT) or (old is _ABSENT and new is None)
+
+
+def _is_taken_apart(kind: type, old: Any, new: Any, secrecy: Secrecy) -> bool:
+    """If both are of that kind. A value that is new is taken apart only if some of it is unknown or hidden."""
     if not isinstance(new, kind):
         return False
     return isinstance(old, kind) or (old is None and bool(new) and (bool(secrecy) or holds_unknown(new)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from heat_like.plan.choices.differences import Difference, Path, differences
+from heat_like.plan.choices.differences import OTHER_CONTENT, Difference, Path, differences
 from heat_like.plan.choices.nodes import must_replace
 from heat_like.records import NodeRecord
 from heat_like.secrecy import MASK
@@ -12,7 +12,6 @@ from heat_like.template.evaluator.nodes import Unknown
 from heat_like.template.tosca.specs import DATA, PROPERTIES, SECRET, NodeSpec
 
 _UNKNOWN_TEXT = Unknown().render()
-_OTHER_CONTENT = "(other content)"
 
 
 def of_new_node(spec: NodeSpec) -> Iterator[Difference]:
@@ -45,5 +44,5 @@ def _of_pair(path: Path, old: Any, new: Any) -> Iterator[Difference]:
         yield Difference(path, old, None, True)
     else:
         yield from list(differences(path, old, new, False)) or [
-            Difference(path, old, new if new == MASK else _OTHER_CONTENT)
+            Difference(path, old, new if new == MASK else OTHER_CONTENT)
         ]

@@ -38,6 +38,8 @@ FILES = {
     "op.sh": "made=$say",
 }
 TEMPLATES = [name for name in FILES if name != "op.sh"]
+# By kind of part: the attribute that gives its label.
+LABELS = {"thing": ["label"], "disk": ["label"], "value": ["value"], "nested": ["label"]}
 
 
 class Draft:
@@ -48,6 +50,7 @@ class Draft:
     def __init__(self, dice):
         self.dice, self.parts, self.secret = dice, {}, SECRETS[0]
         self.names = {letter: letter for letter in NAMES}
+        self.edition = 0
         self.change(NAMES)
 
     def change(self, letters=None):
@@ -61,18 +64,25 @@ class Draft:
             else:
                 self.parts[letter] = fresh
         self.secret = SECRETS[dice.random() > 0.8]
+        self.edition += dice.random() > 0.85
 
     def source(self):
-        source = {"template": json.dumps(self.template()), "files": FILES, "parameters": {"secret": self.secret}}
+        """A new edition changes nothing but the text of the nested templates."""
+        files = FILES | {name: f"{FILES[name]}\n# {self.edition}" for name in TEMPLATES}
+        source = {"template": json.dumps(self.template()), "files": files, "parameters": {"secret": self.secret}}
         return source | ({"provider": self.provider} if self.provider else {})
 
     def earlier(self, letter):
         return self.dice.choice([None, *NAMES[: NAMES.index(letter)]])
 
 
+def rolling(part):
+    return {"min_in_service": part["in_service"]}
+
+
 class Hot(Draft):
-    kinds = ("thing", "thing", "value", "nested", "group", "fleet", "chain", "included")
-    label_of = {"thing": ["label"], "value": ["value"], "nested": ["label"], "included": ["outputs", "label"]}
+    kinds = ("thing", "disk", "value", "nested", "group", "fleet", "chain", "included")
+    label_of = {**LABELS, "included": ["outputs", "label"]}
 
     def draw(self, letter):
         dice = self.dice
@@ -86,20 +96,28 @@ class Hot(Draft):
             "count": dice.choice([0, 1, 2, self.earlier(letter)]),
             "policy": dice.choice(["Delete", "Delete", "Retain"]),
             "metadata": dice.choice([{}, {"k": [1]}, {"k": [1, 2]}]),
-            "rolls": dice.random() > 0.7,
+            "replace_policy": dice.choice(["Delete", "Delete", "Retain"]),
+            "rolls": dice.random() > 0.6,
+            "in_service": dice.choice([0, 1]),
+            "is_on": dice.random() < 0.85,
             "fail": dice.random() > 0.93,
         }
 
     def template(self):
         resources = {
             self.names[letter]: dict(zip(("type", "properties"), self.resource(part), strict=True))
-            | {"deletion_policy": part["policy"], "metadata": part["metadata"]}
-            | ({"update_policy": {"rolling_update": {}}} if part["kind"] == "group" and part["rolls"] else {})
+            | {"deletion_policy": part["policy"], "metadata": part["metadata"], "condition": f"Is{part['is_on']}"}
+            | (
+                {"update_policy": {"rolling_update": rolling(part)}}
+                if part["kind"] == "group" and part["rolls"]
+                else {}
+            )
             for letter, part in self.parts.items()
         }
         return {
             "heat_template_version": "wallaby",
             "parameters": {"secret": {"type": "string", "hidden": True}},
+            "conditions": {"IsTrue": True, "IsFalse": False},
             "resources": resources,
             "outputs": {letter: {"value": [self.reference(letter), self.text(letter)]} for letter in self.parts}
             | {f"{letter}_label": {"value": self.text(letter)} for letter in self.parts},
@@ -115,12 +133,14 @@ class Hot(Draft):
         member = {"type": part["member"], "properties": given}
         return {
             "thing": ("Test::Thing", given | {"fail": part["fail"]}),
+            "disk": ("Test::Disk", given | {"fail": part["fail"]}),
             "value": ("OS::Heat::Value", {"value": given["label"]}),
             "nested": (part["file"], given),
             "group": ("OS::Heat::ResourceGroup", {"count": count, "resource_def": member}),
             "fleet": (
                 "OS::Heat::AutoScalingGroup",
-                {"min_size": 0, "max_size": 3, "desired_capacity": count, "resource": member},
+                {"min_size": 0, "max_size": 3, "desired_capacity": count, "resource": member}
+                | {"rolling_updates": rolling(part)},
             ),
             "chain": (
                 "OS::Heat::ResourceChain",
@@ -129,11 +149,14 @@ class Hot(Draft):
             "included": self.included(part["file"], given),
         }[part["kind"]]
 
+    def has(self, letter):
+        return letter in self.parts and self.parts[letter]["is_on"]
+
     def included(self, file, given):
         return "OS::Heat::Stack", {"template": FILES[file], "parameters": given}
 
     def reference(self, letter):
-        return {"get_resource": self.names[letter]} if letter in self.parts else ""
+        return {"get_resource": self.names[letter]} if self.has(letter) else ""
 
     def attribute(self, letter, path):
         return {"get_attr": [self.names[letter], *path]}
@@ -141,7 +164,7 @@ class Hot(Draft):
     def text(self, word):
         if word == "secret":
             return self.parameter()
-        if path := word in self.parts and self.label_of.get(self.parts[word]["kind"]):
+        if path := self.has(word) and self.label_of.get(self.parts[word]["kind"]):
             return self.attribute(word, path)
         return word if word in ("x", "y") else "x"
 
@@ -154,16 +177,20 @@ class Hot(Draft):
 
 
 class CloudFormation(Hot):
-    label_of = {"thing": ["label"], "value": ["value"], "nested": ["label"], "included": ["Outputs.label"]}
+    label_of = {**LABELS, "included": ["Outputs.label"]}
 
     def template(self):
         hot_form = super().template()
         keys = {"type": "Type", "properties": "Properties", "deletion_policy": "DeletionPolicy", "metadata": "Metadata"}
+        keys["condition"] = "Condition"
+        policies = {self.names[letter]: part["replace_policy"] for letter, part in self.parts.items()}
         return {
             "AWSTemplateFormatVersion": "2010-09-09",
             "Parameters": {"secret": {"Type": "String", "NoEcho": True}},
+            "Conditions": {"IsTrue": {"Fn::Equals": [1, 1]}, "IsFalse": {"Fn::Equals": [1, 2]}},
             "Resources": {
                 name: {keys[key]: value for key, value in resource.items() if key in keys}
+                | {"UpdateReplacePolicy": policies[name]}
                 for name, resource in hot_form["resources"].items()
             },
             "Outputs": {name: {"Value": output["value"]} for name, output in hot_form["outputs"].items()},
@@ -173,7 +200,7 @@ class CloudFormation(Hot):
         return "AWS::CloudFormation::Stack", {"TemplateURL": file, "Parameters": given}
 
     def reference(self, letter):
-        return {"Ref": self.names[letter]} if letter in self.parts else ""
+        return {"Ref": self.names[letter]} if self.has(letter) else ""
 
     def attribute(self, letter, path):
         return {"Fn::GetAtt": [self.names[letter], *path]}

@@ -9,9 +9,11 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 
+from heat_like.db import tables
 from heat_like.errors import HeatLikeError
 from heat_like.secrecy import MASK
 from tests.engine.plans import drafts
+from tests.engine.test_observation import disks  # noqa: F401
 
 EXAMPLES = int(os.environ.get("HEAT_LIKE_TEST_PLANS", 8))
 # By what a resource does: the certain actions that foresee it, and the uncertain ones.
@@ -44,23 +46,39 @@ def test_an_update_keeps_to_its_plan(engine, cloud, language):
         note(f"create: {draft.source()['template']}")
         engine.create(name=f"stack{next(numbers)}", **draft.source())
         for _ in range(3):
-            is_only_renamed = disturb(engine, draft, dice)
+            is_only_renamed, source = disturb(engine, cloud, draft, dice), draft.source()
             options = {"no_replace": dice.random() > 0.75, "disable_rollback": dice.random() < 0.8}
-            note(f"update with {options}: {draft.source()['template']}")
-            plan = engine.client.plan_stack(engine.id, draft.source(), options)
+            options["converge"] = not is_only_renamed and dice.random() > 0.7
+            if not is_only_renamed and dice.random() > 0.9:
+                source, options["existing"] = {"parameters": source["parameters"]}, True
+            note(f"update with {options}: {source.get('template')}")
+            calls, rows = len(cloud.calls), rows_of(engine)
+            plan = engine.client.plan_stack(engine.id, source, options)
             note(f"plan: {json.dumps(plan)}")
+            assert (len(cloud.calls), rows_of(engine)) == (calls, rows)
             assert not re.search("|".join(drafts.SECRETS), json.dumps(plan))
             if is_only_renamed:
                 assert {change["action"] for change in plan["resources"]} <= {"update"}
-            check_update(engine, cloud, draft.source(), options, plan)
+            check_reasons(plan)
+            check_update(engine, cloud, source, options, plan)
 
     history()
 
 
-def disturb(engine, draft, dice):
+def rows_of(engine):
+    """As they are stored, of the tree's stacks and resources."""
+    with engine.node.store.backend.readers.connect() as connection:
+        return [
+            connection.execute(table.select().where(table.c.root_id == engine.id)).all()
+            for table in (tables.stacks, tables.copies)
+        ]
+
+
+def disturb(engine, cloud, draft, dice):
     """Changes the draft, and maybe the stack. True if a rename is all that an update has to catch up with."""
     is_settled = not engine.client.plan_stack(engine.id, draft.source())["resources"]
-    resources, luck = engine.resources(), dice.random()
+    ids, luck = engine.ids(), dice.random()
+    readable = sorted(path for path, kind in engine.resources("resource_type").items() if kind == "Test::Disk")
     if luck < 0.25 and draft.parts:
         letter = dice.choice(list(draft.parts))
         try:
@@ -72,11 +90,24 @@ def disturb(engine, draft, dice):
         draft.names[letter] = new
         if dice.random() < 0.6:
             return is_settled
-    elif luck > 0.85 and resources:
-        note(f"mark {(path := dice.choice(sorted(resources)))}")
+    elif luck > 0.85 and ids:
+        note(f"mark {(path := dice.choice(sorted(ids)))}")
         engine.client.mark_resource(*engine.stack_of(path), True)
+    elif luck > 0.55 and readable and (thing := cloud.things.get(ids[path := dice.choice(readable)])):
+        note(f"meddle with the {(key := dice.choice(['label', 'image']))} of {path}")
+        thing[key] = "meddled"
     draft.change()
     return False
+
+
+def check_reasons(plan):
+    """A replacement says what forces it, and an update what changes."""
+    holders = {tuple(change["path"][:-1]) for change in plan["resources"]}
+    for change in plan["resources"]:
+        if change["action"] == "replace":
+            assert change["causes"] or any(one["forces_replacement"] for one in change["differences"]), change
+        elif change["action"] == "update" and not change["has_unknown_content"]:
+            assert change["causes"] or change["differences"] or tuple(change["path"]) in holders, change
 
 
 def check_update(engine, cloud, source, options, plan):
@@ -97,13 +128,13 @@ def check_update(engine, cloud, source, options, plan):
     note(f"{status}: {engine.reason()}; {done}")
     assert "Error" not in engine.reason()
     for (path, action), kind in done.items():
-        assert is_foreseen(plan, path, action, kind), (path, action)
+        assert is_foreseen(plan, path, action, kind) or is_spare(plan, path, ids), (path, action)
     if options["no_replace"]:
         assert things.keys() <= cloud.things.keys()
     if status == "UPDATE_COMPLETE":
         check_certainties(plan, done, ids)
         check_values(plan, things, cloud.things, outputs, engine.outputs())
-        after = engine.client.plan_stack(engine.id, source)
+        after = engine.client.plan_stack(engine.id, source, options)
         assert (after["resources"], after["differences"]) == ([], [])
 
 
@@ -132,11 +163,17 @@ def is_foreseen(plan, path, action, kind):
         if change["has_unknown_content"] and re.match(f"{planned}/", "/".join(path)):
             return True
         # A nested stack goes even if it is retained, and leaves what is in it.
-        is_spared = action == "DELETE" and change["is_retained"] and kind in ("Test::Thing", "Part")
+        is_spared = action == "DELETE" and change["is_retained"] and kind in ("Test::Thing", "Test::Disk", "Part")
         is_named = change["action"] in FORESEEN_BY[action][not change["is_certain"]]
         if re.fullmatch(planned, "/".join(path)) and is_named and not is_spared:
             return True
     return False
+
+
+def is_spare(plan, path, ids):
+    """Whether it is, or is in, a new member of a group whose plan allows for spares."""
+    groups = (tuple(change["path"]) for change in plan["resources"] if "spare members" in str(change["causes"]))
+    return any(path[: len(group)] == group and "/".join(path[: len(group) + 1]) not in ids for group in groups)
 
 
 def check_certainties(plan, done, ids):

@@ -43,6 +43,35 @@ def test_a_file_that_is_there_is_neither_overwritten_nor_deleted(engine, tmp_pat
     assert (engine.delete(), mine.read_text()) == ("DELETE_COMPLETE", "precious")
 
 
+def test_a_file_may_have_the_longest_name(engine, tmp_path):
+    assert engine.create(local("File", path="é" * 127, content="x"), directory=str(tmp_path)) == "CREATE_COMPLETE"
+    assert (engine.delete(), os.listdir(tmp_path)) == ("DELETE_COMPLETE", ["state"])
+
+
+@pytest.mark.parametrize("path", ["made/" + "x" * 300, "made/" + "x" * 300 + "/a"], ids=["file", "folder"])
+def test_a_name_that_is_too_long_leaves_nothing(engine, tmp_path, path):
+    assert engine.create(local("File", path=path), directory=str(tmp_path)) == "CREATE_FAILED"
+    assert f"cannot write {tmp_path / path}: File name too long" in engine.reason()
+    assert engine.delete() == "DELETE_COMPLETE"
+    assert (os.listdir(tmp_path), os.listdir(tmp_path / "state/spool")) == (["state"], [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "properties", "cause"),
+    [
+        ("File", {"path": "a\0"}, "path cannot hold a NUL character"),
+        ("Command", {"command": ["echo", 1, "\0"]}, "command cannot hold a NUL character"),
+        ("Command", {"command": "true", "delete_command": "a\0"}, "delete_command cannot hold a NUL character"),
+        ("Command", {"command": "true", "directory": "~a\0"}, "directory cannot hold a NUL character"),
+        ("Command", {"command": "true", "environment": {"a": "\0"}}, "environment cannot hold a NUL character"),
+        ("Command", {"command": "true", "environment": {"a=b": 1}}, '"a=b" cannot be the name of a variable'),
+    ],
+)
+def test_what_the_system_cannot_take_is_refused_before_anything_runs(errors, kind, properties, cause):
+    (message,) = errors(local(kind, **properties))
+    assert cause in message
+
+
 def test_a_command_runs_on_create_on_change_and_on_delete(engine, tmp_path):
     def version(word, undo="echo undone >>log"):
         return local("Command", command='echo "$W" | tee -a log', environment={"W": word}, delete_command=undo)

@@ -43,6 +43,17 @@ class Command(ResourceType):
         "stderr": Attribute("The same of its error output."),
     }
 
+    def validate(self, properties: dict[str, Any]) -> None:
+        """A `delete_command` that cannot start would otherwise be found out only when the stack is deleted."""
+        environment = properties["environment"]
+        passed = {name: properties[name] for name in ("command", "delete_command", "directory")}
+        for name, value in (passed | {"environment": [*environment, *environment.values()]}).items():
+            if any(isinstance(text, str) and "\0" in text for text in (value if isinstance(value, list) else [value])):
+                raise BadValue(f"{name} cannot hold a NUL character")
+        for name in environment:
+            if "=" in name:
+                raise BadValue('{} cannot be the name of a variable: it holds "="', name)
+
     def create(self, step: Step) -> Progress:
         return self._start(step, step.properties["command"])
 

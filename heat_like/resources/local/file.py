@@ -42,6 +42,10 @@ class File(ResourceType):
         "sha256": Attribute("The hash of what was written."),
     }
 
+    def validate(self, properties: dict[str, Any]) -> None:
+        if "\0" in properties["path"]:
+            raise BadValue("path cannot hold a NUL character")
+
     def create(self, step: Step) -> Progress:
         """Only claims the path: it is stored before anything is written, so no crash can lose the file."""
         path = Path(os.path.abspath(Path(step.directory, os.path.expanduser(step.properties["path"]))))
@@ -55,7 +59,8 @@ class File(ResourceType):
             _make_folders(path, step.spool)
             path.touch(0o600, exist_ok=step.attempt > 1)
         except OSError as error:
-            raise _taken(path) if path.is_file() else _unwritable(path, error, left_nothing=True) from None
+            _remove_folders(path, step.spool)
+            raise _taken(path) if os.path.isfile(path) else _unwritable(path, error, left_nothing=True) from None
         return self.update(step)
 
     def update(self, step: Step) -> Progress:
@@ -63,9 +68,7 @@ class File(ResourceType):
         mode = step.properties["mode"] or ("600" if within(step.secrecy, "content") else "644")
         try:
             _make_folders(path, step.spool)
-            with open(
-                _draft(path), "wb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW, 0o600)
-            ) as draft:
+            with open(_draft(path), "wb", opener=_open_privately) as draft:
                 draft.write(content)
                 draft.flush()
                 os.fchmod(draft.fileno(), int(mode, 8))
@@ -83,11 +86,7 @@ class File(ResourceType):
                     doomed.unlink()
         except OSError as error:
             raise StepFailed(f"cannot delete {path}: {error.strerror}") from None
-        for folder in path.parents:
-            if (note := _note_of(folder, step.spool)).exists():
-                with contextlib.suppress(OSError):  # one that holds anything else stays
-                    folder.rmdir()
-                    note.unlink()
+        _remove_folders(path, step.spool)
         return Done()
 
     def check(self, step: Step) -> Progress:
@@ -125,12 +124,30 @@ def _make_folders(path: Path, spool: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
 
 
+def _remove_folders(path: Path, spool: str) -> None:
+    for folder in path.parents:
+        if (note := _note_of(folder, spool)).exists():
+            with contextlib.suppress(OSError):  # one that holds anything else stays
+                folder.rmdir()
+            if not os.path.lexists(folder):
+                note.unlink(missing_ok=True)
+
+
 def _note_of(folder: Path, spool: str) -> Path:
-    return Path(spool, f"folder-{hashlib.sha256(os.fsencode(folder)).hexdigest()}")
+    return Path(spool, f"folder-{_digest(folder)}")
 
 
 def _draft(path: Path) -> Path:
-    return path.with_name(f".{path.name[:200]}.heat-like")
+    """Not named after the file, whose name may already be as long as a name can be."""
+    return path.with_name(f".heat-like-{_digest(path)[:16]}")
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()
+
+
+def _open_privately(name: str, flags: int) -> int:
+    return os.open(name, flags | os.O_NOFOLLOW, 0o600)
 
 
 def _taken(path: Path) -> StepFailed:

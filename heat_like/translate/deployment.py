@@ -27,7 +27,10 @@ _NO_KEY = "Give one with --public-key-path."
 
 
 class Deployment(Clouni):
-    """`settings` may have a `public_key` and a `host_parameter`. `first_names` is by the id of a stack."""
+    """The dialect of a stack that has a provider: its topology is translated, not run node by node.
+
+    `settings` may have a `public_key` and a `host_parameter`. `first_names` has those of `Options`, by stack id.
+    """
 
     def __init__(
         self, provider: str, settings: Mapping[str, str], first_names: Mapping[str, Mapping[str, str]] = {}
@@ -52,12 +55,15 @@ class Deployment(Clouni):
         first_names = self._first_names.get(scope.identity.id, {})
         options = Options(public_key, prefix, self._settings.get("host_parameter") or PUBLIC, first_names=first_names)
         translation = translate(topology, load_provider(self._provider), options, own)
-        if translation is None or ((translation := lowered(translation, "the engine", own)) and own.errors):
+        if translation is None:
+            return definitions
+        translation = lowered(translation, "the engine", own)
+        if own.errors:
             return definitions
         for name, step in translation.steps.items():
             pace()
-            if not public_key:
-                _miss_key(step, own, is_final=not scope.surroundings.cloud.is_offline)
+            if not public_key and not scope.surroundings.cloud.is_offline:
+                _report_missing_key(step, own)
             type_name, properties = _resource(step, translation)
             tree, definitions.nodes[name] = _tree(properties, step.where, public_key), step.node
             definitions.resources[name] = ResourceDefinition(
@@ -68,10 +74,10 @@ class Deployment(Clouni):
         return definitions
 
 
-def _miss_key(step: Step, report: Report, is_final: bool) -> None:
-    if is_final and any(isinstance(part, PublicKey) for part in parts(step.values)):
+def _report_missing_key(step: Step, report: Report) -> None:
+    if any(isinstance(part, PublicKey) for part in parts(step.values)):
         report.error(step.problem("it reads the public key, and the stack has none", hint=_NO_KEY))
-    if is_final and isinstance(step, Host) and step.server:
+    if isinstance(step, Host) and step.server:
         message = f'the stack has no public key, so only the image of the node "{step.node}" can let operations in'
         report.warn(Problem(message, step.where, hint=_NO_KEY, on_key=True))
 
@@ -104,6 +110,6 @@ def _tree(value: Value, where: Where, public_key: str | None) -> Node:
         return GetAttribute("get_attr", Literal([value.step, value.name]), where)
     if isinstance(value, PublicKey):
         return Literal(public_key) if public_key else Unknown()
-    return (
-        Unknown() if value is UNKNOWN else Literal(value.value, True) if isinstance(value, Secret) else Literal(value)
-    )
+    if isinstance(value, Secret):
+        return Literal(value.value, True)
+    return Unknown() if value is UNKNOWN else Literal(value)

@@ -11,6 +11,8 @@ from heat_like.translate.values import Call, Expression, Input, Jinja, Secret, V
 
 
 class Settler:
+    """Gives an input its value where a decision needs it, and notes it as `fixed`."""
+
     def __init__(self, variables: dict[str, Variable], fixed: Iterable[str] = ()) -> None:
         self.variables, self.fixed = variables, dict.fromkeys(fixed)
 

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem
-from heat_like.template.tosca.specs import TASKS as TASKS
 from heat_like.template.tosca.specs import Placement
 from heat_like.translate.values import Value
 
 if TYPE_CHECKING:
     from heat_like.translate.mapping.provider import Provider
+
+# The attributes of look-ups that are numbers. All others are text.
+NUMBER_ATTRIBUTES = ("min_ram", "min_disk", "root_size")
 
 
 @dataclass(kw_only=True)
@@ -111,6 +113,8 @@ def pace() -> None:
 
 
 class Steps(dict[str, Step]):
+    """By name. A name can be claimed before its step is made."""
+
     def __init__(self) -> None:
         self._taken: set[str] = set()
 

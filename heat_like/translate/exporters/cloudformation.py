@@ -8,8 +8,8 @@ from typing import Any
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Report
 from heat_like.translate.exporters.contract import Exporter, Request
-from heat_like.translate.exporters.stacks import StackWriter, interleaved
-from heat_like.translate.exporters.writing import Names, as_yaml, comment
+from heat_like.translate.exporters.stacks import RUNS_ELSEWHERE, Names, StackWriter, interleaved
+from heat_like.translate.exporters.writing import as_yaml, comment
 from heat_like.translate.mapping.lowering import REFERENCE
 from heat_like.translate.steps import Operation, Resource, Translation, Variable
 from heat_like.translate.values import Attribute, Call, Input, Value, is_plain, simplified
@@ -40,8 +40,7 @@ class _Writer(StackWriter):
         self._names, output_names, resources = Names(""), Names(""), {}
         for step in self.steps.values():
             if isinstance(step, Operation):
-                hint = "The configuration tool ansible runs it, and so does `heat-like stack create --provider`."
-                self.report.error(step.problem(f"CloudFormation cannot express {step.label}", hint=hint))
+                self.report.error(step.problem(f"CloudFormation cannot express {step.label}", hint=RUNS_ELSEWHERE))
             elif isinstance(step, Resource):
                 needs = [self._id(name) for name in self.waited_for(step)]
                 own = {"Type": step.type, "DependsOn": needs, "Properties": self.properties(step, step.arguments)}

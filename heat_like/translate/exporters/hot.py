@@ -10,8 +10,8 @@ from heat_like.template.hot.versions import Hot20180831
 from heat_like.template.problems import Report
 from heat_like.translate.exporters.agent_script import agent_script
 from heat_like.translate.exporters.contract import Exporter, Request
-from heat_like.translate.exporters.stacks import StackWriter, interleaved
-from heat_like.translate.exporters.writing import Names, as_yaml, comment
+from heat_like.translate.exporters.stacks import RUNS_ELSEWHERE, Names, StackWriter, interleaved
+from heat_like.translate.exporters.writing import as_yaml, comment
 from heat_like.translate.mapping.lowering import REFERENCE
 from heat_like.translate.steps import Host, Operation, Resource, Step, Translation, Variable
 from heat_like.translate.values import Attribute, Call, Input, Value, is_plain
@@ -54,10 +54,8 @@ class _Writer(StackWriter):
             "resources": resources,
             "outputs": outputs,
         }
-        document = {"heat_template_version": Hot20180831.version} | {
-            key: value for key, value in sections.items() if value
-        }
-        return comment(self.head()) + as_yaml(document)
+        document = {"heat_template_version": Hot20180831.version}
+        return comment(self.head()) + as_yaml(document | {key: value for key, value in sections.items() if value})
 
     def is_written(self, step: Step) -> bool:
         return isinstance(step, Resource | Operation)
@@ -124,8 +122,7 @@ class _Writer(StackWriter):
             script = agent_script(step)
         except BadValue as error:
             cause = error.describe(False)
-            hint = "The configuration tool ansible runs it, and so does `heat-like stack create --provider`."
-            self.report.error(step.problem(f"HOT cannot express {step.label}: {cause}", hint=hint))
+            self.report.error(step.problem(f"HOT cannot express {step.label}: {cause}", hint=RUNS_ELSEWHERE))
             return {}
         # The agent passes them as environment variables, so they must be text.
         inputs = {name: _as_text(value) for name, value in step.inputs.items() if value is not None}

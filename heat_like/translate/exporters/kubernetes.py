@@ -27,11 +27,8 @@ class Kubernetes(Exporter):
                 except BadValue as error:
                     report.error(step.problem(f"a manifest cannot hold {error.describe(False)}", hint=_ELSEWHERE))
         for name, output in () if request.deletes else translation.outputs.items():
-            report.warn(
-                Problem(
-                    f'manifests have no outputs, so "{name}" is left out', output.where, hint=_ELSEWHERE, on_key=True
-                )
-            )
+            message = f'manifests have no outputs, so "{name}" is left out'
+            report.warn(Problem(message, output.where, hint=_ELSEWHERE, on_key=True))
         verb, ordered = ("delete", manifests[::-1]) if request.deletes else ("apply", manifests)
         head = comment([f"The cluster {request.cluster_name}, for kubectl {verb} -f."])
         return head + "---\n".join(map(as_yaml, ordered))

@@ -26,7 +26,7 @@ _Follow = Callable[[list[str]], tuple[str, Collection[str]] | None]
 
 def check_types(top: Written, report: Report) -> None:
     as_map(top, "a file of types", ("title", "types", "lookups", "common_arguments"), report)
-    _require(top, ("title", "types"), report)
+    require_keys(top, ("title", "types"), report)
     lookups = entries(top, "lookups", report)
     for lookup in lookups.values():
         _check_names(as_map(lookup, "a look-up", ("attributes", "minimums", "names"), report), report)
@@ -37,7 +37,7 @@ def check_types(top: Written, report: Report) -> None:
         for kind in entries(own, "requirements", report).values():
             _check_choice(kind, lookups, "look-up", report)
         if host := own.given("host"):
-            _require(as_map(host, "a host", HOST_PARAMETERS, report), HOST_PARAMETERS, report)
+            require_keys(as_map(host, "a host", HOST_PARAMETERS, report), HOST_PARAMETERS, report)
         for name in entries(own, "formerly", report).values():
             known = [*own.value.get("arguments", ()), *own.value.get("requirements", ())]
             _check_choice(name, known, "argument", report)
@@ -54,7 +54,7 @@ def check_normative(top: Written, provider: Provider, report: Report) -> None:
                 report.error(Problem(f'a {kind} already has "{name}"', written.where, on_key=True))
         members[kind] = dict.fromkeys([*FACTS[kind], *values]) | steps
         if kind in top.value:
-            _require(own.get("values"), ATTRIBUTES.get(kind, ()), report)
+            require_keys(own.get("values"), ATTRIBUTES.get(kind, ()), report)
 
     def follow(kind: str, path: list[str]) -> tuple[str, Collection[str]] | None:
         name, *rest = path
@@ -72,14 +72,14 @@ def check_normative(top: Written, provider: Provider, report: Report) -> None:
             _check_expressions(written, known, report)
         _check_expressions(own.get("values"), known, report)
         for written in (*items(own, "refuses", report), *items(own, "warns", report)):
-            _require(as_map(written, "a rule", ("fact", "when", "because"), report), ("fact", "because"), report)
+            require_keys(as_map(written, "a rule", ("fact", "when", "because"), report), ("fact", "because"), report)
             _check_choice(written.get("fact"), FACTS[kind], "fact", report)
             _check_expressions(written.get("when"), known, report)
 
 
 def check_engine(top: Written, provider: Provider, report: Report) -> None:
     as_map(top, "a mapping", ("lookup_type", "types"), report)
-    _require(top, ("types", "lookup_type") if provider.lookups else ("types",), report)
+    require_keys(top, ("types", "lookup_type") if provider.lookups else ("types",), report)
     for name, written in entries(top, "types", report).items():
         if name not in provider.types:
             report.error(unknown_name(f'there is no type "{name}"', name, provider.types, written.where, on_key=True))
@@ -95,8 +95,14 @@ def check_engine(top: Written, provider: Provider, report: Report) -> None:
                 as_map(resource, "a resource", ("type", "properties", "for_each", *_STEP_KEYS), report)
                 _check_choice(resource.get("type"), entry_points.RESOURCE_TYPES.names, "resource type", report)
             _check_expressions(resource, follow, report, has_item=resource.given("for_each") is not None)
-        _require(own.get("attributes"), provider.attributes(name), report)
+        require_keys(own.get("attributes"), provider.attributes(name), report)
         _check_expressions(own.get("attributes"), follow, report)
+
+
+def require_keys(holder: Written, keys: Iterable[str], report: Report) -> None:
+    for key in keys:
+        if not isinstance(holder.value, dict) or key not in holder.value:
+            report.error(Problem(f'"{key}" is missing', holder.where, on_key=True))
 
 
 def _follow_argument(
@@ -149,9 +155,3 @@ def _check_names(holder: Written, report: Report) -> None:
     for key in holder.value.keys() & {"arguments", "lists", "attributes", "minimums", "names"}:
         if not isinstance(names := holder.value[key], list) or not all(isinstance(name, str) for name in names):
             report.error(Problem(f"{key} must be a list of names", holder.where.at(key)))
-
-
-def _require(holder: Written, keys: Iterable[str], report: Report) -> None:
-    for key in keys:
-        if not isinstance(holder.value, dict) or key not in holder.value:
-            report.error(Problem(f'"{key}" is missing', holder.where, on_key=True))

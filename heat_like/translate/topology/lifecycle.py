@@ -18,11 +18,11 @@ from heat_like.translate.topology.subjects import ATTACHES_TO, BINDS_TO, LINKS_T
 from heat_like.translate.topology.supply import Supply
 from heat_like.translate.topology.task_lists import is_task_list
 from heat_like.translate.values import Value, steps_read
-from heat_like.translate.values import call as called
+from heat_like.translate.values import call as call_function
 
 Owner = Instance | Link
 # Each that undoes another comes right after it, so that it runs if that one has.
-UNDOING = ("Standard.delete", "Standard.stop", "Configure.remove_target", "Configure.remove_source")
+_UNDOING = ("Standard.delete", "Standard.stop", "Configure.remove_target", "Configure.remove_source")
 _LINKING = ("Configure.add_target", "Configure.remove_target", "Configure.add_source", "Configure.remove_source")
 LIFECYCLE = {
     *(f"Standard.{name}" for name in ("create", "delete", "configure", "start", "stop")),
@@ -102,7 +102,7 @@ class Lifecycle:
             call = self._calls[entity_of(owner)].get(name)
             if call is None or is_add_host(call):
                 continue
-            needs = [*last, *(undone if name in UNDOING else ())]
+            needs = [*last, *(undone if name in _UNDOING else ())]
             if isinstance(owner, Link) and name in _LINKING and owner.target.name not in required:
                 needs += filter(None, [self._main[owner.target.name]])
             step = self._operation(owner, call, needs)
@@ -156,7 +156,7 @@ class Lifecycle:
             inputs=inputs,
             host=host,
             timeout=call.operation.implementation.timeout,
-            is_undoing=call.name in UNDOING,
+            is_undoing=call.name in _UNDOING,
         )
         step.follows = self._followed(step.needs)
         self._steps.add(step)
@@ -170,10 +170,10 @@ class Lifecycle:
         step.outputs = list(step.required)
         return step
 
-    def _host(self, instance: Instance, user_of: Call, before: list[str]) -> str | None:
+    def _host(self, instance: Instance, call: Call, before: list[str]) -> str | None:
         if instance.node not in self._nodes:
-            message = f"{user_of.name} of {user_of.entity} runs on {instance.node}, which this provider leaves out"
-            self._reader.report.error(Problem(message, user_of.operation.where, on_key=True))
+            message = f"{call.name} of {call.entity} runs on {instance.node}, which this provider leaves out"
+            self._reader.report.error(Problem(message, call.operation.where, on_key=True))
             return None
         if instance.name not in self._hosts:
             is_server = self._supply.supplies(instance.node)
@@ -204,7 +204,7 @@ class Lifecycle:
             if written := own.operation.inputs.get("ansible_user"):
                 return self._reader.folded(written, node, {})
         keys = (key for key in ("os/distribution", "os/type") if key in node.type.fields[PROPERTIES])
-        user = called("first", [self._reader.value(node, PROPERTIES, key, {}) for key in keys])
+        user = call_function("first", [self._reader.value(node, PROPERTIES, key, {}) for key in keys])
         return user.lower() if isinstance(user, str) else user
 
     def _followed(self, needs: dict[str, None]) -> list[str]:

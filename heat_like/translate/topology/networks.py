@@ -115,17 +115,11 @@ class Networks:
                 port.say(**facts)
             elif port.peek("compute") not in (None, compute):
                 self._subjects.refuse(node, f'its port "{port.node}" is also that of "{port.peek("compute").node}"')
-            if (
-                suffix
-                and self._has_ports
-                and (port.peek("is_existing") or port.peek("addresses") or port is interface.port)
-            ):
-                fact = next(
-                    (port.facts[key] for key in ("addresses", "port_name", "port_id") if port.peek(key)), NOTHING
-                )
-                self._subjects.properties(node).refuse(
-                    fact, BadValue("several instances cannot share a port or an address")
-                )
+            is_particular = port.peek("is_existing") or port.peek("addresses") or port is interface.port
+            if suffix and self._has_ports and is_particular:
+                naming = (port.facts[key] for key in ("addresses", "port_name", "port_id") if port.peek(key))
+                error = BadValue("several instances cannot share a port or an address")
+                self._subjects.properties(node).refuse(next(naming, NOTHING), error)
             yield port.say(compute=compute)
 
     def _new_port(self, node: NodeTemplate, suffix: str, record: dict[str, Fact]) -> dict[str, Fact]:

@@ -33,6 +33,8 @@ ONLY_ELSEWHERE = 'A node with `metadata: {providers: "openstack, amazon"}` is le
 
 
 class Supply:
+    """A normative node goes through the mapping, and one of the provider's own types is passed on."""
+
     def __init__(self, reader: Reader, provider: Provider, steps: Steps, prefix: Value) -> None:
         self._reader, self._provider, self._steps, self._report = reader, provider, steps, reader.report
         self._subjects = Subjects(reader, prefix)
@@ -139,12 +141,12 @@ class Supply:
         resource = self._passed[instance.node][0]
         assert isinstance(resource, Resource)
         known, host = self._provider.attributes(resource.type), self._provider.types[resource.type].get("host", {})
-        if "." in host.get(key, ""):
+        if "." in host.get(key, ""):  # TYPE.ARGUMENT.ATTRIBUTE: of the resource whose argument names this one
             type_name, argument, name = host[key].split(".")
             for other, *_ in self._passed.values():
-                value = (
-                    other.arguments.get(argument) if isinstance(other, Resource) and other.type == type_name else None
-                )
+                if not isinstance(other, Resource) or other.type != type_name:
+                    continue
+                value = other.arguments.get(argument)
                 if value == Attribute(resource.name, "id") or (isinstance(value, Reading) and value.owner is instance):
                     return Attribute(other.name, name)
             key = key if key in known else PRIVATE

@@ -57,9 +57,8 @@ class Survey:
                     )
                     report.error(Problem(message, written.where, on_key=True))
                 else:
-                    report.warn(
-                        Problem(f'nothing in a translation runs the workflow "{name}"', written.where, on_key=True)
-                    )
+                    message = f'nothing in a translation runs the workflow "{name}"'
+                    report.warn(Problem(message, written.where, on_key=True))
         for node in self.nodes:
             self._check_node(node)
         for entity in self._entities:

@@ -1,4 +1,4 @@
-"""Reads examples/any-cloud/shop.yaml back from each cloud's own API."""
+"""Reads examples/any-cloud/shop.yaml, and the public addresses in use, back from each cloud's own API."""
 
 from pathlib import Path
 
@@ -13,6 +13,13 @@ def check(cloud):
     """Gives the addresses of the database and of the web server."""
     read = _openstack if isinstance(cloud, OpenStack) else _amazon if isinstance(cloud, Account) else _kubernetes
     return read(cloud)
+
+
+def public_addresses(cloud):
+    if cloud.provider == "amazon":
+        return {one["PublicIp"] for one in cloud.all("ec2", "describe_addresses", "Addresses[?NetworkInterfaceId]")}
+    found = cloud.api.list(apis.FLOATING_IPS, project_id=cloud.project_id)
+    return {one["floating_ip_address"] for one in found if one["port_id"]}
 
 
 def _openstack(cloud):

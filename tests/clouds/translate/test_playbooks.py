@@ -115,13 +115,6 @@ def remove_server(cloud, server_id):
         wait_for(lambda: cloud.api.get(apis.SERVERS, server_id) is None)
 
 
-def public_addresses(cloud):
-    if cloud.provider == "amazon":
-        return {one["PublicIp"] for one in cloud.all("ec2", "describe_addresses", "Addresses[?NetworkInterfaceId]")}
-    found = cloud.api.list(apis.FLOATING_IPS, project_id=cloud.project_id)
-    return {one["floating_ip_address"] for one in found if one["port_id"]}
-
-
 @pytest.mark.parametrize("provider", SYSTEMS)
 def test_the_example_is_created_once_and_deleted(provider, on, playbooks):
     cloud = on(provider)
@@ -176,7 +169,7 @@ def test_scaled_servers_get_public_addresses(provider, on, playbooks):
     cloud = on(provider)
     playbooks.export(SCALED, provider)
     playbooks.create(system=SYSTEMS[provider])
-    assert (set(playbooks.outputs["public"]), len(public_addresses(cloud))) == (public_addresses(cloud), 2)
+    assert (set(playbooks.outputs["public"]), len(shop.public_addresses(cloud))) == (shop.public_addresses(cloud), 2)
     if provider == "amazon":
         assert {"Key": "metadata", "Value": HOSTILE} in cloud.instance(playbooks.steps["web_instance"]["id"])["Tags"]
     else:
@@ -289,7 +282,7 @@ def test_nodes_of_openstacks_types_keep_their_jinja_and_borrow_an_address(on, pl
         (server,) = cloud.api.list(apis.SERVERS)
         assert (server["name"], server["metadata"]) == (HOSTILE, {"gate": "GATE"})
         assert (server["flavor"]["original_name"], playbooks.outputs["private"][:7]) == ("m1.small", "10.6.0.")
-        assert public_addresses(cloud) == {spare["floating_ip_address"]}
+        assert shop.public_addresses(cloud) == {spare["floating_ip_address"]}
         assert playbooks.create() == []
         playbooks.delete()
     finally:
@@ -311,7 +304,7 @@ def test_a_server_gets_the_public_address_that_it_names(on, playbooks):
     try:
         playbooks.export(template, "openstack")
         playbooks.create()
-        assert public_addresses(cloud) == {spare["floating_ip_address"]}
+        assert shop.public_addresses(cloud) == {spare["floating_ip_address"]}
         playbooks.delete()
     finally:
         assert cloud.api.delete(apis.FLOATING_IPS, spare["id"])

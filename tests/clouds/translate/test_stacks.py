@@ -131,22 +131,15 @@ SCALED = tosca("""
 """)
 
 
-def public_addresses(cloud):
-    if cloud.provider == "amazon":
-        return {one["PublicIp"] for one in cloud.all("ec2", "describe_addresses", "Addresses[?NetworkInterfaceId]")}
-    found = cloud.api.list(apis.FLOATING_IPS, project_id=cloud.project_id)
-    return {one["floating_ip_address"] for one in found if one["port_id"]}
-
-
 @pytest.mark.parametrize("provider", CLOUDS)
 def test_scaling_and_resizing_keep_the_first_server(provider, on, engine):
     cloud = on(provider)
     create(engine, provider, SCALED)
     first = engine.outputs()
-    assert public_addresses(cloud) == {first["public"]}
+    assert shop.public_addresses(cloud) == {first["public"]}
     assert first["private"].startswith("10.7.0.")
     assert all("_2" in name for name in update(engine, parameters={"count": 2}))
-    assert (engine.outputs()["public"][0], len(public_addresses(cloud))) == (first["public"], 2)
+    assert (engine.outputs()["public"][0], len(shop.public_addresses(cloud))) == (first["public"], 2)
     update(engine, parameters={"count": 1})
     size = "web_flavor" if provider == "openstack" else "web_instance_type"
     assert update(engine, parameters={"memory": "1 GiB"}) == [size]
@@ -213,7 +206,7 @@ def test_nodes_of_the_providers_types_mix_with_normative_ones(on, engine):
     server = cloud.api.get(apis.SERVERS, create(engine, "openstack", template, parameters={})["box"])
     assert (server["name"], server["metadata"]) == ("box", {"a": "1", "b": "2"})
     assert server["flavor"]["original_name"] == "m1.small"
-    assert public_addresses(cloud) == {engine.outputs()["address"]}
+    assert shop.public_addresses(cloud) == {engine.outputs()["address"]}
 
 
 SOFTWARE = tosca("""
@@ -288,7 +281,7 @@ def test_software_is_installed_on_its_server_and_again_on_a_new_one(provider, ss
     ids = create(engine, provider, SOFTWARE, files=FILES, parameters={"system": SYSTEMS[provider], "log": str(log)})
     assert done() == ["create", "start"]
     assert sshd.address in engine.outputs()["seen"]
-    assert (len(public_addresses(cloud)), ids[server] in sshd.known_hosts.read_text()) == (1, True)
+    assert (len(shop.public_addresses(cloud)), ids[server] in sshd.known_hosts.read_text()) == (1, True)
 
     with another_image(cloud) as word:
         assert server in update(engine, parameters={"system": word})

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from heat_like.errors import HeatLikeError
 from heat_like.template.problems import Problem, Report, unknown_name
 from heat_like.template.tosca.snippets import Written, as_map, entries, items
+from heat_like.translate.mapping.checks import require_keys
 from heat_like.translate.mapping.language import ARITY, as_call, as_path, walk
 from heat_like.translate.mapping.provider import Provider
 
@@ -82,8 +83,8 @@ def load_catalog(provider: Provider) -> Catalog:
     for name, written in types.items():
         _check_type(Written(whole[name], written.where), provider, name, report)
     for kind, written in lookups.items():
-        _require(written, ("module", "objects"), report)
-        _require(written.get("attributes"), provider.lookup_attributes(kind), report)
+        require_keys(written, ("module", "objects"), report)
+        require_keys(written.get("attributes"), provider.lookup_attributes(kind), report)
     report.raise_errors()
     own, found = top.value, {kind: written.value for kind, written in lookups.items()}
     return Catalog(own.get("connection", []), own.get("is_parallel", True), own.get("variables", {}), whole, found)
@@ -96,11 +97,11 @@ def _with_usual(own: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check_type(written: Written, provider: Provider, name: str, report: Report) -> None:
-    _require(written, ("module", "object", "key", "delete"), report)
-    _require(written.get("attributes"), provider.attributes(name), report)
+    require_keys(written, ("module", "object", "key", "delete"), report)
+    require_keys(written.get("attributes"), provider.attributes(name), report)
     needs_find = written.get("delete").get("takes_objects").value or any(map(written.given, _NEEDING_FIND))
     if needs_find or written.given("find"):
-        _require(written.get("find"), ("module", "objects", "uid"), report)
+        require_keys(written.get("find"), ("module", "objects", "uid"), report)
     known = [*provider.arguments(name), LABEL]
     for dropped in items(written, "drops", report):
         if dropped.value not in known:
@@ -126,13 +127,7 @@ def _check_shape(written: Written, what: str, shape: _Shape, report: Report) -> 
 
 
 def _check_names(holder: Written, given: dict[str, Written], known: Collection[str], what: str, report: Report) -> None:
-    _require(holder, known, report)
+    require_keys(holder, known, report)
     for name, written in given.items():
         if name not in known:
             report.error(unknown_name(f'there is no {what} "{name}"', name, known, written.where, on_key=True))
-
-
-def _require(holder: Written, keys: Collection[str], report: Report) -> None:
-    for key in keys:
-        if not isinstance(holder.value, dict) or key not in holder.value:
-            report.error(Problem(f'"{key}" is missing', holder.where, on_key=True))

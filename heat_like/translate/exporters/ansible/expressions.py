@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from heat_like.translate.exporters.ansible.document import Template, braced
-from heat_like.translate.steps import Operation, Translation
+from heat_like.translate.steps import NUMBER_ATTRIBUTES, Operation, Translation
 from heat_like.translate.values import (
     Attribute,
     Call,
@@ -18,9 +18,6 @@ from heat_like.translate.values import (
     parts,
     rewritten,
 )
-
-# The attributes of look-ups that are no text.
-_NUMBERS = ("min_ram", "min_disk", "root_size")
 
 
 class Expressions:
@@ -137,7 +134,7 @@ class Expressions:
         if isinstance(value, Input):
             return self._translation.inputs[value.name].kind == "string"
         if isinstance(value, Attribute):
-            return value.name not in _NUMBERS
+            return value.name not in NUMBER_ATTRIBUTES
         if isinstance(value, Call) and value.name in ("first", "max"):
             return all(map(self._is_text, value.arguments))
         return isinstance(value, str | Call | PublicKey | Jinja)

@@ -8,6 +8,7 @@ from heat_like.translate.exporters.ansible.document import Task, Template, brace
 from heat_like.translate.steps import Host
 
 _NAME, _IPV6 = "[A-Za-z0-9_][A-Za-z0-9_.-]*", "[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*"
+# A dot stands for the opening bracket, which would need a backslash.
 _ADDRESS = f"(({_NAME}|.{_IPV6}])(:[0-9]+)?|{_IPV6})$"
 
 # The variables of the host `hl_host`; none for this machine. ssh keeps the first value that it gets for an option.

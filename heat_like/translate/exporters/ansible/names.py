@@ -4,7 +4,7 @@ import keyword
 import re
 
 # The playbook's own variables begin with this.
-OWN = "hl_"
+_OWN = "hl_"
 
 # fmt: off
 TASK_KEYWORDS = frozenset({
@@ -28,9 +28,9 @@ _RESERVED = TASK_KEYWORDS | {
 # fmt: on
 
 
-def is_usable(name: str) -> bool:
+def _is_usable(name: str) -> bool:
     is_valid = re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) and not keyword.iskeyword(name)
-    return bool(is_valid) and name not in _RESERVED and not name.startswith((OWN, "ansible_"))
+    return bool(is_valid) and name not in _RESERVED and not name.startswith((_OWN, "ansible_"))
 
 
 class Names:
@@ -39,7 +39,7 @@ class Names:
 
     def keep(self, name: str) -> bool:
         """Take this very name, if it can be had."""
-        if is_free := is_usable(name) and name not in self._taken:
+        if is_free := _is_usable(name) and name not in self._taken:
             self._taken.add(name)
         return is_free
 

@@ -1,5 +1,6 @@
 """The way up and the way down, a wave of independent steps at a time."""
 
+from heat_like.secrecy import MASK
 from heat_like.template.problems import Report
 from heat_like.translate.exporters.ansible import hosts, ledger, operations
 from heat_like.translate.exporters.ansible.context import Context
@@ -10,7 +11,6 @@ from heat_like.translate.exporters.ansible.resources import ResourceTasks
 from heat_like.translate.steps import Host, Lookup, Operation, Resource, Step
 from heat_like.translate.values import Input, parts
 
-_MASK = "******"
 # A cloud's client takes about 100 MB, so a hundred servers must not start at once.
 _MOST_AT_ONCE = 10
 
@@ -94,12 +94,12 @@ def _outputs(context: Context) -> list[Task]:
     kept = {}
     for name, output in outputs.items():
         has_input = any(isinstance(part, Input) and inputs[part.name].is_hidden for part in parts(output.value))
-        kept[name] = _MASK if has_input else output.value
+        kept[name] = MASK if has_input else output.value
     facts = {"hl_outputs": braced(context.expressions.of(kept))}
     tasks = [
         task("Record the outputs", "set_fact", facts, no_log=context.is_hidden(kept) or None),
         ledger.saving(context),
     ]
-    masks = {name: _MASK for name, output in outputs.items() if context.is_hidden(output.value)}
+    masks = {name: MASK for name, output in outputs.items() if context.is_hidden(output.value)}
     shown = f"hl_outputs | combine({context.expressions.of(masks)})" if masks else "hl_outputs"
     return [*tasks, task("Show the outputs", "debug", {"msg": braced(shown)})] if outputs else tasks

@@ -71,6 +71,7 @@ class NotYet(Done):
     waiting_for: str | None = None
 
 
+# What an action gives: Done, or its subclass NotYet.
 Progress = Done
 
 

@@ -70,6 +70,6 @@ def _described(wanted: dict[str, Any]) -> str:
 
     terms = [f"{key} {shown(value)}" for key, value in wanted["equal"].items() if value is not None]
     terms += [f"{key} of at least {shown(value)}" for key, value in wanted["at_least"].items() if value]
-    terms += [f"{shown(word)} in its name or description" for word in wanted["words"]]
+    terms += [f"{shown(word)} in its name or description" for word in wanted["words"] if word is not None]
     terms += [f"a subnet that holds {wanted['holds']}"] if wanted["holds"] else []
     return f" with {' and '.join(terms)}" if terms else ""

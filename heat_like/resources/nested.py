@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from heat_like.resources.contract import ResourceType
-from heat_like.resources.schema import Boolean, Fault, Integer, Number, Property, String, check_fields
+from heat_like.resources.schema import Attribute, Boolean, Fault, Integer, Map, Number, Property, String, check_fields
 from heat_like.secrecy import Secrecy
 from heat_like.template.evaluator.evaluation import UNKNOWN, Resources, holds_unknown
 from heat_like.template.evaluator.function import BadValue
@@ -21,6 +21,7 @@ from heat_like.template.template import Template
 TEMPLATE = "template"
 _MEMBER_PREFIX = "resource."
 
+# A value, and whether it is hidden.
 Answer = tuple[Any, bool]
 
 
@@ -33,6 +34,8 @@ class Members(Protocol):
 
 
 class NestedStack(Resources, Protocol):
+    """A running nested stack, as the type that stands for it reads it."""
+
     @property
     def identity(self) -> Identity: ...
 
@@ -47,6 +50,8 @@ class NestedStack(Resources, Protocol):
 
 
 class NestedType(ResourceType):
+    """The engine runs the nested stack. The type says what a reference to it and its attributes give."""
+
     has_effects = False
     repairs_in_place = True
 
@@ -106,9 +111,18 @@ ROLLING_FIELDS = {
     "min_in_service": Integer("The members that are left alone at any time.", default=0, minimum=0),
     **BATCH_FIELDS,
 }
+DEFINITION_FIELDS: dict[str, Property] = {
+    "type": String("Its type.", required=True),
+    "properties": Map("Its properties."),
+    "metadata": Map("Its metadata."),
+}
+REFS, REFS_MAP = Attribute("The members' references, as a list."), Attribute("The members' references, by name.")
+BY_MEMBER = Attribute("Followed by an attribute's name: a map from each member to that attribute.")
 
 
 class GroupType(NestedType):
+    """Its nested stack has no template: the type says which members there are."""
+
     # The property that only goes to the members: it can be unknown while their names are known.
     passed_on: ClassVar[str]
     # Whether `validate` only warns of members that do not fit their template's parameters.
@@ -188,6 +202,7 @@ class IncludingType(NestedType):
 
     template_property: ClassVar[str]
     parameters_property: ClassVar[str]
+    # Whether the template's property has its text, not its name.
     holds_text: ClassVar[bool]
 
     def region(self, properties: dict[str, Any]) -> Any:

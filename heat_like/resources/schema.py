@@ -56,6 +56,7 @@ class Property:
             if self.constraint and value != "":
                 check_offline(self.constraint, value)
         except BadValue as error:
+            # In a simulation, a placeholder may stand where only a real value would pass.
             if is_simulated(value) if type(self) in (List, Map) else is_excused(value, error):
                 return value
             faults.append(Fault(path, error))

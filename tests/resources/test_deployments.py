@@ -32,7 +32,7 @@ def offered(engine, action):
 
     def look():
         for config in engine.client.list_server_configs(engine.ids()["server"]):
-            inputs = {port["name"]: port["value"] for port in config["inputs"]}
+            inputs = {entry["name"]: entry["value"] for entry in config["inputs"]}
             if inputs["deploy_action"] == action:
                 return config | {"inputs": inputs}
         return None

@@ -7,10 +7,13 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
 
 from heat_like.resources.contract import NotYet, Sibling, Step, TryAgain, load_type
 from heat_like.resources.openstack.api import Api
 from heat_like.resources.openstack.nova import networks, user_data
+from heat_like.resources.openstack.nova.keys import generated_keys
 from heat_like.resources.openstack.nova.networks import Nic
 from heat_like.resources.schema import Map, renamed
 from heat_like.template.evaluator.evaluation import UNKNOWN
@@ -134,6 +137,22 @@ def test_an_instance_s_lists_become_a_server_s():
     assert [{key: value for key, value in one.items() if value} for one in native["block_device_mapping_v2"]] == [
         {"device_name": "vdb", "snapshot_id": "s", "volume_size": 2, "boot_index": -1, "delete_on_termination": True}
     ]
+
+
+def test_a_faulty_interface_is_told_by_validate_and_does_not_break_a_plan():
+    kind = load_type("AWS::EC2::Instance@openstack")
+    old = kind.check_properties({"ImageId": "a", "InstanceType": "small"}, [])
+    new = old | {"NetworkInterfaces": [{"DeviceIndex": 0}]}
+    assert kind.replacing_properties(old, new | {"ImageId": UNKNOWN}) == ["ImageId"]
+    with pytest.raises(BadValue, match="NetworkInterfaces or SubnetId: an interface that is a map needs a Network"):
+        kind.validate(new)
+
+
+@pytest.mark.parametrize("user", [None, "0123abcd"], ids=["ssh", "x509"])
+def test_generated_keys_belong_together(user):
+    public, private = (text.encode() for text in generated_keys(user))
+    key = x509.load_pem_x509_certificate(public).public_key() if user else serialization.load_ssh_public_key(public)
+    assert key == serialization.load_pem_private_key(private, None).public_key()
 
 
 def sent(text, form, metadata=None, **values):

@@ -9,15 +9,14 @@ from heat_like.resources.amazon.base import AmazonType
 from heat_like.resources.amazon.sessions import connect
 from heat_like.resources.amazon.values import mark_of
 from heat_like.resources.contract import NotYet, Progress, Step, StepFailed
+from heat_like.resources.names import shortened
 
-_UNIQUE_TAIL = 13  # of a step's physical name
 _VACANT = "was_vacant"
 
 
 def generated_name(step: Step, longest: int, allowed: str) -> str:
-    """The step's physical name in the characters `allowed`, cut short before the end that makes it unique."""
-    name = re.sub(f"[^{allowed}]", "-", step.physical_name, flags=re.ASCII)
-    return name[:-_UNIQUE_TAIL][: longest - _UNIQUE_TAIL] + name[-_UNIQUE_TAIL:]
+    """The step's physical name in the characters `allowed`."""
+    return shortened(re.sub(f"[^{allowed}]", "-", step.physical_name, flags=re.ASCII), longest)
 
 
 class Placed(AmazonType):

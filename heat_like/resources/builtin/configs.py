@@ -1,6 +1,5 @@
 """Types that hold the configuration of a server's software. None can change in place."""
 
-import email
 import os
 import time
 import uuid
@@ -12,7 +11,7 @@ from typing import Any
 from heat_like.records import Config, ConfigBody
 from heat_like.resources.contract import Done, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.schema import Attribute, Fault, List, Map, String
-from heat_like.resources.software import ACTIONS, INPUTS, OUTPUTS, UNGROUPED, shown_config
+from heat_like.resources.software import ACTIONS, INPUTS, OUTPUTS, UNGROUPED, mime_parts, shown_config, stored_config
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.evaluator.text import as_text
 from heat_like.template.loading.dumping import dump
@@ -158,25 +157,17 @@ class MultipartMime(_Config):
     def content(self, step: Step) -> Any:
         message = MIMEMultipart()
         for part in step.properties["parts"]:
-            stored = step.engine.config(part["config"]) if _is_uuid(part["config"]) else None
+            stored = stored_config(step.engine, part["config"])
             text = part["config"] if stored is None else as_text(stored.body.config)
             for attachment in _inner_parts(text) if part["type"] == "multipart" else [_text_part(text, part)]:
                 message.attach(attachment)
         return message.as_string()
 
 
-def _is_uuid(text: str) -> bool:
-    try:
-        return str(uuid.UUID(text)) == text
-    except ValueError:
-        return False
-
-
 def _inner_parts(text: str) -> list[Message]:
-    message = email.message_from_string(text)
-    if not message.is_multipart():
+    if (parts := mime_parts(text)) is None:
         raise StepFailed("a part of type multipart must be a multipart MIME message")
-    return [part for part in message.walk() if not part.is_multipart()]
+    return parts
 
 
 def _text_part(text: str, part: dict[str, Any]) -> Message:

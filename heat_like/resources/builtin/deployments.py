@@ -19,11 +19,18 @@ from heat_like.records import (
     Deployment,
     DeploymentBody,
 )
-from heat_like.resources.builtin.wait_conditions import SIGNAL_TRANSPORTS
 from heat_like.resources.contract import Done, NotYet, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.facilities import TO_READ_METADATA, TO_SIGNAL, Signalled
 from heat_like.resources.schema import Attribute, List, Map, String
-from heat_like.resources.software import ACTIONS, LONGEST_ID, UNGROUPED, shown_config
+from heat_like.resources.software import (
+    ACTIONS,
+    CONFIG_TRANSPORT,
+    LONGEST_ID,
+    SIGNAL_TRANSPORTS,
+    UNGROUPED,
+    agent_metadata,
+    collector_settings,
+)
 from heat_like.secrecy import within
 from heat_like.template.evaluator.function import BadValue
 
@@ -115,7 +122,7 @@ class SoftwareDeployment(ResourceType):
     def adopt(self, step: Step, metadata: dict[str, Any]) -> Done:
         """Nothing is offered to the server until the next action, or it would apply the config again."""
         outputs = step.data.get("output_values")
-        data = _facts(self._source(step)) | {"output_values": outputs if isinstance(outputs, dict) else None}
+        data = _kept_of(self._source(step)) | {"output_values": outputs if isinstance(outputs, dict) else None}
         return Done(step.physical_id or str(uuid.uuid4()), data)
 
     def check_signal(self, body: Any) -> None:
@@ -148,7 +155,7 @@ class SoftwareDeployment(ResourceType):
 
     def _deploy(self, step: Step, action: str) -> Progress:
         engine, properties, source = step.engine, step.properties, self._source(step)
-        deployment_id, data = str(step.physical_id), step.data | _facts(source)
+        deployment_id, data = str(step.physical_id), step.data | _kept_of(source)
         if action not in _actions(source, properties):
             return Done(deployment_id, data)
         old, derived = engine.deployment(deployment_id), self._derived(step, source, action)
@@ -180,7 +187,7 @@ class SoftwareDeployment(ResourceType):
     def _derived(self, step: Step, source: Config, action: str) -> Config:
         given, stack = step.properties["input_values"] or {}, step.engine.stack
         inputs: list[dict[str, Any]] = [
-            port | {"value": given.get(port["name"], port.get("default"))} for port in source.body.inputs
+            entry | {"value": given.get(entry["name"], entry.get("default"))} for entry in source.body.inputs
         ]
         own = {
             "deploy_server_id": step.properties["server"],
@@ -191,10 +198,10 @@ class SoftwareDeployment(ResourceType):
         }
         if step.properties["signal_transport"] != "NO_SIGNAL":
             own |= {"deploy_signal_id": step.engine.url(TO_SIGNAL), "deploy_signal_verb": "POST"}
-        declared = {port["name"] for port in inputs}
+        declared = {entry["name"] for entry in inputs}
         undeclared = {name: value for name, value in given.items() if name not in declared}
         inputs += [{"name": name, "type": "String", "value": value} for name, value in (undeclared | own).items()]
-        content = self.content(step, source.body, {port["name"]: port["value"] for port in inputs})
+        content = self.content(step, source.body, {entry["name"]: entry["value"] for entry in inputs})
         body = replace(
             source.body, config=content, inputs=inputs, is_hidden=source.body.is_hidden or bool(step.secrecy)
         )
@@ -212,12 +219,13 @@ class SoftwareDeployment(ResourceType):
         return Done()
 
 
-def _facts(source: Config) -> dict[str, Any]:
+def _kept_of(source: Config) -> dict[str, Any]:
+    """What signals and updates need to know of the config, which may be gone by then."""
     body = source.body
     return {
-        "outputs": [port["name"] for port in body.outputs],
-        "error_outputs": [port["name"] for port in body.outputs if port["error_output"]],
-        "replace_on_change": [port["name"] for port in body.inputs if port["replace_on_change"]],
+        "outputs": [entry["name"] for entry in body.outputs],
+        "error_outputs": [entry["name"] for entry in body.outputs if entry["error_output"]],
+        "replace_on_change": [entry["name"] for entry in body.inputs if entry["replace_on_change"]],
     }
 
 
@@ -229,7 +237,7 @@ def _actions(source: Config, properties: dict[str, Any]) -> list[str]:
 
 def _is_same(applied: Config | None, derived: Config) -> bool:
     def essence(config: Config) -> tuple[Any, ...]:
-        inputs = {port["name"]: port.get("value") for port in config.body.inputs}
+        inputs = {entry["name"]: entry.get("value") for entry in config.body.inputs}
         inputs |= {"deploy_action": None, "deploy_signal_id": None}
         return config.name, config.group, config.body.config, config.body.options, config.body.outputs, inputs
 
@@ -273,12 +281,7 @@ class DeployedServer(ResourceType):
     properties = {
         "name": String("Its name.", updatable=True),
         "metadata": Map("Accepted for Heat's templates; it has no effect.", updatable=True),
-        "software_config_transport": String(
-            "Every transport polls the one metadata URL.",
-            default="POLL_SERVER_CFN",
-            choices=("POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL", "ZAQAR_MESSAGE"),
-            updatable=True,
-        ),
+        "software_config_transport": CONFIG_TRANSPORT,
         "deployment_swift_data": Map("Accepted for Heat's templates; it has no effect.", default={}, updatable=True),
     }
     attributes = {
@@ -295,10 +298,7 @@ class DeployedServer(ResourceType):
     def attribute(self, step: Step, name: str) -> Any:
         if name == "name":
             return step.properties["name"] or step.physical_name
-        return {"collectors": ["request", "local"], "request": {"metadata_url": step.data.get("url")}}
+        return collector_settings(step.data.get("url"))
 
     def metadata(self, step: Step) -> dict[str, Any]:
-        return {
-            "deployments": [shown_config(config) for config in step.engine.server_configs(str(step.physical_id))],
-            "os-collect-config": self.attribute(step, "os_collect_config"),
-        }
+        return agent_metadata(step.engine, str(step.physical_id), collector_settings(step.data.get("url")))

@@ -3,13 +3,20 @@
 import itertools
 from typing import Any
 
-from heat_like.resources.nested import BATCH_FIELDS, ROLLING_FIELDS, GroupType, Member, Members
+from heat_like.resources.nested import (
+    BATCH_FIELDS,
+    BY_MEMBER,
+    DEFINITION_FIELDS,
+    REFS,
+    REFS_MAP,
+    ROLLING_FIELDS,
+    GroupType,
+    Member,
+    Members,
+)
 from heat_like.resources.schema import Attribute, Boolean, Integer, List, Map, String
 from heat_like.secrecy import Secrecy, within
 from heat_like.template.evaluator.evaluation import UNKNOWN
-
-_REFS = Attribute("The members' references, as a list.")
-_BY_NAME = Attribute("Followed by an attribute's name: a map from each member to that attribute.")
 
 
 class ResourceGroup(GroupType):
@@ -21,16 +28,7 @@ class ResourceGroup(GroupType):
         "index_var": String(
             "The text that becomes the member's name in its properties.", default="%index%", shortest=3
         ),
-        "resource_def": Map(
-            "The member.",
-            required=True,
-            updatable=True,
-            fields={
-                "type": String("Its type.", required=True),
-                "properties": Map("Its properties."),
-                "metadata": Map("Its metadata."),
-            },
-        ),
+        "resource_def": Map("The member.", required=True, updatable=True, fields=DEFINITION_FIELDS),
         "removal_policies": List(
             "Members to remove, by name or reference. Their names are not used again.",
             default=[],
@@ -45,9 +43,9 @@ class ResourceGroup(GroupType):
         ),
     }
     attributes = {
-        "refs": _REFS,
-        "refs_map": Attribute("The members' references, by name."),
-        "attributes": _BY_NAME,
+        "refs": REFS,
+        "refs_map": REFS_MAP,
+        "attributes": BY_MEMBER,
         "removed_rsrc_list": Attribute("The names that are not used again."),
     }
     update_policy = {
@@ -71,9 +69,7 @@ class ResourceGroup(GroupType):
     def adopted_data(self, properties: dict[str, Any], names: list[str]) -> dict[str, Any]:
         """Heat does not export the names that a group has removed, but they are the gaps among its members."""
         numbers = [int(name) for name in names if name.isdecimal() and len(name) < 7]
-        gaps = set(map(str, range(max(numbers, default=0)))) | set(
-            filter(str.isdecimal, _listed_for_removal(properties))
-        )
+        gaps = {*map(str, range(max(numbers, default=0))), *filter(str.isdecimal, _listed_for_removal(properties))}
         return {"names": names, "removed_rsrc_list": sorted(gaps - set(names))}
 
     def spare_names(self, data: dict[str, Any], count: int) -> list[str]:
@@ -130,7 +126,7 @@ class ResourceChain(GroupType):
         "concurrent": Boolean("Create the members at once, not one after another.", default=False),
         "resource_properties": Map("The properties of every member."),
     }
-    attributes = {"refs": _REFS, "attributes": _BY_NAME}
+    attributes = {"refs": REFS, "attributes": BY_MEMBER}
 
     def size(self, properties: dict[str, Any], data: dict[str, Any]) -> int:
         return len(properties["resources"])

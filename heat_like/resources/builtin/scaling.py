@@ -9,7 +9,19 @@ from typing import Any
 
 from heat_like.resources.contract import Done, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.facilities import TO_SIGNAL, Signalled
-from heat_like.resources.nested import ROLLING_FIELDS, Answer, GroupType, Member, Members, NestedStack, Rollout
+from heat_like.resources.nested import (
+    BY_MEMBER,
+    DEFINITION_FIELDS,
+    REFS,
+    REFS_MAP,
+    ROLLING_FIELDS,
+    Answer,
+    GroupType,
+    Member,
+    Members,
+    NestedStack,
+    Rollout,
+)
 from heat_like.resources.schema import Attribute, Integer, Map, Number, String
 from heat_like.secrecy import Secrecy, within
 from heat_like.template.evaluator.evaluation import UNKNOWN
@@ -35,9 +47,7 @@ class AutoScalingGroup(GroupType):
             required=True,
             updatable=True,
             fields={
-                "type": String("Its type.", required=True),
-                "properties": Map("Its properties."),
-                "metadata": Map("Its metadata."),
+                **DEFINITION_FIELDS,
                 "deletion_policy": String("Its deletion policy.", default="Delete", choices=("Delete", "Retain")),
             },
         ),
@@ -53,11 +63,11 @@ class AutoScalingGroup(GroupType):
         ),
     }
     attributes = {
-        "outputs": Attribute("Followed by an attribute's name: a map from each member to that attribute."),
+        "outputs": BY_MEMBER,
         "outputs_list": Attribute("Followed by an attribute's name: that attribute of each member, as a list."),
         "current_size": Attribute("The number of members."),
-        "refs": Attribute("The members' references, as a list."),
-        "refs_map": Attribute("The members' references, by name."),
+        "refs": REFS,
+        "refs_map": REFS_MAP,
     }
 
     def validate(self, properties: dict[str, Any]) -> None:

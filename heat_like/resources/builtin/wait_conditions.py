@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 from heat_like.resources.contract import Done, NotYet, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.facilities import TO_SIGNAL, Signalled
 from heat_like.resources.schema import Attribute, Integer, Number, String
+from heat_like.resources.software import SIGNAL_TRANSPORTS
 from heat_like.template.evaluator.function import BadValue
 
-SIGNAL_TRANSPORTS = ("CFN_SIGNAL", "TEMP_URL_SIGNAL", "HEAT_SIGNAL", "NO_SIGNAL", "ZAQAR_SIGNAL")
 _SUCCESS, _FAILURE = "SUCCESS", "FAILURE"
 _LONGEST_WAIT = 43200
 
@@ -108,6 +108,7 @@ class WaitCondition(ResourceType):
     """Completes when its handle has had `count` signals of success, and fails at the first of failure."""
 
     has_effects = False
+    # How it spells its three properties.
     keys: ClassVar[tuple[str, str, str]] = ("handle", "timeout", "count")
     properties = {
         "handle": String("A reference to the handle.", required=True),

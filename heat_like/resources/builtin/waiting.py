@@ -67,8 +67,6 @@ class Delay(ResourceType):
 class TestResource(ResourceType):
     """Stands for a resource in a cloud: it runs on a worker, and can wait, fail or ask to be replaced."""
 
-    __test__ = False  # for pytest, in the suites of plug-ins that import it
-
     safe_to_repeat = True
     properties = {
         "value": String("The text that `output` gives.", default="test_string", updatable=True),

@@ -119,9 +119,8 @@ def _root(api_version: str) -> str:
 
 def _as_json(body: Any) -> bytes:
     """The server reads an apply as YAML, which takes no escaped surrogate pairs, and no raw control characters."""
-    return _NOT_PLAIN_IN_YAML.sub(
-        lambda match: f"\\u{ord(match[0]):04x}", json.dumps(body, ensure_ascii=False)
-    ).encode()
+    text = json.dumps(body, ensure_ascii=False)
+    return _NOT_PLAIN_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
 
 
 def _as_object(content: bytes) -> Object | None:

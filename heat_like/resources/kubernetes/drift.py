@@ -13,7 +13,7 @@ from heat_like.resources.kubernetes.api import Api, Refusal
 from heat_like.resources.kubernetes.connector import is_passing
 
 # Stands for a Secret's differences, so that neither side's values are shown.
-DIFFERING_KEYS = "differingKeys"
+_DIFFERING_KEYS = "differingKeys"
 
 _COMPARED_METADATA = ("labels", "annotations", "finalizers", "ownerReferences")
 # What tells the items of a list apart, in most kinds. It decides only how a difference is shown.
@@ -42,7 +42,7 @@ def _compare(manifest: Object, found: Object, expected: Object) -> Object:
     before, after = (_settings(secret_data.without_data(secret_data.concealed(side))) for side in (found, expected))
     actual, wanted = found.get("data") or {}, expected.get("data") or {}
     keys = sorted(key for key in actual.keys() | wanted.keys() if actual.get(key) != wanted.get(key))
-    return dict(_observed(manifest, before, after)) | ({DIFFERING_KEYS: keys} if keys else {})
+    return dict(_observed(manifest, before, after)) | ({_DIFFERING_KEYS: keys} if keys else {})
 
 
 def _settings(found: Object) -> Object:

@@ -91,7 +91,6 @@ class Object(ResourceType):
         return bool(default) and before != after
 
     def must_delete_first(self, old: dict[str, Any], new: dict[str, Any]) -> bool:
-        """A new group, kind, name or namespace replaces it; a new version of the same kind does not."""
         before, after = old.get("manifest"), new.get("manifest")
         is_named = bool(field_at(before, "metadata", "name"))
         return is_named and (_identity(before), _namespace(before)) == (_identity(after), _namespace(after))
@@ -206,9 +205,8 @@ def _locate(step: Step) -> _Located | None:
     version = field_at(manifest, "apiVersion") if group_and_kind(manifest) == kind else None
     if (collection := api.any_collection(*kind, version)) is None:
         return None
-    found = api.get(
-        path := collection.path_of(replace(address, namespace=address.namespace or step.login["namespace"]))
-    )
+    path = collection.path_of(replace(address, namespace=address.namespace or step.login["namespace"]))
+    found = api.get(path)
     return _Located(api, path, found) if found and address.uid in ("", Address.of(found).uid) else None
 
 
@@ -253,12 +251,8 @@ def _waits_for_consumer(step: Step, located: _Located) -> bool:
     """Such a claim is bound only for a Pod, which may well depend on it."""
     api, _, found = located
     is_pending = group_and_kind(found) == ("", "PersistentVolumeClaim") and found["status"].get("phase") == "Pending"
-    if (
-        not is_pending
-        or _is_going(found)
-        or step.properties["wait_for_conditions"]
-        or step.properties["wait_for_fields"]
-    ):
+    has_own_rule = step.properties["wait_for_conditions"] or step.properties["wait_for_fields"]
+    if not is_pending or _is_going(found) or has_own_rule:
         return False
     try:
         name = found["spec"].get("storageClassName")

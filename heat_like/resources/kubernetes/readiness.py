@@ -90,9 +90,8 @@ def _claim(found: Object) -> Unready | None:
 
 
 def _service(found: Object) -> Unready | None:
-    is_waiting = found["spec"].get("type") == "LoadBalancer" and not field_at(
-        found, "status", "loadBalancer", "ingress"
-    )
+    has_address = field_at(found, "status", "loadBalancer", "ingress")
+    is_waiting = found["spec"].get("type") == "LoadBalancer" and not has_address
     return Unready("its load balancer has no address") if is_waiting else None
 
 

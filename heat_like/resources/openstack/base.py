@@ -1,5 +1,6 @@
 """What the types of OpenStack share. For most, a schema and a few class attributes say the rest."""
 
+import json
 from collections.abc import Collection as Names
 from collections.abc import Mapping
 from contextlib import suppress
@@ -34,6 +35,14 @@ def with_ids(api: Api, field: Property | None, value: Any) -> Any:
         resolved = {name: with_ids(api, inner, value.get(name)) for name, inner in field.fields.items()}
         return {name: item for name, item in resolved.items() if item is not None}
     return value
+
+
+def as_texts(entries: dict[str, Any] | None) -> dict[str, str]:
+    """Cinder and Glance take only text as the value of a key."""
+    return {
+        str(key): json.dumps(value) if isinstance(value, dict | list) else "" if value is None else str(value)
+        for key, value in (entries or {}).items()
+    }
 
 
 def agrees(wanted: Any, actual: Any, *, in_order: bool = False) -> bool:

@@ -7,8 +7,7 @@ from typing import Any
 from heat_like.resources.connector import OPENSTACK, explained
 from heat_like.resources.contract import Done, NotYet, Progress, Step, StepFailed, TryAgain
 from heat_like.resources.openstack.api import IMAGE, IMAGES, Api, Object
-from heat_like.resources.openstack.base import SHOW, OpenStackObject, api_of
-from heat_like.resources.openstack.cinder.volumes import as_texts
+from heat_like.resources.openstack.base import SHOW, OpenStackObject, api_of, as_texts
 from heat_like.resources.openstack.marks import InTags, mark_of
 from heat_like.resources.schema import Boolean, Integer, List, Map, String
 from heat_like.template.evaluator.function import BadValue

@@ -3,13 +3,9 @@
 A mark is needed only until the object's id is committed. It is taken off then, so that the field is the user's alone.
 """
 
-import json
-from dataclasses import dataclass
 from typing import Any
 
 from heat_like.resources.openstack.api import Object
-
-MARK_KEY = "heat-like-token"
 
 
 def mark_of(token: str) -> str:
@@ -33,17 +29,14 @@ class Mark:
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
 class InDescription(Mark):
     """It stands alone there, because a listing filters by the whole text."""
-
-    is_filter: bool = True
 
     def put(self, fields: Object, token: str) -> Object:
         return fields | {"description": mark_of(token)}
 
     def filters(self, token: str) -> dict[str, Any]:
-        return {"description": mark_of(token)} if self.is_filter else {}
+        return {"description": mark_of(token)}
 
     def is_on(self, found: Object, token: str) -> bool:
         return found.get("description") == mark_of(token)
@@ -64,17 +57,3 @@ class InTags(Mark):
 
     def restored(self, found: Object, properties: dict[str, Any], token: str) -> Object:
         return {"tags": [tag for tag in found["tags"] if tag != mark_of(token)]}
-
-
-class InMetadata(Mark):
-    def put(self, fields: Object, token: str) -> Object:
-        return fields | {"metadata": {**(fields.get("metadata") or {}), MARK_KEY: token}}
-
-    def filters(self, token: str) -> dict[str, Any]:
-        return {"metadata": json.dumps({MARK_KEY: token})}
-
-    def is_on(self, found: Object, token: str) -> bool:
-        return (found.get("metadata") or {}).get(MARK_KEY) == token
-
-    def restored(self, found: Object, properties: dict[str, Any], token: str) -> Object:
-        return {"metadata": {key: value for key, value in found["metadata"].items() if key != MARK_KEY}}

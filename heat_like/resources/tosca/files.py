@@ -63,7 +63,8 @@ def placements(operation: dict[str, Any], files: dict[str, File]) -> list[Placem
         if not path or "\0" in path:
             raise StepFailed(f'the artifact "{artifact}" has no usable path on the host')
         if artifact in files:
-            found.append(Placement(artifact, path + PurePosixPath(artifact).name * path.endswith("/"), remove))
+            target = path + PurePosixPath(artifact).name if path.endswith("/") else path
+            found.append(Placement(artifact, target, remove))
         elif names := [name for name in files if name.startswith(f"{artifact}/")]:
             found += [Placement(name, path.rstrip("/") + name.removeprefix(artifact), remove) for name in names]
         else:

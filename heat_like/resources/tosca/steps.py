@@ -11,7 +11,7 @@ from heat_like.template.tosca.specs import LOGIN, PLAYBOOK, SCRIPT
 
 
 class _Step(Operation):
-    """The translation gives it its properties. The engine deletes it before it replaces a step that it `follows`."""
+    """Its properties come from the translation. It is deleted before a step that it `follows` is replaced."""
 
     repairs_in_place = True
     has_open_attributes = True

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 _PLAYBOOK = ".heat-like-tasks.yaml"
+# Jinja: the names of the outputs that are variables by now.
 _SET = "heat_like_outputs | select('in', query('varnames', '.')) | list"
 
 

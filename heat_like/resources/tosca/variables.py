@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from heat_like.resources.contract import StepFailed
-from heat_like.template.loading.document import strict_json
+from heat_like.template.loading.json_text import strict_json
 
 _DEEPEST_OUTPUT = 100
 INPUTS_FILE = "HEAT_LIKE_INPUTS"
@@ -75,7 +75,7 @@ def _written_outputs(text: str) -> dict[str, Any]:
 
 
 def typed(value: Any) -> Any:
-    """For an attribute that is no text: a shell's variables all are."""
+    """A script's output, which is always text, read as JSON for an attribute of another type."""
     if isinstance(value, str):
         with suppress(ValueError, RecursionError):
             return strict_json(value, _DEEPEST_OUTPUT)

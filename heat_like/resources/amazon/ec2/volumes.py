@@ -71,9 +71,8 @@ class Volume(Ec2Object):
     def read(self, aws: Aws, step: Step, found: Object, name: str) -> Any:
         if name != "AutoEnableIO":
             return found.get(name)
-        return aws.ec2.call("describe_volume_attribute", VolumeId=step.physical_id, Attribute="autoEnableIO")[name][
-            "Value"
-        ]
+        answer = aws.ec2.call("describe_volume_attribute", VolumeId=step.physical_id, Attribute="autoEnableIO")
+        return answer[name]["Value"]
 
     def apply(self, aws: Aws, step: Step, found: Object, names: Names) -> NotYet | None:
         values = step.properties

@@ -6,8 +6,7 @@ from typing import Any
 
 from heat_like.resources.contract import Progress, Step
 from heat_like.resources.openstack.api import VOLUME, VOLUME_TYPES, Api, Object
-from heat_like.resources.openstack.base import SHOW, OpenStackObject, api_of, with_ids
-from heat_like.resources.openstack.cinder.volumes import as_texts
+from heat_like.resources.openstack.base import SHOW, OpenStackObject, api_of, as_texts, with_ids
 from heat_like.resources.schema import Boolean, List, Map, String
 from heat_like.template.evaluator.function import BadValue
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from heat_like.resources.contract import Done, NotYet, Observation, Progress, Step, StepFailed
 from heat_like.resources.openstack.api import VOLUME, VOLUMES, Object
-from heat_like.resources.openstack.base import SHOW, OpenStackObject, api_of
+from heat_like.resources.openstack.base import SHOW, OpenStackObject, api_of, as_texts
 from heat_like.resources.openstack.cinder.status import failure, is_in_error, while_busy
 from heat_like.resources.openstack.cinder.volume_tasks import (
     advance_tasks,
@@ -21,14 +21,6 @@ from heat_like.template.evaluator.function import BadValue
 _SOURCES = ("image", "snapshot_id", "source_volid", "backup_id")
 # Cinder shows these among the metadata, and keeps them elsewhere.
 _CINDERS_KEYS = ("readonly", "attached_mode")
-
-
-def as_texts(entries: dict[str, Any] | None) -> dict[str, str]:
-    """Cinder and Glance take only text as the value of a key."""
-    return {
-        str(key): json.dumps(value) if isinstance(value, dict | list) else "" if value is None else str(value)
-        for key, value in (entries or {}).items()
-    }
 
 
 class Volume(OpenStackObject):

@@ -7,6 +7,7 @@ from typing import Any
 
 from heat_like.resources.connector import OPENSTACK, explained
 from heat_like.resources.contract import Done, Progress, Step, StepFailed
+from heat_like.resources.names import shortened
 from heat_like.resources.openstack import api as apis
 from heat_like.resources.openstack.api import Api, Object
 from heat_like.resources.openstack.base import SHOW, OpenStackObject, api_of, with_ids
@@ -16,7 +17,7 @@ from heat_like.secrecy import scrubbed
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.loading.source import Path
 
-_LONGEST_NAME, _UNIQUE_END = 64, 13
+_LONGEST_NAME = 64
 _NAME = String("Its name, which is unique in its domain.", updatable=True)
 _COMMON = {
     "name": _NAME,
@@ -98,8 +99,7 @@ def _refusals(step: Step) -> Iterator[None]:
 
 
 def _name_of(step: Step) -> str:
-    made = step.physical_name
-    return step.properties["name"] or made[:-_UNIQUE_END][: _LONGEST_NAME - _UNIQUE_END] + made[-_UNIQUE_END:]
+    return step.properties["name"] or shortened(step.physical_name, _LONGEST_NAME)
 
 
 class _Holder(_Identity):

@@ -14,7 +14,8 @@ from heat_like.template.evaluator.function import BadValue
 _SERVER = Server()
 _NO_ADDRESS = "0.0.0.0"
 _PUBLIC, _PRIVATE = ("PublicIp", "PublicDnsName"), ("PrivateIp", "PrivateDnsName")
-_NOT_IN_HEAT = (
+# Heat's schema has these too, and does not carry them out.
+_UNSUPPORTED = (
     "DisableApiTermination KernelId Monitoring PlacementGroupName PrivateIpAddress RamDiskId SourceDestCheck Tenancy"
 )
 
@@ -47,7 +48,7 @@ def _networks(interfaces: list[Any] | None, subnet: Any) -> list[Object] | None:
             for index, one in enumerate(interfaces)
         ]
     except (KeyError, TypeError, ValueError):
-        raise BadValue("a map in NetworkInterfaces needs a NetworkInterfaceId, and a number as DeviceIndex") from None
+        raise BadValue("an interface that is a map needs a NetworkInterfaceId, and a number as DeviceIndex") from None
     return [{"port": port} for _, port in sorted(places, key=lambda place: place[0])]
 
 
@@ -99,7 +100,7 @@ class Instance(LookAlike):
         "UserData": String("The script that it runs at its first boot."),
         "Volumes": List("Volumes that it has from its boot on.", default=[], item=Map("", fields=_VOLUME)),
         "BlockDeviceMappings": List("Volumes that are made for it.", item=Map("", fields=_MAPPING)),
-        **{name: Unsupported() for name in _NOT_IN_HEAT.split()},
+        **{name: Unsupported() for name in _UNSUPPORTED.split()},
     }
     attributes = {
         "AvailabilityZone": Attribute("The zone that it is in."),

@@ -5,7 +5,7 @@
         properties = {"Size": Integer("Size in GiB."), "Tags": key_values("Its metadata.")}
         mapped = {"size": From("Size"), "metadata": From("Tags", forth=as_map, back=as_key_values)}
 
-For a rule that needs the cloud, let `native` be a subclass of the native type, or override `native_step`.
+For a rule that needs the cloud, let `native` be a subclass of the native type.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -88,8 +88,13 @@ class LookAlike(ResourceType):
 
     def native_properties(self, properties: dict[str, Any], faults: list[Fault] | None = None) -> dict[str, Any]:
         """Checked, with defaults. A faulty value stays as it is: what was observed need not fit the schema."""
-        values = {name: origin.native_value(properties) for name, origin in self.mapped.items()}
-        faults = [] if faults is None else faults
+        values, faults = dict[str, Any](), [] if faults is None else faults
+        for name, origin in self.mapped.items():
+            try:
+                values[name] = origin.native_value(properties)
+            except BadValue as error:  # a plan may come here before `validate`, which waits until all is known
+                values[name] = UNKNOWN
+                faults.append(Fault((name,), error))
         checked = self.native.check_properties({name: v for name, v in values.items() if v is not None}, faults)
         return checked | {str(fault.path[0]): values.get(str(fault.path[0])) for fault in faults if fault.path}
 

@@ -19,6 +19,7 @@ VALUE_SPECS = {"value_specs": Map("Further fields, which Neutron gets as they ar
 PORT_SECURITY = {"port_security_enabled": Boolean("Whether security groups and anti-spoofing apply.", updatable=True)}
 QOS_POLICY = {"qos_policy": String("Its QoS policy.", updatable=True, constraint="neutron.qos_policy")}
 DNS_DOMAIN = {"dns_domain": String("Its DNS domain, with the final dot.", updatable=True, constraint="dns_domain")}
+VNIC_TYPES = ("normal", "direct", "macvtap", "direct-physical", "baremetal", "virtio-forwarder", "smart-nic")
 
 _AGENTS = Collection(NETWORK, "/agents", "agent")
 _API_NAMES = {"network": "network_id", "qos_policy": "qos_policy_id", "tags": None, "value_specs": None}

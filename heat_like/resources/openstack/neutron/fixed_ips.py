@@ -60,10 +60,8 @@ def take_over(api: Api, step: Step, sent: list[Object] | None) -> Progress:
         moving = {key: address for key, address in step.data["floating_ips"].items() if api.get(FLOATING_IPS, key)}
     else:
         rival, moving = None, {}
-    if (
-        rival
-        and (kept := [one for one in rival["fixed_ips"] if one["ip_address"] not in addresses]) != rival["fixed_ips"]
-    ):
+    kept = [one for one in rival["fixed_ips"] if one["ip_address"] not in addresses] if rival else []
+    if rival and kept != rival["fixed_ips"]:
         for floating_ip in moving:
             api.update(FLOATING_IPS, floating_ip, {"port_id": None})
         api.update(PORTS, rival["id"], {"fixed_ips": [one for one in kept if not _is_unasked(api, one)]})

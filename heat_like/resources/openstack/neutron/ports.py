@@ -14,8 +14,6 @@ from heat_like.resources.openstack.neutron.ordering import subnets_of
 from heat_like.resources.openstack.neutron.values import is_kept, may_be_one
 from heat_like.resources.schema import Boolean, List, String
 
-_VNIC_TYPES = ("normal", "direct", "macvtap", "direct-physical", "baremetal", "virtio-forwarder", "smart-nic")
-
 
 class Port(NeutronObject):
     """A place on a network for a server or another device."""
@@ -41,7 +39,7 @@ class Port(NeutronObject):
         "device_id": String("The id of the device that uses it.", default="", updatable=True),
         "device_owner": String("The kind of device that uses it.", default="", updatable=True),
         "dns_name": String("Its DNS name.", updatable=True, constraint="dns_name"),
-        "binding:vnic_type": String("How it is plugged in.", default="normal", updatable=True, choices=_VNIC_TYPES),
+        "binding:vnic_type": String("How it is plugged in.", default="normal", updatable=True, choices=base.VNIC_TYPES),
         "propagate_uplink_status": Boolean("Whether its link goes down with the physical one.", updatable=True),
         "replacement_policy": String(
             "Deprecated. With REPLACE_ALWAYS, every update replaces it.",

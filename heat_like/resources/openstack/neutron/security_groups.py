@@ -81,9 +81,8 @@ class SecurityGroup(NeutronObject):
         for key, rule in wanted.items():
             if key in present and identity(present[key]) != identity(rule):  # a description cannot be updated
                 api.delete(SECURITY_GROUP_RULES, present.pop(key)["id"])
-        if missing := [
-            rule | {"security_group_id": step.physical_id} for key, rule in wanted.items() if key not in present
-        ]:
+        in_group = {"security_group_id": step.physical_id}
+        if missing := [rule | in_group for key, rule in wanted.items() if key not in present]:
             api.call(NETWORK, "POST", SECURITY_GROUP_RULES.path, {"security_group_rules": missing})
         for rule_id in {rule["id"] for rule in stale}:
             api.delete(SECURITY_GROUP_RULES, rule_id)

@@ -25,10 +25,8 @@ def validate(properties: dict[str, Any]) -> None:
             )
         if device["volume_type"] and properties["personality"]:
             raise BadValue("no version of Nova's API takes both a volume_type and a personality")
-    boots_from_volume = any(device["device_name"].removeprefix("/dev/") == "vda" for device in old_form) or any(
-        _boot_index(device) == 0 for device in new_form
-    )
-    if not (properties["image"] or boots_from_volume):
+    has_vda = any(device["device_name"].removeprefix("/dev/") == "vda" for device in old_form)
+    if not (properties["image"] or has_vda or any(_boot_index(device) == 0 for device in new_form)):
         raise BadValue("it needs an image, or a block device to boot from")
 
 

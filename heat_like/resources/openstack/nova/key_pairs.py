@@ -1,17 +1,16 @@
 """OS::Nova::KeyPair."""
 
-import datetime
 from typing import Any
 
 from heat_like.resources.contract import Done, NotYet, Progress, Step, StepFailed
 from heat_like.resources.openstack.api import KEY_PAIRS, Api, Object
 from heat_like.resources.openstack.base import SHOW, OpenStackObject, api_of
 from heat_like.resources.openstack.lookups import KEYSTONE_USER
+from heat_like.resources.openstack.nova.keys import generated_keys
 from heat_like.resources.schema import Attribute, Boolean, String
 from heat_like.template.evaluator.function import BadValue
 
-_LONGEST_NAME, _KEY_BITS = 255, 3072
-_USER_PRINCIPAL_NAME, _UTF8_STRING = "1.3.6.1.4.1.311.20.2.3", 0x0C
+_LONGEST_NAME = 255
 
 
 class KeyPair(OpenStackObject):
@@ -50,7 +49,7 @@ class KeyPair(OpenStackObject):
         if properties["public_key"]:
             return NotYet(data={"public_key": properties["public_key"]}, after=0)
         is_certificate = properties["type"] == "x509"
-        public, private = _generated(_owner(api, step).get("user_id", api.user_id) if is_certificate else None)
+        public, private = generated_keys(_owner(api, step).get("user_id", api.user_id) if is_certificate else None)
         return NotYet(data={"public_key": public, "private_key": private * properties["save_private_key"]}, after=0)
 
     def poll_create(self, step: Step) -> Progress:
@@ -101,35 +100,3 @@ def _is_ours(step: Step, found: Object) -> bool:
     """Of an adopted one that was generated, only the name is known."""
     key = step.data.get("public_key") or step.properties.get("public_key") or found["public_key"]
     return bool(key.strip() == found["public_key"].strip())
-
-
-def _generated(certified_user: str | None) -> tuple[str, str]:
-    """A public key and its private one. With a user's id, the public one is a client certificate for WinRM."""
-    from cryptography import x509
-    from cryptography.hazmat.primitives import hashes
-    from cryptography.hazmat.primitives import serialization as forms
-    from cryptography.hazmat.primitives.asymmetric import rsa
-
-    key = rsa.generate_private_key(65537, _KEY_BITS)
-    private = key.private_bytes(forms.Encoding.PEM, forms.PrivateFormat.TraditionalOpenSSL, forms.NoEncryption())
-    if certified_user is None:
-        return key.public_key().public_bytes(
-            forms.Encoding.OpenSSH, forms.PublicFormat.OpenSSH
-        ).decode(), private.decode()
-    name, now = (
-        x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, certified_user)]),
-        datetime.datetime.now(datetime.UTC),
-    )
-    principal = f"{certified_user}@localhost".encode()
-    alias = x509.OtherName(
-        x509.ObjectIdentifier(_USER_PRINCIPAL_NAME), bytes([_UTF8_STRING, len(principal)]) + principal
-    )
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
-        .not_valid_before(now)
-        .not_valid_after(now + datetime.timedelta(days=3650))
-        .add_extension(x509.ExtendedKeyUsage([x509.oid.ExtendedKeyUsageOID.CLIENT_AUTH]), critical=False)
-        .add_extension(x509.SubjectAlternativeName([alias]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    return certificate.public_bytes(forms.Encoding.PEM).decode(), private.decode()

@@ -135,9 +135,8 @@ def paired(nics: Sequence[Nic], ports: Iterable[Object]) -> list[Object | None]:
     free, found = sorted(ports, key=lambda port: port.get("created_at", "")), dict[int, Object]()
 
     def demands(index: int) -> list[bool]:
-        return [
-            bool(demand) for demand in (nics[index].port, nics[index].fixed_ip, nics[index].subnet, nics[index].extras)
-        ]
+        nic = nics[index]
+        return [bool(demand) for demand in (nic.port, nic.fixed_ip, nic.subnet, nic.extras)]
 
     for index in sorted(range(len(nics)), key=demands, reverse=True):
         if fitting := [port for port in free if nics[index].fits(port)]:
@@ -158,10 +157,9 @@ def entry_for(port: Object | None) -> Object:
 
 
 def as_observed(entry: Object, nic: Nic, port: Object, floating_ips: list[Object]) -> Object:
+    """The entry as it is written, but for what its port does not have."""
     entry = dict(entry)
-    if nic.floating_ip and not any(
-        (one["id"], one["port_id"]) == (nic.floating_ip, port["id"]) for one in floating_ips
-    ):
+    if nic.floating_ip and nic.floating_ip not in (one["id"] for one in floating_ips if one["port_id"] == port["id"]):
         entry["floating_ip"] = None
     # Only an administrator is shown some fields.
     differing = {key: port[key] for key, value in nic.extras.items() if key in port and not agrees(value, port[key])}

@@ -22,7 +22,7 @@ from heat_like.resources.openstack.nova import (
 )
 from heat_like.resources.openstack.nova.fields import TASK, act, is_busy, metadata_as_text, put_part, why_it_failed
 from heat_like.resources.openstack.nova.server_schema import ATTRIBUTES, PROPERTIES, REBUILD, REPLACE
-from heat_like.resources.software import shown_config
+from heat_like.resources.software import agent_metadata
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import UNSUPPORTED
 
@@ -82,10 +82,8 @@ class Server(OpenStackObject):
         return user_data.prepared(step)
 
     def metadata(self, step: Step) -> dict[str, Any]:
-        if not (settings := user_data.agent_settings(step)):
-            return {}
-        configs = step.engine.server_configs(str(step.physical_id))
-        return {"deployments": list(map(shown_config, configs)), "os-collect-config": settings}
+        settings = user_data.agent_settings(step)
+        return agent_metadata(step.engine, str(step.physical_id), settings) if settings else {}
 
     def create(self, step: Step) -> Progress:
         return booting.boot(api_of(step), step)

@@ -74,9 +74,9 @@ class ServerGroup(OpenStackObject):
     def _make(self, api: Api, step: Step) -> Done:
         properties = step.properties
         fields = {"name": properties["name"] or step.physical_name, "policy": properties["policies"][0]}
-        return Done(
-            api.create(SERVER_GROUPS, fields | ({"rules": rules} if (rules := _rules(properties)) else {}))["id"], {}
-        )
+        if rules := _rules(properties):
+            fields["rules"] = rules
+        return Done(api.create(SERVER_GROUPS, fields)["id"], {})
 
     def _new_namesake(self, api: Api, step: Step) -> str | None:
         ours = {"user_id": api.user_id, "policy": step.properties["policies"][0], "members": []}

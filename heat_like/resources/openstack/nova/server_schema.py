@@ -1,7 +1,9 @@
 """The properties and attributes of a server."""
 
 from heat_like.resources.openstack.base import SHOW
+from heat_like.resources.openstack.neutron.base import VNIC_TYPES
 from heat_like.resources.schema import Attribute, Boolean, Integer, List, Map, Property, String, Unsupported
+from heat_like.resources.software import CONFIG_TRANSPORT
 
 HEAT_CFNTOOLS, RAW, SOFTWARE_CONFIG = "HEAT_CFNTOOLS", "RAW", "SOFTWARE_CONFIG"
 REPLACE, REBUILD, PRESERVE_EPHEMERAL = "REPLACE", "REBUILD", "REBUILD_PRESERVE_EPHEMERAL"
@@ -35,13 +37,12 @@ _ADDRESS_PAIR = {
     "mac_address": String("A MAC address; by default the port's.", constraint="mac_addr"),
     "ip_address": String("An IP address or a CIDR.", required=True, constraint="ip_or_cidr"),
 }
-_VNIC_TYPES = ("normal", "direct", "macvtap", "direct-physical", "baremetal", "virtio-forwarder", "smart-nic")
 _PORT_EXTRAS: dict[str, Property] = {
     "value_specs": Map("Further fields for Neutron.", default={}),
     "admin_state_up": Boolean("Whether the port is switched on.", default=True),
     "mac_address": String("Its MAC address.", constraint="mac_addr"),
     "allowed_address_pairs": List("Further addresses that it may send from.", item=Map("", fields=_ADDRESS_PAIR)),
-    "binding:vnic_type": String("How it is bound.", default="normal", choices=_VNIC_TYPES),
+    "binding:vnic_type": String("How it is bound.", default="normal", choices=VNIC_TYPES),
     "port_security_enabled": Boolean("Whether its packets are filtered."),
     "qos_policy": String("Its QoS policy.", constraint="neutron.qos_policy"),
     "propagate_uplink_status": Boolean("Whether it follows the state of its uplink."),
@@ -91,12 +92,7 @@ PROPERTIES: dict[str, Property] = {
     "user_data_update_policy": String(
         "What new user data does.", default=REPLACE, choices=(REPLACE, "IGNORE", REBUILD), updatable=True
     ),
-    "software_config_transport": String(
-        "Every transport polls the one metadata URL.",
-        default="POLL_SERVER_CFN",
-        choices=("POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL", "ZAQAR_MESSAGE"),
-        updatable=True,
-    ),
+    "software_config_transport": CONFIG_TRANSPORT,
     "deployment_swift_data": Map(
         "Supported only if empty: deployments are not kept in Swift.", default={}, updatable=True
     ),

@@ -1,10 +1,7 @@
 """What a server is handed at its first boot, in the places where images that were built for Heat look for it."""
 
 import base64
-import email
 import json
-import uuid
-from contextlib import suppress
 from email.message import Message
 from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
@@ -13,6 +10,7 @@ from typing import Any
 from heat_like.resources.contract import Step
 from heat_like.resources.facilities import TO_READ_METADATA
 from heat_like.resources.openstack.nova.server_schema import RAW, SOFTWARE_CONFIG
+from heat_like.resources.software import collector_settings, mime_parts, stored_config
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.evaluator.text import as_text
 
@@ -70,13 +68,13 @@ def agent_settings(step: Step) -> dict[str, Any]:
     """For os-collect-config. It needs the engine."""
     if step.properties["user_data_format"] != SOFTWARE_CONFIG:
         return {}
-    return {"collectors": ["request", "local"], "request": {"metadata_url": step.engine.url(TO_READ_METADATA)}}
+    return collector_settings(step.engine.url(TO_READ_METADATA))
 
 
 def prepared(step: Step) -> dict[str, Any]:
     """The ingredients that only the engine has."""
     ingredients: dict[str, Any] = {"agent": agent_settings(step)}
-    if _is_uuid(text := step.properties["user_data"]) and (config := step.engine.config(text)):
+    if config := stored_config(step.engine, step.properties["user_data"]):
         ingredients["config"] = as_text(config.body.config)
     if step.properties["user_data_format"] != RAW:
         ingredients["metadata"] = step.engine.metadata  # in which cfn-init finds its work
@@ -111,12 +109,6 @@ def _in_base64(text: str) -> str:
     return result
 
 
-def _is_uuid(text: str) -> bool:
-    with suppress(ValueError):
-        return bool(uuid.UUID(text))
-    return False
-
-
 def _part(text: str, subtype: str, filename: str) -> Message:
     part = MIMEText(text, subtype)
     part.add_header("Content-Disposition", "attachment", filename=filename)
@@ -126,8 +118,8 @@ def _part(text: str, subtype: str, filename: str) -> Message:
 def _users_parts(text: str) -> list[Message]:
     if not text:
         return []
-    if (message := email.message_from_string(text)).is_multipart():
-        return [part for part in message.walk() if not part.is_multipart()]
+    if (parts := mime_parts(text)) is not None:
+        return parts
     return [_part(text, "plain" if text.startswith(_DIRECTIVES) else "x-shellscript", "userdata")]
 
 

@@ -1,1 +1,1 @@
-"""What a tree of stacks should hold, and how that differs from its rows."""
+"""Opens a tree of stacks, checks it, and compares what it should hold with its rows."""

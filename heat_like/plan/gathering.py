@@ -60,7 +60,9 @@ class Gatherer:
                 elif key not in template.functions:
                     continue
                 elif (found := self._add(name, target, where)) is None:
-                    self._report.error(BadValue("there is no file {}", target).problem(key, where, False))
+                    # In the function's own words, so that the check does not report it again.
+                    problem = BadValue("there is no file {}", target).problem(key, where, False)
+                    self._report.error(problem.under("unreadable-file"))
                 elif where.path[-3:-1] == ("properties", "template"):
                     self._scan_later(found)
 

@@ -17,7 +17,7 @@ from heat_like.template.limits.budget import Budget
 from heat_like.template.loading.document import load_map
 from heat_like.template.loading.files import TEMPLATE_SUFFIXES, Files
 from heat_like.template.loading.source import Where
-from heat_like.template.problems import MALFORMED, Problem, Report, TemplateError, over_limit
+from heat_like.template.problems import MALFORMED, OVER_LIMIT, Problem, Report, TemplateError, over_limit
 from heat_like.template.template import Template, load_template
 
 # To reckon the work of reading a file that turns out to be no template.
@@ -137,7 +137,7 @@ def _check_sizes(source: StackSource, limits: Limits) -> None:
     for name, text in source.get("files", {}).items():
         if len(text) > limits.max_file_size:
             message = f"{name} is larger than {limits.max_file_size} characters ([limits] max_file_size)"
-            raise HeatLikeError(message, "RequestLimitExceeded")
+            raise HeatLikeError(message, OVER_LIMIT)
 
 
 def _as_text(content: str | dict[str, Any]) -> str:

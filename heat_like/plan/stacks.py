@@ -22,7 +22,7 @@ from heat_like.template.inputs.parameters import Given, Parameter, bind
 from heat_like.template.inputs.registry import Registry
 from heat_like.template.loading import files
 from heat_like.template.loading.source import Where
-from heat_like.template.problems import BAD_SCHEMA, INVALID, Problem, Report, TemplateError, unknown_name
+from heat_like.template.problems import BAD_SCHEMA, INVALID, OVER_LIMIT, Problem, Report, TemplateError, unknown_name
 from heat_like.template.scope import Bindings, Identity, Scope, Surroundings
 from heat_like.template.template import Template, load_template
 
@@ -150,7 +150,7 @@ class StackPlan:
                 raise TemplateError(*as_nested(error.problems)) from None
         through = f' (for "{definition.type_name}")' if alias else ""
         if target.endswith(files.TEMPLATE_SUFFIXES) or "://" in target:
-            raise TemplateError(Problem(f'the template "{target}"{through} was not found', self._type_at(resource)))
+            raise _not_found(f'"{target}"{through}', self._type_at(resource))
         known = [*type_names(), *self.registry.types]
         message = f'no installed plug-in has the resource type "{target}"{through}'
         problem = unknown_name(message, target, known, self._type_at(resource), rule="unknown-type")
@@ -219,7 +219,7 @@ class StackPlan:
         elif key := files.find(contents, where.source.name, value):
             source = (key, None)
         else:
-            raise TemplateError(Problem(f'the template "{value}" was not found', where))
+            raise _not_found(f'"{value}"', where)
         try:
             return self.site.template_type(*source).template
         except TemplateError as error:
@@ -247,7 +247,7 @@ class StackPlan:
     def check_size(self, resources: int, where: Where | None) -> None:
         if resources > (most := self.site.surroundings.limits.max_resources):
             message = f"the stack would have more than {most} resources ([limits] max_resources)"
-            raise TemplateError(Problem(message, where, "RequestLimitExceeded", on_key=True))
+            raise TemplateError(Problem(message, where, OVER_LIMIT, on_key=True))
 
     def check_operations(self) -> None:
         if (topology := self.blueprint.topology) and (where := topology.first_operation()):
@@ -292,6 +292,10 @@ def bind_root(inputs: Inputs, surroundings: Surroundings, report: Report) -> Bin
     report.error(*template.header_problems)
     declared = template.parameters_with(inputs.files, surroundings.budget)
     return Bindings(*bind(declared, environment.parameters, environment.parameter_defaults, surroundings, report))
+
+
+def _not_found(template: str, where: Where) -> TemplateError:
+    return TemplateError(Problem(f"the template {template} was not found", where, rule="unreadable-file"))
 
 
 def as_nested(problems: list[Problem]) -> list[Problem]:

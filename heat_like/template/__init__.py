@@ -1,1 +1,1 @@
-"""From text to Blueprint: loading, version negotiation, parameters, environments and functions."""
+"""From text to Blueprint: loading, the languages and their versions, parameters, environments and functions."""

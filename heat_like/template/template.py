@@ -1,4 +1,4 @@
-"""Version negotiation, and what the classes of all versions share."""
+"""What the classes of all template versions share, and the choice of the class for a text."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from heat_like.template.limits.budget import Budget
 from heat_like.template.loading.document import Document, load_map
 from heat_like.template.loading.files import Files
 from heat_like.template.loading.source import Where
-from heat_like.template.problems import MALFORMED, Problem, Report, TemplateError
+from heat_like.template.problems import BAD_SCHEMA, MALFORMED, Problem, Report, TemplateError
 from heat_like.template.scope import Identity, Scope
 from heat_like.template.sections import read_sections
 
@@ -65,7 +65,7 @@ class Template(Mapping[str, Any]):
         text = data if isinstance(data, str) else json.dumps(dict(data), default=str)
         load = partial(load_map, text, name, limits or Limits(), "a template")
         # Only the version can say which YAML this is. A good guess saves reading it twice.
-        version = _negotiate(document := load(is_yaml_1_2="tosca_definitions_version" in text))
+        version = _declared_version(document := load(is_yaml_1_2="tosca_definitions_version" in text))
         if version.is_yaml_1_2 != document.is_yaml_1_2:
             document = load(is_yaml_1_2=version.is_yaml_1_2)
         template = super().__new__(version)
@@ -194,9 +194,7 @@ class Template(Mapping[str, Any]):
             if isinstance(snippet, dict):
                 parameter = self.read_parameter(name, snippet, where.at(name), report)
             else:
-                report.error(
-                    Problem(f'parameter "{name}" must be a map with a type', where.at(name), "InvalidSchemaError")
-                )
+                report.error(Problem(f'parameter "{name}" must be a map with a type', where.at(name), BAD_SCHEMA))
             parameters[name] = parameter or Parameter.unusable(name, where.at(name))
         self.check_header(report)
         return parameters, report.errors
@@ -233,7 +231,7 @@ def _parser(version: type[Template]) -> Parser:
     return Parser(version.all_functions(), version.condition_functions)
 
 
-def _negotiate(document: Document) -> type[Template]:
+def _declared_version(document: Document) -> type[Template]:
     top, known = Where(document.source), entry_points.TEMPLATES.names
     version_keys = {name.partition(".")[0] for name in known}
     keys = [key for key in document.data if key in version_keys]

@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 from heat_like.settings import Limits
 from heat_like.template.problems import render_all
-from tests.support import hot
+from tests.support import aws, hot, tosca
 
 CHILD = hot("""
     parameters: {size: {type: number, constraints: [{range: {max: 5}}]}}
@@ -145,3 +147,25 @@ def test_a_template_may_include_itself_under_a_condition(errors):
     files = {"self.yaml": text}
     assert errors(text, files=files, offline=True) == errors(text, files=files, parameters={"left": 3}) == []
     assert "max_stack_depth" in errors(text, Limits(max_stack_depth=2), files=files, parameters={"left": 3})[0]
+
+
+OPERATION = "{type: Root, interfaces: {Standard: {create: gone.sh}}}"
+MISSING = {
+    "get_file": hot("resources: {r: {type: OS::Heat::Value, properties: {value: {get_file: gone.sh}}}}"),
+    "a type": hot("resources: {r: {type: gone.yaml}}"),
+    "TemplateURL": aws("Resources: {R: {Type: AWS::CloudFormation::Stack, Properties: {TemplateURL: gone.yaml}}}"),
+    "an import": tosca("imports: [gone.yaml]"),
+    "a script": tosca(f"topology_template: {{node_templates: {{n: {OPERATION}}}}}"),
+}
+
+
+@pytest.mark.parametrize("template", MISSING.values(), ids=MISSING)
+def test_a_missing_file_is_one_finding_with_its_own_rule(cli, write, template):
+    report = json.loads(cli("validate", "-f", "json", write("t.yaml", template)).out)
+    assert [(one["severity"], one["rule"]) for one in report["findings"]] == [("error", "unreadable-file")]
+
+
+def test_a_list_in_place_of_a_type_is_only_unknown_on_a_provider_too(cli, write):
+    template = tosca("capability_types: {C: {valid_source_types: [[]]}}")
+    result = cli("validate", write("t.yaml", template), "--provider", "openstack")
+    assert (result.status, 'warning: there is no node type "[]"' in result.err) == (0, True)

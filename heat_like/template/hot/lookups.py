@@ -43,6 +43,8 @@ class ConditionParam(GetParam):
 class GetFile(Function):
     """A function for including a file inline."""
 
+    # The API lists that sentence, and Heat's conformance tests compare it word for word.
+
     def call(self, arguments: Any, evaluation: Evaluation) -> Any:
         if not isinstance(arguments, str):
             raise BadValue(f"it takes a file's name, not {type_name(arguments)}")

@@ -14,7 +14,7 @@ from heat_like.template.loading import files as file_names
 from heat_like.template.loading.document import Document
 from heat_like.template.loading.files import Files
 from heat_like.template.loading.source import Where
-from heat_like.template.problems import INVALID, MALFORMED, Problem, Report, type_name
+from heat_like.template.problems import INVALID, MALFORMED, UNSUPPORTED, Problem, Report, type_name
 
 _SECTIONS = (
     "parameters",
@@ -87,7 +87,7 @@ class Environment:
         registry = _read_registry(section("resource_registry"), top.at("resource_registry"), files, report)
         self.resource_registry = _overlay(self.resource_registry, registry)
         if document.data.get("event_sinks"):
-            report.unsupported(Problem("event sinks are not supported", top.at("event_sinks"), "NotSupported"))
+            report.unsupported(Problem("event sinks are not supported", top.at("event_sinks"), UNSUPPORTED))
 
     def _add_strategies(self, strategies: dict[str, Any], where: Where, report: Report) -> None:
         for name, strategy in strategies.items():

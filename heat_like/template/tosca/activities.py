@@ -15,7 +15,7 @@ from heat_like.template.tosca.interfaces import interface_named
 from heat_like.template.tosca.operations import Preparer, hosts_of
 from heat_like.template.tosca.parts import Part
 from heat_like.template.tosca.snippets import Written, as_map, entries, named_items, text_of
-from heat_like.template.tosca.specs import DEPLOY, STATES, UNDEPLOY, Activity, Condition, Program, Target
+from heat_like.template.tosca.specs import DEPLOY, STATES, UNDEPLOY, Activity, Condition, FileId, Program, Target
 from heat_like.template.tosca.static import Context, StaticPass
 
 # Each activity, and the key of its long form.
@@ -53,7 +53,7 @@ class ActivityReader:
         static: StaticPass,
         instances: Instances,
         preparer: Preparer,
-        file_id: Callable[[str], str],
+        file_id: FileId,
         inline: Callable[[Written, Setting], Program | None],
     ) -> None:
         self._static, self._report, self._instances = static, static.report, instances

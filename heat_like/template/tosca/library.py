@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _BUILT_IN = Where(Source("the normative types", ""))
 
 
-class Link(NamedTuple):
+class Imported(NamedTuple):
     """An import that was found."""
 
     prefix: str | None
@@ -47,7 +47,7 @@ class _Namespace:
 class Library:
     """`report` holds the faults of the files and their types. `templates` has every file, the entry first."""
 
-    def __init__(self, entry: Tosca10, imports: dict[Source, list[Link]], report: Report, dialect: Dialect) -> None:
+    def __init__(self, entry: Tosca10, imports: dict[Source, list[Imported]], report: Report, dialect: Dialect) -> None:
         self.report, self.dialect = report, dialect
         self.templates: dict[Source, Template] = {}
         self.repositories: dict[str, Any] = {}
@@ -91,11 +91,11 @@ class Library:
         namespace = self._namespaces[named.where.source]
         known = [*namespace.types[kind], *self._normative[kind], *(PRIMITIVES if kind == "data" else ())]
         known += [f"{prefix}:{name}" for prefix, inner in namespace.prefixes.items() for name in inner.types[kind]]
-        known += self.dialect.node_type_names(named.value) if kind == "node" else []
+        known += self.dialect.node_type_names(str(named.value)) if kind == "node" else []
         message = f'there is no {kind} type "{named.value}"'
         return unknown_name(message, named.value, known, named.where, rule="unknown-type")
 
-    def _arrange(self, entry: Template, imports: dict[Source, list[Link]]) -> None:
+    def _arrange(self, entry: Template, imports: dict[Source, list[Imported]]) -> None:
         by_file: dict[Source, _Namespace] = {}
         pending = [(entry, self._top)]
         for template, namespace in pending:
@@ -134,16 +134,16 @@ class Library:
 
 def follow_imports(
     entry: Template, files: Files, budget: Budget, report: Report, dialect: Dialect
-) -> dict[Source, list[Link]]:
+) -> dict[Source, list[Imported]]:
     """The imports of the entry template, and of all that it leads to."""
     root, by_name = root_of(entry.name, files), {entry.name: entry}
-    imports: dict[Source, list[Link]] = {}
+    imports: dict[Source, list[Imported]] = {}
     repositories: dict[str, Any] = {}
     pending = [entry]
     for template in pending:
         top = Written(template.data, template.top)
         repositories |= repositories_of(top, Report())
-        links = imports[template.document.source] = []
+        own = imports[template.document.source] = []
         for file, definition in imports_of(top, report):
             budget.tick()
             as_map(definition, "an import", IMPORT_KEYS, report)
@@ -162,7 +162,7 @@ def follow_imports(
                 pending.append(imported)
             if key in by_name:
                 prefix = text_of(definition.given("namespace_prefix"), "namespace_prefix", report)
-                links.append(Link(prefix, by_name[key]))
+                own.append(Imported(prefix, by_name[key]))
     return imports
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable
 from typing import NamedTuple
 
 from heat_like.template.evaluator.nodes import Node
@@ -16,7 +15,7 @@ from heat_like.template.tosca.interfaces import Artifact, Operation
 from heat_like.template.tosca.locating import places, root_of
 from heat_like.template.tosca.packing import TOO_LARGE, unpack_file
 from heat_like.template.tosca.snippets import Written
-from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES, PLAYBOOK, SCRIPT, OperationSpec, Placement
+from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES, PLAYBOOK, SCRIPT, FileId, OperationSpec, Placement
 from heat_like.template.tosca.static import Context, StaticPass
 from heat_like.template.tosca.types import key_of
 
@@ -39,7 +38,7 @@ class Call(NamedTuple):
     outputs: dict[str, tuple[Entity, str, str]]
     hosts: list[NodeTemplate]
 
-    def spec(self, locate: Locate, file_id: Callable[[str], str]) -> OperationSpec:
+    def spec(self, locate: Locate, file_id: FileId) -> OperationSpec:
         where = self.operation.where
         return {
             "kind": self.kind,
@@ -113,7 +112,8 @@ class Preparer:
         if not (found := self._find(artifact)) and not self._static.library.dialect.is_built_in(artifact.file.value):
             name, where = artifact.file
             near = (posixpath.basename(key) for key in self._files)
-            problem = unknown_name(f'the file "{name}" was not found', posixpath.basename(name), near, where)
+            message = f'the file "{name}" was not found'
+            problem = unknown_name(message, posixpath.basename(name), near, where, rule="unreadable-file")
             if artifact.definition.given("repository"):
                 problem = Problem("an operation's own files cannot come from a repository: give a URL", where)
             (self._report.error if self._needs_files else self._static.deferred.append)(problem)

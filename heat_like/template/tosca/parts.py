@@ -128,6 +128,11 @@ class Part:
             report.warn(Problem(f"{name} of {collection} never runs: only nodes have operations", operation.where))
 
 
+def output_value(output: Written) -> Written:
+    """An output is defined as a parameter is, so a default will do for a value."""
+    return output.get("value" if isinstance(output.value, dict) and "value" in output.value else "default")
+
+
 def own_sections(library: Library) -> list[Written]:
     """As in xOpera, an imported topology that is no substitution becomes part of the service's."""
     tops = [Written(template.data, template.top).given(TOPOLOGY) for template in library.templates.values()]

@@ -6,7 +6,7 @@ from heat_like.secrecy import MASK
 from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.scope import Scope
 from heat_like.template.tosca.entities import Entity, NodeTemplate
-from heat_like.template.tosca.parts import TOPOLOGY, merged, own_sections
+from heat_like.template.tosca.parts import TOPOLOGY, merged, output_value, own_sections
 from heat_like.template.tosca.specs import ATTRIBUTES, PROPERTIES
 from heat_like.template.tosca.static import Context
 from heat_like.template.tosca.topology import Topology
@@ -22,10 +22,10 @@ def render_topology(topology: Topology, scope: Scope) -> dict[str, Any]:
         if value is not UNKNOWN or key in declared:
             declared[key] = MASK if name in scope.bindings.hidden else declared[key] if value is UNKNOWN else value
         inputs[name] = declared
-    outputs = {
-        name: written.value | {"value": static.fold(written.get("value"), Context(static, part)).render()}
-        for name, written in part.outputs.items()
-    }
+    outputs = {}
+    for name, written in part.outputs.items():
+        given = output_value(written)
+        outputs[name] = written.value | {given.where.path[-1]: static.fold(given, Context(static, part)).render()}
     replaced = {
         "inputs": inputs,
         "node_templates": {name: _node(node, topology) for name, node in part.nodes.items()},

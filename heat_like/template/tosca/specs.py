@@ -1,5 +1,6 @@
 """What the static pass makes of a topology, as plain data. It is stored, so that a delete reads no template."""
 
+from collections.abc import Callable
 from typing import Any, NotRequired, TypedDict
 
 # A tree that is still to be evaluated, in the form that `expressions.encode` gives.
@@ -9,6 +10,8 @@ DATA, SECRET = "data", "secret"
 PROPERTIES, ATTRIBUTES, OUTPUTS = "properties", "attributes", "outputs"
 # `["all" | "any" | "not", conditions]`, or `["test", expression, primitive type, clauses]`.
 Condition = list[Any]
+# Gives the id under which the file of that key is stored.
+FileId = Callable[[str], str]
 
 INITIAL, STARTED, DELETED, ERROR = "initial", "started", "deleted", "error"
 STATES = (

@@ -9,7 +9,7 @@ from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, unknown_name
 from heat_like.template.tosca.entities import NodeTemplate
 from heat_like.template.tosca.fields import Field
-from heat_like.template.tosca.parts import TOPOLOGY, Part
+from heat_like.template.tosca.parts import TOPOLOGY, Part, output_value
 from heat_like.template.tosca.requirements import matches
 from heat_like.template.tosca.snippets import Written, as_map, entries, items
 from heat_like.template.tosca.specs import ATTRIBUTES, DEPLOY, PROPERTIES, UNDEPLOY
@@ -80,12 +80,12 @@ class Substitutions:
                 part.inputs[target := f"{target}/{own}"] = Field(where)
                 part.inputs[target].is_required = False
             part.fed_inputs[target] = name
-        values = {name: part.outputs[name].get("value") for name in kind.attributes if name in part.outputs}
+        values = {name: output_value(part.outputs[name]) for name in kind.attributes if name in part.outputs}
         for name, target, own, where in self._mapped(
             mappings, ATTRIBUTES, kind.attributes | kind.properties, part, "output"
         ):
             values[name] = (
-                Written({"get_attribute": [target, own]}, where) if own else part.outputs[target].get("value")
+                Written({"get_attribute": [target, own]}, where) if own else output_value(part.outputs[target])
             )
         for name, node, own, _ in self._mapped(mappings, "requirements", kind.requirements, part, ""):
             part.fed_requirements[node, own] = name

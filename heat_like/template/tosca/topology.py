@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from heat_like.errors import HeatLikeError
@@ -19,7 +18,7 @@ from heat_like.template.tosca.fields import FIELD_KEYS
 from heat_like.template.tosca.instances import Instance, Instances, Lineage, needed_by
 from heat_like.template.tosca.library import Library
 from heat_like.template.tosca.operations import Call, Preparer
-from heat_like.template.tosca.parts import Part, own_sections
+from heat_like.template.tosca.parts import Part, output_value, own_sections
 from heat_like.template.tosca.snippets import as_map
 from heat_like.template.tosca.specs import (
     ATTRIBUTES,
@@ -28,6 +27,7 @@ from heat_like.template.tosca.specs import (
     PLAYBOOK,
     PROPERTIES,
     EntitySpec,
+    FileId,
     LinkSpec,
     NodeSpec,
     Program,
@@ -39,9 +39,6 @@ from heat_like.template.tosca.types import Type
 
 if TYPE_CHECKING:
     from heat_like.template.tosca.workflows import Programs
-
-# Gives the id under which the file of that key is stored.
-FileId = Callable[[str], str]
 
 
 class Topology:
@@ -162,7 +159,7 @@ class Topology:
             written = as_map(written, f'the output "{name}"', FIELD_KEYS, self._report)
             if "value" not in written.value and "default" not in written.value:
                 self._report.error(Problem(f'the output "{name}" needs a value', written.where, on_key=True))
-            value = written.get("value" if "value" in written.value else "default")
+            value = output_value(written)
             folded = encode(self.static.fold(value, Context(self.static, self.part)), self.multiplied.locator({}))
             description = str(written.value.get("description") or "")
             outputs[name] = OutputDefinition(name, written.where, decode(folded, functions, value.where), description)

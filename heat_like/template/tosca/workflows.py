@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from heat_like.errors import HeatLikeError, suggest
@@ -17,7 +16,7 @@ from heat_like.template.tosca.interfaces import read_host
 from heat_like.template.tosca.operations import Preparer
 from heat_like.template.tosca.parts import Part
 from heat_like.template.tosca.snippets import Written, as_map, entries, items
-from heat_like.template.tosca.specs import DEPLOY, UNDEPLOY, Condition, Program, StepSpec
+from heat_like.template.tosca.specs import DEPLOY, UNDEPLOY, Condition, FileId, Program, StepSpec
 from heat_like.template.tosca.static import Context, StaticPass
 from heat_like.template.tosca.triggers import triggers_of
 
@@ -35,7 +34,7 @@ class Programs:
         static: StaticPass,
         instances: Instances,
         preparer: Preparer,
-        file_id: Callable[[str], str],
+        file_id: FileId,
     ) -> None:
         self._parts, self._static, self._report, self._instances = parts, static, static.report, instances
         self._reader = ActivityReader(static, instances, preparer, file_id, self._inline)

@@ -379,3 +379,20 @@ def test_a_template_can_refine_an_artifact_of_its_type(output):
     template = service("{get_artifact: [SELF, jar]}", HOSTED + "artifacts: {jar: {deploy_path: /opt/a.jar}}")
     template = template.replace("    attributes:", "    artifacts: {jar: a.jar}\n    attributes:")
     assert output(template, files={"a.jar": ""}) == "/opt/a.jar"
+
+
+def test_the_default_of_an_output_is_its_value(check):
+    inner = tosca("""
+        node_types: {N: {attributes: {said: {type: string}}}}
+        topology_template:
+          substitution_mappings: {node_type: N}
+          outputs: {said: {default: {concat: [a, b]}}}
+    """)
+    shown = render(check(inner, offline=True).plan.blueprint)["topology_template"]
+    assert shown["outputs"] == {"said": {"default": "ab"}}
+    outer = tosca("""
+        imports: [inner.yaml]
+        topology_template: {node_templates: {n: {type: N, directives: [substitute]}}}
+    """)
+    shown = render(check(outer, offline=True, files={"inner.yaml": inner}).plan.blueprint)["topology_template"]
+    assert shown["node_templates"]["n"]["attributes"]["said"] == "ab"

@@ -7,6 +7,7 @@ from heat_like.template.evaluator.function import BadValue
 from heat_like.template.graph import components, find_cycles
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.problems import Problem, Report
+from heat_like.template.tosca.parts import output_value
 from heat_like.template.tosca.specs import PROPERTIES
 from heat_like.template.tosca.topology import Topology
 from heat_like.template.tosca.types import key_of
@@ -89,7 +90,7 @@ def _settle_counts(reader: Reader, survey: Survey) -> None:
 def _outputs(reader: Reader, attributes: Attributes) -> dict[str, Output]:
     outputs = {}
     for name, written in reader.topology.part.outputs.items():
-        value = written.get("value" if "value" in written.value else "default")
+        value = output_value(written)
         try:
             resolved = attributes.resolved(reader.folded(value, None, {}), None)
             outputs[name] = Output(resolved, str(written.get("description").value or ""), written.where)

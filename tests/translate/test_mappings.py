@@ -315,6 +315,12 @@ def test_what_cannot_be_expressed_is_refused_at_its_place(translate, write, prov
     assert "t.yaml:" in result.err
 
 
+@pytest.mark.parametrize("key", ["value", "default"])
+def test_an_output_that_reads_the_public_address_gets_the_server_one(resolved, key):
+    output = f"outputs: {{o: {{{key}: {{get_attribute: [box, public_address]}}}}}}"
+    assert resolved(topology(compute(**IMAGE), output))["box_floating_ip"]["type"] == "OS::Neutron::FloatingIP"
+
+
 @pytest.mark.parametrize(
     ("more", "expected"),
     [

@@ -9,6 +9,7 @@ from heat_like.template.tosca.entities import Entity, NodeTemplate
 from heat_like.template.tosca.expressions import Read
 from heat_like.template.tosca.instances import host_of
 from heat_like.template.tosca.operations import Call
+from heat_like.template.tosca.parts import output_value
 from heat_like.template.tosca.specs import ATTRIBUTES, DEPLOY, UNDEPLOY
 from heat_like.template.tosca.static import Context
 from heat_like.template.tosca.topology import Topology
@@ -39,7 +40,7 @@ class Survey:
         trees: list[Node] = [folded.node for slot, folded in static.known.items() if slot[0] in entities]
         trees += [node for call in self._running_calls() for node in call.inputs.values()]
         trees += [
-            static.fold(one.get("value"), Context(static, topology.part)) for one in topology.part.outputs.values()
+            static.fold(output_value(one), Context(static, topology.part)) for one in topology.part.outputs.values()
         ]
         targets = (target for tree in trees for part in walk(tree) if isinstance(part, Read) for target in part.targets)
         read = {entity for entity, *place in targets if place == [ATTRIBUTES, PUBLIC]}

@@ -12,6 +12,9 @@ _FLAGS = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-gpu",
+    # Parts of the window that are web pages themselves, and take a third of the time.
+    "--disable-features=InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIReloadButton,"
+    "SpareRendererForSitePerProcess,BackForwardCache,RenderDocument,PaintHolding,OptimizationHints,Translate",
 ]
 
 

@@ -2,6 +2,7 @@ import os
 import threading
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -13,8 +14,6 @@ from heat_like.settings import Api
 from tests.api.hosts import api_with
 from tests.page.chromium import find_chromium, running_chromium
 from tests.support import require
-
-PATIENCE = 30_000
 
 
 @pytest.fixture
@@ -34,9 +33,15 @@ def read(engine):
 def browser():
     """Not for the whole run: Playwright keeps an event loop going in this thread."""
     require(find_chromium(), "needs Chromium: see HEAT_LIKE_TEST_CHROMIUM")
-    expect.set_options(timeout=PATIENCE)
+    expect.set_options(timeout=30_000)
     with running_chromium() as started:
         yield started
+
+
+@pytest.fixture(scope="module")
+def shared_page(browser):
+    """A new window costs more than most tests. Each test has an origin of its own, so they share no storage."""
+    return browser.new_page()
 
 
 @pytest.fixture
@@ -58,26 +63,40 @@ def host(engine):
 
 
 @pytest.fixture
-def visit(browser, host):
-    """Opens a URL in a browser of its own. No page may do anything but read from its origin, or have a script fail."""
-    contexts, faults = [], []
+def visit(browser, shared_page, host):
+    """Opens a URL. No page may do anything but read from its origin, or have a script fail.
 
-    def run(url, **options):
-        origin = "/".join(url.split("/")[:3]) + "/"
-        contexts.append(browser.new_context(**{"viewport": {"width": 1200, "height": 800}, **options}))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(PATIENCE)
-        page.on("request", lambda one: (one.method == "GET" and one.url.startswith(origin)) or faults.append(one))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog))
-        # What the content security policy has stopped is told only here.
-        page.on("console", lambda line: line.text.startswith("Failed to load resource") or faults.append(line))
-        page.opening = page.goto(url)
-        return page
+    With a `password`, the browser gives that and the `user` when it is asked for them.
+    """
+    faults = []
+    with ExitStack() as pages:
 
-    yield run
-    for context in contexts:
-        context.close()
+        def run(url, width=1000, user=None, password=None):
+            def on_request(request):
+                if (request.method, origin_of(request.url)) != ("GET", origin_of(url)):
+                    faults.append(request)
+
+            def on_console(line):  # what the content security policy has stopped is told only here
+                if not line.text.startswith("Failed to load resource"):
+                    faults.append(line)
+
+            def on_fault(fault):
+                faults.append(fault)
+
+            page = shared_page
+            if password:
+                page = browser.new_page(http_credentials={"username": user, "password": password})
+                pages.callback(page.close)
+            pages.callback(page.goto, "about:blank")
+            listeners = {"request": on_request, "console": on_console, "pageerror": on_fault, "dialog": on_fault}
+            for event, listener in listeners.items():
+                page.on(event, listener)
+                pages.callback(page.remove_listener, event, listener)
+            page.set_viewport_size({"width": width, "height": 700})
+            page.goto(url)
+            return page
+
+        yield run
     assert faults == []
 
 
@@ -85,3 +104,8 @@ def visit(browser, host):
 def show(visit, host):
     """Opens a place in the project `demo`, such as `stack/events`."""
     return lambda place="", **options: visit(f"{host()}/ui#/demo/{place}", **options)
+
+
+def origin_of(url):
+    parts = urlsplit(url)
+    return parts.scheme, parts.hostname, parts.port

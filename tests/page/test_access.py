@@ -73,6 +73,11 @@ def test_the_policy_of_the_rest_api_holds(engine, write, rule, refused):
     assert {view for view in VIEWS if statuses(api, [view], basic("demo")) == {403}} == refused
 
 
+def test_the_page_makes_a_browser_ask_for_the_password(engine):
+    reply = api_with(engine.transport, basic_config("ann")).get("/ui", headers=basic("ann", "wrong"))
+    assert (reply.status_code, reply.headers["WWW-Authenticate"].split()[0]) == (401, "Basic")
+
+
 @pytest.mark.parametrize("headers", [{"Host": "site.example"}, {"Origin": "https://site.example"}])
 def test_without_logins_other_sites_are_refused(engine, headers):
     api = api_with(engine.transport, "")

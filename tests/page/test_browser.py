@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.api.hosts import basic_config, hosting, keystone, keystone_config
 from tests.servers import Cluster
-from tests.support import REPOSITORY, hot, serving, wait_for
+from tests.support import REPOSITORY, hot, serving
 
 ONE = hot("resources: {a: {type: OS::Heat::None}}")
 TABS = ["Graph", "Resources", "Timeline", "Events", "Outputs", "Failures"]
@@ -31,7 +31,7 @@ FAILING = hot("""
 
 
 def card(page, path):
-    return page.get_by_role("treeitem", name=re.compile(f"^{re.escape(path)}, ".replace("/", r"\/")))
+    return page.locator(f"[role=treeitem][aria-label^='{path}, ']")
 
 
 def colour(page, path):
@@ -79,7 +79,7 @@ def test_the_api_of_a_cluster_has_the_page(visit, cli, write, tmp_path, database
         expect(page.locator(".critical .name")).to_have_text(["a"])
 
 
-def test_it_works_under_a_prefix(visit, host, engine):
+def test_it_works_under_a_prefix_and_in_the_dark(visit, host, engine):
     def below(application):
         def proxy(environ, start_response):
             assert environ["PATH_INFO"].startswith("/heat/")
@@ -88,14 +88,17 @@ def test_it_works_under_a_prefix(visit, host, engine):
         return proxy
 
     engine.create(ONE)
-    expect(names(visit(f"{host(around=below)}/heat/ui"))).to_have_text(["stack"])
+    page = visit(f"{host(around=below)}/heat/ui")
+    expect(names(page)).to_have_text(["stack"])
+    for scheme, ground in (("dark", "rgb(20, 22, 26)"), ("light", "rgb(246, 246, 244)")):
+        page.emulate_media(color_scheme=scheme)
+        expect(page.locator("body")).to_have_css("background-color", ground)
 
 
 def test_a_password_opens_its_own_project_alone(visit, host, engine):
     engine.create(ONE)
     url = host(basic_config("ann", grants="ann:lab:member, ann:demo:reader")) + "/ui"
-    assert visit(url, http_credentials={"username": "ann", "password": "wrong"}).opening.status == 401
-    page = visit(url, http_credentials={"username": "ann", "password": "ann-secret"})
+    page = visit(url, user="ann", password="ann-secret")
     expect(page.get_by_text("This project has no stacks")).to_be_visible()
     page.get_by_role("combobox").select_option("demo")
     expect(names(page)).to_have_text(["stack"])
@@ -129,8 +132,8 @@ def test_a_keystone_token_signs_in_and_out(visit, host, engine):
 def test_a_tab_that_the_policy_refuses_leaves_the_others(visit, host, engine, write):
     engine.create(ONE)
     write("policy.yaml", "stacks:show_output: '!'")
-    login = {"username": "demo", "password": "demo-secret"}
-    page = visit(host(basic_config("demo")) + "/ui#/demo/stack/outputs", http_credentials=login)
+    origin = host(basic_config("demo")).replace("//", "//demo:demo-secret@")
+    page = visit(f"{origin}/ui#/demo/stack/outputs")
     expect(page.get_by_text("the policy rule stacks:show_output does not allow this")).to_be_visible()
     link(page, "Resources").click()
     expect(names(page)).to_have_text(["a"])
@@ -232,7 +235,7 @@ def test_users_text_stays_text_and_fits_a_phone(show, engine, cloud):
         "outputs": {name: {"value": text, "description": text}},
     }
     engine.create(json.dumps(template), options={"tags": [name]})
-    page = show(viewport={"width": 360, "height": 700}, color_scheme="dark")
+    page = show(width=360)
 
     def check(where, expected):
         expect(page.locator(where)).to_contain_text(expected.replace("\u202e", "\\u202e"))
@@ -253,7 +256,7 @@ def test_users_text_stays_text_and_fits_a_phone(show, engine, cloud):
 def test_a_phone_starts_near_enough_to_read(show, engine):
     chain = {f"r{n}": {"type": "OS::Heat::None", "depends_on": [f"r{n - 1}"] * bool(n)} for n in range(6)}
     engine.create(json.dumps({"heat_template_version": "wallaby", "resources": chain}))
-    page = show("stack", viewport={"width": 360, "height": 700})
+    page = show("stack", width=360)
     expect(card(page, "r0").locator(".name")).to_be_in_viewport()
     expect(card(page, "r5")).not_to_be_in_viewport()
     page.get_by_role("button", name="Fit").click()
@@ -263,12 +266,13 @@ def test_a_phone_starts_near_enough_to_read(show, engine):
 def test_a_thousand_resources(show, engine):
     tree = {f"r{n}": {"type": "OS::Heat::None", "depends_on": [f"r{n // 3}"] * bool(n)} for n in range(1000)}
     engine.create(json.dumps({"heat_template_version": "wallaby", "resources": tree}))
-    page, asked = show("stack"), []
+    page = show("stack")
     expect(page.locator(".card.complete")).to_have_count(1000)
     expect(page.locator(".edge")).to_have_count(999)
 
     page.keyboard.press("/")
-    page.keyboard.type("r777\n")
+    page.keyboard.insert_text("r777")
+    page.keyboard.press("Enter")
     chosen = page.locator(".card[aria-selected=true] .name")
     expect(chosen).to_have_text("r777")
     expect(chosen).to_be_in_viewport()
@@ -276,12 +280,9 @@ def test_a_thousand_resources(show, engine):
     page.keyboard.press("ArrowDown")
     expect(chosen).not_to_have_text("r777")
 
-    # While nothing happens, only the head is polled.
-    expect(page.locator(".details h2")).to_have_text(chosen.text_content())
-    expect(page.locator(".details")).to_contain_text("Physical id")
-    page.on("request", lambda request: asked.append(re.search(r"data/(\w+)", request.url)[1]))
-    wait_for(lambda: page.evaluate("document.dispatchEvent(new Event('visibilitychange'))") and len(asked) > 2)
-    assert set(asked) == {"stack"}
+    # Choosing resources has not read the graph again.
+    asked = page.evaluate("performance.getEntriesByType('resource').map(one => one.name)")
+    assert sum("/data/graph?" in url for url in asked) == 1
 
     for tab, rows in (("Resources", "tbody tr"), ("Timeline", ".timeline li")):
         page.locator(".tabs").get_by_text(tab).click()

@@ -96,7 +96,9 @@ def test_a_deleted_stack_is_listed_on_request_and_keeps_every_view(engine, read)
 
 
 def test_a_stack_that_was_rolled_back_counts_as_failed(engine, read, cloud):
-    engine.create(hot("resources: {a: {type: Test::Thing, properties: {fail: true}}}"), options={"disable_rollback": False})
+    engine.create(
+        hot("resources: {a: {type: Test::Thing, properties: {fail: true}}}"), options={"disable_rollback": False}
+    )
     assert (read("stacks")["counts"], read("failures")["items"][0]["is_rolled_back"]) == ({"failed": 1}, True)
 
 

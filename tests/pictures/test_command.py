@@ -195,7 +195,7 @@ def test_the_name_of_the_output_tells_the_format(cli, write, flags, start):
         ("", 2, "give either FILE or --stack"),
         ("t.yaml --stack s", 2, "give either FILE or --stack"),
         ("--stack s --parameter a=b", 2, "a stack has its own values"),
-        ("t.yaml --url http://127.0.0.1:1/v1/demo", 2, "a file is drawn with no server"),
+        ("t.yaml --url http://127.0.0.1:1/v1/demo", 2, "a file is read with no server"),
         ("t.yaml -o a.png", 2, "the name of --output tells no format"),
         ("t.yaml -o ./t.yaml -f dot", 2, "--output would overwrite the template"),
         ("t.yaml -o no/a.svg", 1, "cannot write no/a.svg: No such file or directory"),

@@ -1,10 +1,11 @@
 """The command that draws a template or a stack."""
 
-import os
 import sys
 from argparse import Namespace
+from os.path import basename, realpath, splitext
 
 from heat_like.cli.flags.graph import FORMATS
+from heat_like.cli.flags.values import check_file_or_stack
 from heat_like.cli.main import FAILURE
 from heat_like.cli.saving import save
 from heat_like.cli.terminal import tell
@@ -12,14 +13,14 @@ from heat_like.pictures import mermaid
 from heat_like.pictures.dot import dot
 from heat_like.pictures.graph import Graph, open_graphs
 from heat_like.pictures.svg import svg
+from heat_like.rpc.client import messages
 
 _WRITERS = {"svg": svg, "dot": dot, "mermaid": mermaid.mermaid}
-_EVERY_DEPTH = 100
 
 
 def draw(arguments: Namespace) -> int:
     _check_flags(arguments)
-    depth = _EVERY_DEPTH if arguments.nested_depth is None else arguments.nested_depth
+    depth = messages.EVERY_DEPTH if arguments.nested_depth is None else arguments.nested_depth
     graph = _of_file(arguments, depth) if arguments.stack is None else _of_stack(arguments, depth)
     if graph is None:
         return FAILURE
@@ -37,19 +38,15 @@ def draw(arguments: Namespace) -> int:
 def _check_flags(arguments: Namespace) -> None:
     if (arguments.template is None) == (arguments.stack is None):
         arguments.misuse("give either FILE or --stack")
-    if arguments.stack is None:
-        if any(value is not None for value in (arguments.url, arguments.os_cloud, arguments.transport_url)):
-            arguments.misuse("a file is drawn with no server: --url, --os-cloud and --transport-url go with --stack")
-        if arguments.output and os.path.realpath(arguments.output) == os.path.realpath(arguments.template):
-            arguments.misuse("--output would overwrite the template")
-    elif arguments.environment or arguments.parameter or arguments.parameter_file or arguments.provider:
-        arguments.misuse("a stack has its own values: -e, --parameter, --parameter-file and --provider go with FILE")
+    check_file_or_stack(arguments)
+    if arguments.template and arguments.output and realpath(arguments.output) == realpath(arguments.template):
+        arguments.misuse("--output would overwrite the template")
     if arguments.format is None and arguments.output not in (None, "-") and not _format_of(arguments.output):
         arguments.misuse(f"the name of --output tells no format: give -f {' or '.join(FORMATS)}")
 
 
 def _format_of(path: str) -> str:
-    suffix = os.path.splitext(path)[1].lower()
+    suffix = splitext(path)[1].lower()
     return next((name for name, suffixes in FORMATS.items() if suffix in suffixes), "" if suffix else "svg")
 
 
@@ -59,7 +56,7 @@ def _of_file(arguments: Namespace, depth: int) -> Graph | None:
     from heat_like.plan.graph import template_graph
 
     opened = open_template(arguments.template, arguments, read_limits(arguments.config_file))
-    return template_graph(opened.plan, os.path.basename(arguments.template), depth) if opened else None
+    return template_graph(opened.plan, basename(arguments.template), depth) if opened else None
 
 
 def _of_stack(arguments: Namespace, depth: int) -> Graph:

@@ -5,7 +5,7 @@ from typing import Any
 
 from heat_like.api.page.critical_path import Needs, critical_path
 from heat_like.api.page.timeline import Step, action_and_status, is_own, last_operation, steps_of
-from heat_like.api.page.views.query import ALL_LEVELS, PAGE_SIZE, paged, required
+from heat_like.api.page.views.query import PAGE_SIZE, paged, required
 from heat_like.api.page.views.texts import reason_of
 from heat_like.api.routes.call import Call
 from heat_like.records import FAILED, IN_PROGRESS
@@ -18,7 +18,7 @@ def events(call: Call) -> Any:
     filters = {"resource_name": call.texts("find"), "resource_status": [FAILED] if call.text("failed") else []}
     query: messages.EventQuery = {
         "filters": {key: allowed for key, allowed in filters.items() if allowed},
-        "nested_depth": ALL_LEVELS,
+        "nested_depth": messages.EVERY_DEPTH,
         "newest_first": True,
         "with_detail": True,
         "marker": call.text("before"),
@@ -40,7 +40,8 @@ def timeline(call: Call) -> Any:
         return {"states": [], "seconds": 0, "is_running": False, "is_too_long": False, "steps": []}
     start, end = own[0]["seconds"], None if action_and_status(own[-1])[1] == IN_PROGRESS else own[-1]["seconds"]
     later = client.list_events(
-        stack["id"], {"nested_depth": ALL_LEVELS, "marker": own[0]["id"], "with_detail": True, "limit": _MOST_EVENTS}
+        stack["id"],
+        {"nested_depth": messages.EVERY_DEPTH, "marker": own[0]["id"], "with_detail": True, "limit": _MOST_EVENTS},
     )
     is_too_long = len(later) == _MOST_EVENTS and (end is None or later[-1]["seconds"] < end)
     outermost = [] if is_too_long else steps_of(later, end)
@@ -105,7 +106,7 @@ def _rows(outermost: list[Step], start: float, critical: set[Step]) -> list[dict
 def _needs_by_stack(client: Client, stack_id: str) -> dict[str, Needs]:
     """What is deleted has left no rows, and so no edges."""
     needs: dict[str, Needs] = {}
-    graphs = [client.show_graph(stack_id, ALL_LEVELS)]
+    graphs = [client.show_graph(stack_id, messages.EVERY_DEPTH)]
     for graph in graphs:
         nodes = graph["resources"] or []
         needs[graph["id"]] = {node["resource_name"]: node["needs"] for node in nodes}

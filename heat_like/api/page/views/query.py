@@ -9,7 +9,6 @@ from heat_like.errors import HeatLikeError
 from heat_like.pictures.states import state_of
 
 PAGE_SIZE = 100
-ALL_LEVELS = 1000
 
 
 def required(call: Call, name: str) -> str:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from heat_like.api.page.picture import picture_of
-from heat_like.api.page.views.query import ALL_LEVELS, required, searched
+from heat_like.api.page.views.query import required, searched
 from heat_like.api.page.views.texts import named_texts, reason_of
 from heat_like.api.routes.call import Call
 from heat_like.pictures.graph import Graph, Node
 from heat_like.pictures.scene import in_natural_order
+from heat_like.rpc.client import messages
 
 _MOST_CARDS, _MOST_USERS_NAMED = 5000, 10
 
@@ -18,7 +19,7 @@ Path = tuple[str, ...]
 def graph(call: Call) -> Any:
     """The nested stacks that `toggle` names are open, or with `all` the others."""
     toggled, opens_all = set(call.texts("toggle")), bool(call.text("all"))
-    depth = ALL_LEVELS if opens_all else max((key.count("/") + 1 for key in toggled), default=0)
+    depth = messages.EVERY_DEPTH if opens_all else max((key.count("/") + 1 for key in toggled), default=0)
     top = call.client.show_graph(required(call, "stack"), depth)
     too_many = _close_stacks(top, lambda path: ("/".join(path) in toggled) != opens_all)
     picture, summaries = picture_of(top), {entry[0]: _summary(*entry) for entry in _walk(top)}
@@ -26,7 +27,9 @@ def graph(call: Call) -> Any:
 
 
 def index(call: Call) -> Any:
-    listed = [_summary(*entry) for entry in _walk(call.client.show_graph(required(call, "stack"), ALL_LEVELS))]
+    listed = [
+        _summary(*entry) for entry in _walk(call.client.show_graph(required(call, "stack"), messages.EVERY_DEPTH))
+    ]
     return searched(call, listed, lambda one: [one["path"][-1], "/".join(one["path"]), one["type"]])
 
 

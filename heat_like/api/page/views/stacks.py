@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from heat_like.api.page.views.query import ALL_LEVELS, required, searched
+from heat_like.api.page.views.query import required, searched
 from heat_like.api.page.views.texts import named_texts, text_of
 from heat_like.api.routes.call import Call
 from heat_like.errors import HeatLikeError
@@ -50,7 +50,9 @@ def head(call: Call) -> Any:
     line: list[messages.StackSummary] = [stack]
     while parent := line[0]["parent"]:
         line.insert(0, call.client.find_stack(parent))
-    newest = call.client.list_events(line[0]["id"], {"nested_depth": ALL_LEVELS, "newest_first": True, "limit": 1})
+    newest = call.client.list_events(
+        line[0]["id"], {"nested_depth": messages.EVERY_DEPTH, "newest_first": True, "limit": 1}
+    )
     revision = newest[0]["id"] if newest else None
     progress = call.client.watch_stack(line[0]["id"], revision)
     names = [line[0]["stack_name"], *map(_resource_name, line[1:], line)]

@@ -7,11 +7,13 @@ from typing import Any
 
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.explain.descent import Section, into_data, into_entry, into_snippet, into_value
-from heat_like.explain.leads import Lead
+from heat_like.explain.leads import Lead, LeadAt
 from heat_like.explain.paths import Cursor, key_in, plain
 from heat_like.explain.sections import Sections
+from heat_like.explain.snippets import Snippet
 from heat_like.resources.nested import GroupType, NestedType
-from heat_like.template.evaluator.nodes import NULL, MapNode, entries_of
+from heat_like.template.evaluator.nodes import NULL, MapNode, Node, entries_of
+from heat_like.template.loading.source import Where
 
 _WORDS = {
     "outputs": ("outputs", "output"),
@@ -39,12 +41,7 @@ def find(own: Sections, cursor: Cursor) -> Lead:
     for section in sections:
         # A resource that is called "output" wins over that short form, but not over a section.
         if cursor.take_word(section.name, *(() if is_named else section.words)):
-            entries = {
-                name: partial(section.enter, name)
-                for name in section.entries
-                if name not in section.unlisted or cursor.peek([name])
-            }
-            return into_entry(cursor, prefix + section.name, where.at(section.name), entries)
+            return _in_section(section, cursor, prefix + section.name, where.at(section.name))
     if is_named:
         return _by_name_alone(own, cursor, sections)
     if key := next((key for key in others if cursor.take_word(key)), None):
@@ -75,6 +72,14 @@ def _sections(own: Sections) -> list[Section]:
     return [section for section in sections if section.name]  # an old version has no conditions
 
 
+def _in_section(section: Section, cursor: Cursor, path: str, where: Where) -> Lead:
+    names = [name for name in section.entries if name not in section.unlisted or cursor.peek([name])]
+    if section.is_list and not cursor.peek(names) and (index := cursor.take_index(len(names))) is not None:
+        cursor.take([names[index]])
+        return section.enter(names[index], cursor)
+    return into_entry(cursor, path, where, {name: partial(section.enter, name) for name in names})
+
+
 def _by_name_alone(own: Sections, cursor: Cursor, sections: list[Section]) -> Lead:
     found = [(section, name) for section in sections if (name := cursor.peek(section.entries))]
     longest = max(len(name) for _, name in found)
@@ -89,22 +94,19 @@ def _by_name_alone(own: Sections, cursor: Cursor, sections: list[Section]) -> Le
 
 
 def _output(own: Sections, name: str, cursor: Cursor) -> Lead:
-    definition, template = own.outputs[name], own.stack.scope.template
-    keys, path = template.resource_keys, f"{own.stack.prefix}{template.outputs_section}.{name}"
-    snippet = own.output_snippet(name)
+    """The word `value` may be left out. A key of a map that is written there wins over the output's other fields."""
+    definition, template, snippet = own.outputs[name], own.stack.scope.template, own.output_snippet(name)
+    keys, path, where = template.resource_keys, f"{own.stack.prefix}{template.outputs_section}.{name}", definition.where
+    lead_at: LeadAt = partial(own.output, name)
     if not cursor.take_word(template.output_value_key) and not cursor.peek(entries_of(snippet.node) or ()):
-        if definition.condition and cursor.take_word(keys.condition):
-            condition = snippet._replace(node=definition.condition, where=definition.where.at(keys.condition))
-            return into_value(cursor, lambda focus: own.tracer.condition(condition))
-        if definition.description and cursor.take_word(keys.description):
-            where = definition.where.at(keys.description)
-            return into_data(cursor, f"{path}.{keys.description}", definition.description, where, own.tracer)
+        if definition.condition and cursor.take_word(key := keys.condition):
+            return _in_condition(own, cursor, f"{path}.{key}", definition.condition, where.at(key))
+        if definition.description and cursor.take_word(key := keys.description):
+            return into_data(cursor, f"{path}.{key}", definition.description, where.at(key), own.tracer)
         if definition.export and cursor.take_word("Export"):
-            export = snippet._replace(node=MapNode.of({"Name": definition.export}), where=definition.where.at("Export"))
-            return into_snippet(
-                cursor, partial(own.tracer.holder, "field", f"{path}.Export", export), own.tracer, export
-            )
-    return into_snippet(cursor, partial(own.output, name), own.tracer, snippet)
+            snippet = Snippet(MapNode.of({"Name": definition.export}), where.at("Export"))
+            lead_at = partial(own.tracer.holder, "field", f"{path}.Export", snippet)
+    return into_snippet(cursor, lead_at, own.tracer, snippet)
 
 
 def _parameter(own: Sections, name: str, cursor: Cursor) -> Lead:
@@ -122,7 +124,15 @@ def _parameter(own: Sections, name: str, cursor: Cursor) -> Lead:
 
 
 def _condition(own: Sections, name: str, cursor: Cursor) -> Lead:
-    return into_value(cursor, lambda focus: own.tracer.named_condition(name))
+    lead = own.tracer.named_condition(name)
+    return _in_condition(own, cursor, lead.name, *own.stack.scope.definitions.conditions[name]) if cursor else lead
+
+
+def _in_condition(own: Sections, cursor: Cursor, path: str, node: Node, where: Where) -> Lead:
+    if not cursor:
+        return own.tracer.condition(Snippet(node, where))
+    snippet = own.tracer.written_condition(node, where)
+    return into_snippet(cursor, partial(own.tracer.holder, "condition", path, snippet), own.tracer, snippet)
 
 
 def _resource(own: Sections, name: str, cursor: Cursor) -> Lead:
@@ -135,7 +145,8 @@ def _resource(own: Sections, name: str, cursor: Cursor) -> Lead:
     if cursor.take_word("attributes"):
         return _attribute(own, name, cursor)
     if definition.condition and cursor.take_word(keys.condition):
-        return into_value(cursor, lambda focus: own.tracer.condition(own.field_snippet(name, "condition")))
+        path = f"{stack.name_of(name)}.{keys.condition}"
+        return _in_condition(own, cursor, path, definition.condition, definition.where.at(keys.condition))
     for field in _EVALUATED_FIELDS:
         if getattr(definition, field) is not NULL and cursor.take_word(getattr(keys, field)):
             return into_snippet(cursor, partial(own.field, name, field), own.tracer, own.field_snippet(name, field))
@@ -184,7 +195,8 @@ def _attribute(own: Sections, name: str, cursor: Cursor) -> Lead:
         return own.attribute(name, ())
     known = [*kind.attributes] if kind else []
     if own.child(name):
-        known, is_open = list(dict.fromkeys(known + own.attribute_names(name))), isinstance(kind, GroupType)
+        known = list(dict.fromkeys(known + own.attribute_names(name)))
+        is_open = isinstance(kind, GroupType) or cursor.word.startswith("resource.")
     else:
         is_open = kind is None or kind.ignores_properties or kind.has_open_attributes or isinstance(kind, NestedType)
     if (key := cursor.take(known)) is None and not is_open:

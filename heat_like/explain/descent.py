@@ -1,6 +1,7 @@
 """Follows the end of a path: into a snippet as far as that is written out, and then into its value."""
 
 from collections.abc import Callable, Collection, Mapping
+from copy import copy
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from heat_like.explain.snippets import Snippet, Tracer
 from heat_like.secrecy import Secrecy
 from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.evaluator.function import Function
-from heat_like.template.evaluator.nodes import Literal
+from heat_like.template.evaluator.nodes import Literal, Node, items_of
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import type_name
 
@@ -24,21 +25,27 @@ class Section(NamedTuple):
     enter: Callable[[str, Cursor], Lead]
     # Entries that are found by their names, but are not shown with the whole section.
     unlisted: Collection[str] = ()
+    # Whether it is written as a list, so that an index may come before the name.
+    is_list: bool = False
 
 
 def into_snippet(cursor: Cursor, lead_at: LeadAt, tracer: Tracer, snippet: Snippet) -> Lead:
     """A function's name leads into its arguments, as in the path that an error gives."""
     focus: Focus = ()
-    while cursor and snippet.veil is not True:
-        node = snippet.node
-        if isinstance(node, Function) and cursor.take({node.name, node.name.removeprefix("Fn::")}):
-            name = f"{lead_at(focus).name}.{node.name}"
-            snippet = Snippet(node.arguments, node.where, bool(snippet.veil))
-            lead_at, focus = partial(tracer.holder, "argument", name, snippet), ()
+    in_arguments = False
+    while cursor and not snippet.is_secret:
+        node, step = snippet.node, ""
+        if isinstance(node, Function) and cursor.take(_names_of(node)):
+            veil = bool(snippet.veil) or tracer.compares_a_secret(node)
+            snippet, step, in_arguments = Snippet(node.arguments, node.where, veil), f".{node.name}", True
+        elif (index := _take_written_index(cursor, node, in_arguments)) is not None:
+            snippet, step = snippet.parts()[index], f"[{index}]"
         elif (key := _take(cursor, parts := tracer.present_parts(snippet))) is not None:
             snippet, focus = parts[key], (*focus, key)
         else:
             break
+        if step:  # it is no part of the value so far
+            lead_at, focus = partial(tracer.holder, "argument", lead_at(focus).name + step, snippet), ()
     return into_value(cursor, lead_at, focus)
 
 
@@ -74,6 +81,18 @@ def into_entry(cursor: Cursor, name: str, where: Where, entries: Mapping[str, Ca
     if cursor:
         return entries[cursor.expect(entries, name)](cursor)
     return Lead("section", name, where, sources=lambda: [enter(Cursor("")) for enter in entries.values()])
+
+
+def _names_of(node: Node) -> set[str]:
+    return {node.name, node.name.removeprefix("Fn::")} if isinstance(node, Function) else set()
+
+
+def _take_written_index(cursor: Cursor, node: Node, in_arguments: bool) -> int | None:
+    """Among arguments, and before a function's name, an index also counts the items that a condition leaves out."""
+    items, ahead = items_of(node) or [], copy(cursor)
+    if (index := ahead.take_index(len(items))) is None or not (in_arguments or ahead.peek(_names_of(items[index]))):
+        return None
+    return cursor.take_index(len(items))
 
 
 def _take(cursor: Cursor, container: Any) -> Any:

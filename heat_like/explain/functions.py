@@ -11,15 +11,16 @@ from heat_like.explain.paths import Focus, Found, may_reach, reaches
 from heat_like.explain.snippets import Snippet, Tracer, arguments_of
 from heat_like.template.cfn.aws_functions import ImportValue, NamedCondition, Sub
 from heat_like.template.cfn.functions import FindInMap, GetAZs, ParameterRef
-from heat_like.template.evaluator.conditions import And, If, Not, Or
+from heat_like.template.evaluator.conditions import And, Equals, If, Not, Or
 from heat_like.template.evaluator.evaluation import UNKNOWN, Evaluation
 from heat_like.template.evaluator.function import Function
 from heat_like.template.evaluator.nodes import OMITTED, Literal, Node, items_of
 from heat_like.template.evaluator.references import GetAttribute, GetResource, resource_name
-from heat_like.template.hot.containers import ListConcat, MapMerge
+from heat_like.template.hot.containers import Contains, ListConcat, MapMerge
 from heat_like.template.hot.lookups import GetFile, GetParam
 from heat_like.template.inputs.facade import ResourceFacade
 from heat_like.template.loading import files
+from heat_like.template.loading.source import Where
 
 if TYPE_CHECKING:
     from heat_like.explain.sections import Sections
@@ -38,6 +39,9 @@ class StackTracer(Tracer):
 
     def is_omitted(self, node: Node) -> bool:
         return isinstance(node, If | ParameterRef | FindInMap) and node.fold(self._scope) is OMITTED
+
+    def compares_a_secret(self, call: Function) -> bool:
+        return isinstance(call, Equals | Contains) and self._is_hidden(call)
 
     def call_sources(self, call: Function, focus: Focus) -> list[Lead]:
         if isinstance(call, If):
@@ -87,9 +91,12 @@ class StackTracer(Tracer):
         if isinstance(node, And | Or | Not):
             lead.sources = lambda: [self.condition(operand) for operand in _operands(node)]
             lead.value = lambda: (self.evaluate(node)[0], self._is_hidden(node))
-        else:  # what a secret is compared with would give it away
-            lead.is_veiled = self._is_hidden(node)
-        return lead
+            return lead
+        return lead.veiled(self._is_hidden(node))
+
+    def written_condition(self, node: Node, where: Where) -> Snippet:
+        """For a path that goes on into it."""
+        return Snippet(node, where, self._is_hidden(node))
 
     def named_condition(self, name: str) -> Lead:
         node, where = self._scope.definitions.conditions[name]

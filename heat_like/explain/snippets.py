@@ -22,6 +22,11 @@ class Snippet(NamedTuple):
     where: Where
     veil: Secrecy = False
 
+    @property
+    def is_secret(self) -> bool:
+        """As a whole, so that not even its keys or its length may be told."""
+        return self.veil is True or (type(self.node) is Literal and self.node.secrecy is True)
+
     def parts(self) -> dict[Any, Snippet]:
         """The entries or the items, as they are written."""
         found: dict[Any, Node] = entries_of(self.node) or dict(enumerate(items_of(self.node) or ()))
@@ -51,6 +56,10 @@ class Tracer:
     def is_omitted(self, node: Node) -> bool:
         return False
 
+    def compares_a_secret(self, call: Function) -> bool:
+        """What a secret is compared with would give it away."""
+        return False
+
     def evaluate(self, node: Node) -> Found:
         if type(node) is Literal:
             return node.value, node.secrecy
@@ -70,13 +79,12 @@ class Tracer:
 
         name += dotted(focus)
         if rest and not isinstance(part.node, Function):
-            is_secret = part.veil is True or (type(part.node) is Literal and part.node.secrecy is True)
-            return Lead(kind, name, part.where, value, note="" if is_secret else "not written there")
+            return Lead(kind, name, part.where, value, note="" if part.is_secret else "not written there")
         return Lead(kind, name, part.where, value, lambda: self.sources(part, rest), key=(kind, name))
 
     def lead(self, snippet: Snippet, focus: Focus, role: str = "") -> Lead:
         """The part in focus of a snippet without a name."""
-        part, rest = self.narrowed(snippet, () if snippet.veil is True else focus)
+        part, rest = self.narrowed(snippet, () if snippet.is_secret else focus)
         if isinstance(part.node, Function):
             return self.call(part.node, () if part.veil else rest).as_role(role).veiled(bool(part.veil))
 
@@ -94,7 +102,7 @@ class Tracer:
         lead.sources = lambda: self.call_sources(call, focus)
         if type(call.arguments) is Literal:
             lead.arguments, lead.has_only_names = self.evaluate(call.arguments), isinstance(call, self.lookups)
-        return lead
+        return lead.veiled(self.compares_a_secret(call))
 
     def call_sources(self, call: Function, focus: Focus) -> list[Lead]:
         return self.sources(arguments_of(call), ()) + self.reads(call, focus)

@@ -29,7 +29,10 @@ def topology_sections(nodes: Nodes) -> list[Section]:
     owners |= {name: Owner(one.node, one.lineage, name) for name, one in nodes.instances.items()}
 
     def section(name: str, words: tuple[str, ...], entities: dict[str, Owner]) -> Section:
-        return Section(name, words, entities, lambda key, cursor: _Entity(nodes, entities[key]).enter(cursor))
+        def enter(key: str, cursor: Cursor) -> Lead:
+            return _Entity(nodes, entities[key]).enter(cursor)
+
+        return Section(name, words, entities, enter, is_list=name == "policies")
 
     def output(name: str, cursor: Cursor) -> Lead:
         tracer, snippet = nodes.output_parts(name)
@@ -96,7 +99,8 @@ class _Entity:
         parts |= {name: partial(self._listed, name, entries) for name, entries in listed.items() if entries}
         parts |= {section: partial(self._section, section, "") for section in (PROPERTIES, ATTRIBUTES)}
         if isinstance(entity, NodeTemplate):
-            parts["requirements"] = self._requirements
+            if entity.relationships:  # else they are only what is written
+                parts["requirements"] = partial(self._requirements, entity.relationships)
             if inner := entity.inner:
                 inputs: Entries = {name: partial(self._input, inner, name) for name in inner.inputs}
                 parts["inputs"] = partial(self._listed, "inputs", inputs)
@@ -148,9 +152,7 @@ class _Entity:
         tracer, snippet = nodes.value_parts(owner, section, key)
         return into_snippet(cursor, partial(nodes.value, owner, section, key), tracer, snippet)
 
-    def _requirements(self, cursor: Cursor) -> Lead:
-        assert isinstance(self._entity, NodeTemplate)
-        links = self._entity.relationships or []
+    def _requirements(self, links: list[Relationship], cursor: Cursor) -> Lead:
         if cursor and (index := cursor.take_index(len(links))) is not None:
             cursor.take([links[index].requirement])
             return self._link(links[index], cursor)
@@ -159,10 +161,11 @@ class _Entity:
 
     def _link(self, link: Relationship, cursor: Cursor) -> Lead:
         owner = self._nodes.first_owner(link, self._owner.lineage)
+        name, written = self._nodes.name_of(owner), link.assignment
         if not cursor or cursor.take_word("node"):
-            return into_data(
-                cursor, self._nodes.name_of(owner), link.target.full_name, link.assignment.where, self._tracer
-            )
+            return into_data(cursor, name, link.target.full_name, written.where, self._tracer)
+        if isinstance(written.value, dict) and (key := cursor.take(written.value.keys() - {"relationship"})):
+            return into_data(cursor, f"{name}.{key}", *written.get(key), self._tracer)
         cursor.take_word("relationship")
         return _Entity(self._nodes, owner).enter(cursor)
 

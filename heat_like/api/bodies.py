@@ -10,7 +10,8 @@ from heat_like.api import fetch
 from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import StackSource, messages
 from heat_like.settings import Settings
-from heat_like.template.loading.document import check_json_items, decode, load_map, strict_json
+from heat_like.template.loading.document import decode, load_map
+from heat_like.template.loading.json_text import check_json_items, strict_json
 from heat_like.template.problems import MALFORMED, TYPE_NAMES
 
 Body = dict[str, Any]

@@ -32,7 +32,13 @@ def confirm(question: str, arguments: Namespace) -> bool:
     if arguments.yes or sys.stdin is None or not sys.stdin.isatty():
         return True
     print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower().startswith("y")
+    answer = ""
+    try:
+        answer = sys.stdin.readline()
+    finally:
+        if not answer.endswith("\n"):  # after Control-C or Control-D, the question's line is still open
+            print(file=sys.stderr)
+    return answer.strip().lower().startswith("y")
 
 
 def command_line(arguments: Namespace, *words: str) -> str:

@@ -16,8 +16,6 @@ from heat_like.library.values import GivenValues, PathName, path_names, template
 from heat_like.rpc.client import StackSource, messages
 from heat_like.sources.request import stack_source
 
-_EVERY_DEPTH = 100
-
 
 class Client:
     """Creates, changes and reads stacks. Each `stack` argument is a name or an id.
@@ -147,7 +145,7 @@ class Client:
 
     def events(self, stack: str) -> list[Event]:
         """Of the stack and its nested stacks, oldest first."""
-        return [event_of(event) for event in self._service.list_events(stack, {"nested_depth": _EVERY_DEPTH})]
+        return [event_of(event) for event in self._service.list_events(stack, {"nested_depth": messages.EVERY_DEPTH})]
 
     def failures(self, stack: str) -> list[messages.Failure]:
         """The innermost causes, with the file and line that each concerns."""

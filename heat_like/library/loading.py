@@ -39,11 +39,15 @@ def invalid_template(errors: list[Problem]) -> InvalidTemplate:
 
 @dataclass(frozen=True, kw_only=True)
 class DeclaredResource:
-    """A resource, or an instance of a TOSCA node. `needs` names those that it waits for."""
+    """A resource, or an instance of a TOSCA node. `needs` names those that it waits for.
+
+    It `has_unlisted_properties` if one function gives them all, and that map is unknown or hidden.
+    """
 
     name: str
     type: str
     properties: dict[str, Any]
+    has_unlisted_properties: bool
     needs: list[str]
 
 
@@ -76,7 +80,11 @@ class LoadedTemplate:
         properties = self._properties()
         return {
             (name := node["resource_name"]): DeclaredResource(
-                name=name, type=node["resource_type"], properties=properties[name], needs=node["needs"]
+                name=name,
+                type=node["resource_type"],
+                properties=properties[name] or {},
+                has_unlisted_properties=properties[name] is None,
+                needs=node["needs"],
             )
             for node in planned_nodes(self._plan)
         }
@@ -93,7 +101,7 @@ class LoadedTemplate:
         """The template as `heat-like resolve` prints it."""
         return deepcopy(render(self._plan.blueprint))
 
-    def _properties(self) -> dict[str, dict[str, Any]]:
+    def _properties(self) -> dict[str, dict[str, Any] | None]:
         blueprint = self._plan.blueprint
         if topology := blueprint.topology:
             static = topology.static
@@ -106,11 +114,12 @@ class LoadedTemplate:
             }
         return {name: self._entries(resource.properties) for name, resource in blueprint.resources.items()}
 
-    def _entries(self, node: Node) -> Any:
+    def _entries(self, node: Node) -> dict[str, Any] | None:
         """One entry that fails must not hide the others."""
         if isinstance(node, MapNode):
             return {key: self._value(item) for key, item in node.items.items()}
-        return {} if (value := self._value(node)) is None else value
+        whole = self._value(node)
+        return {} if whole is None else whole if isinstance(whole, dict) else None
 
     def _value(self, node: Node) -> Any:
         """A call that fails has been told of, as a warning."""

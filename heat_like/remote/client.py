@@ -22,7 +22,6 @@ from heat_like.settings import Limits
 from heat_like.template.tosca.specs import Task
 
 _ONLY_UPDATES = "a server takes a new template only in an update"
-_EVERY_DEPTH = 100
 
 
 class RestClient:
@@ -183,7 +182,9 @@ class RestClient:
         self._require_ours("Heat explains no values")
         return cast(Explanation, self._http.get_map(self._path(stack, "explanation"), "explanation", {"path": path}))
 
-    def list_outputs(self, stack: str, with_values: bool = False) -> list[messages.Output]:
+    def list_outputs(self, stack: str, with_values: bool = False, *, masks: bool = False) -> list[messages.Output]:
+        if masks:
+            raise HeatLikeError("the REST API does not say which outputs are hidden", "NotSupported")
         outputs = [read(messages.Output, item) for item in self._http.get_list(self._path(stack, "outputs"), "outputs")]
         return [self.show_output(stack, output["output_key"]) for output in outputs] if with_values else outputs
 
@@ -353,7 +354,7 @@ class RestClient:
 
     def _tree_events(self, stack_id: str, query: messages.EventQuery) -> list[messages.Event]:
         """With a depth, Heat lists nothing for a stack that has no resources."""
-        deep: messages.EventQuery = {**query, "nested_depth": _EVERY_DEPTH}
+        deep: messages.EventQuery = {**query, "nested_depth": messages.EVERY_DEPTH}
         if (events := self.list_events(stack_id, deep)) or not (own := self.list_events(stack_id, query)):
             return events
         return self.list_events(stack_id, deep) or own  # they may just be new, and come after nested ones

@@ -6,7 +6,8 @@ from typing import Any
 from heat_like.errors import HeatLikeError
 from heat_like.settings import Limits
 from heat_like.sources.gather import read_given
-from heat_like.template.loading.document import Document, load_map, strict_json
+from heat_like.template.loading.document import Document, load_map
+from heat_like.template.loading.json_text import strict_json
 
 
 def read_map(path: str, limits: Limits, what: str) -> Document:

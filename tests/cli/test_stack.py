@@ -57,7 +57,7 @@ def test_a_failure_leads_with_its_innermost_cause(stack):
 
 
 def test_a_failure_does_not_wait_for_an_endless_step(stack, write, monkeypatch):
-    monkeypatch.setattr("heat_like.cli.stack.outcome._SECONDS_AFTER_A_FAILURE", 0)
+    monkeypatch.setattr("heat_like.cli.stack.outcome.SECONDS_AFTER_A_FAILURE", 0)
     text = hot("""
         resources:
           endless: {type: OS::Heat::TestResource, properties: {action_wait_secs: {create: -1}}}

@@ -107,6 +107,7 @@ def test_a_fault_in_a_given_file_is_located(cli, write, line, content, expected)
         "software deployment create d --server s --signal-transport ZAQAR_SIGNAL",
         "software deployment output show d",
         "resource type list --filter version=1",
+        "tosca run backup --transport-url rabbit://127.0.0.1:1",
         "--url http://127.0.0.1:1/v1/demo validate t.yaml",
         "--url http://127.0.0.1:1/v1/demo stack list --state-dir here",
     ],

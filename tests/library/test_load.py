@@ -55,6 +55,21 @@ def test_tosca_nodes_are_resources(write):
     assert (loaded.language, loaded.outputs) == ("tosca", {"name": "shop", "late": UNKNOWN})
 
 
+@pytest.mark.parametrize(
+    ("declaration", "expected"),
+    [
+        pytest.param("default: {a: 1}", ({"a": 1}, False), id="known"),
+        pytest.param("hidden: false", ({}, True), id="unknown"),
+        pytest.param("hidden: true, default: {a: 1}", ({}, True), id="hidden"),
+    ],
+)
+def test_properties_are_a_map_even_if_one_function_gives_them(write, declaration, expected):
+    text = f"parameters: {{all: {{type: json, {declaration}}}}}\n"
+    text += "resources: {a: {type: OS::Heat::None, properties: {get_param: all}}}"
+    resource = heat_like.load(write("t.yaml", hot(text))).resources["a"]
+    assert (resource.properties, resource.has_unlisted_properties) == expected
+
+
 def test_a_parameter_comes_from_an_environment_or_is_unknown(write):
     write("t.yaml", HOT)
     assert heat_like.load("t.yaml").outputs["name"] is UNKNOWN

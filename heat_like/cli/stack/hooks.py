@@ -9,10 +9,10 @@ from heat_like.cli import formats
 from heat_like.cli.main import FAILURE
 from heat_like.cli.session import connect
 from heat_like.cli.stack.outcome import stay_for
-from heat_like.cli.stack.pauses import EVERY_DEPTH, Pause, pauses_in, stack_paths
+from heat_like.cli.stack.pauses import Pause, pauses_in, stack_paths
 from heat_like.cli.terminal import report_error, tell
 from heat_like.errors import HeatLikeError
-from heat_like.rpc.client import StackSource
+from heat_like.rpc.client import StackSource, messages
 from heat_like.settings import Limits
 from heat_like.template.inputs.environment import Environment
 from heat_like.template.loading.document import load_map
@@ -52,7 +52,7 @@ def clear(arguments: Namespace) -> int:
     with connect(arguments) as session:
         client, status, accepted = session.client, 0, []
         stack_id = client.find_stack(arguments.stack)["id"]
-        pauses = pauses_in(client.list_events(stack_id, {"nested_depth": EVERY_DEPTH}))
+        pauses = pauses_in(client.list_events(stack_id, {"nested_depth": messages.EVERY_DEPTH}))
         pauses = [pause for pause in pauses if not arguments.hooks or pause.hook in arguments.hooks]
         is_nested = any(len(pattern) > 1 for pattern in arguments.resources)
         paths = stack_paths(client, stack_id) if is_nested else {stack_id: []}

@@ -7,7 +7,7 @@ from collections.abc import Container
 from heat_like.cli import formats
 from heat_like.cli.main import FAILURE
 from heat_like.cli.session import Session
-from heat_like.cli.stack.pauses import EVERY_DEPTH, HookAdvice
+from heat_like.cli.stack.pauses import HookAdvice
 from heat_like.cli.stack.progress import follow
 from heat_like.cli.stack.queries import BRIEF_FIELDS
 from heat_like.cli.terminal import command_line, tell
@@ -49,7 +49,7 @@ def wait(
     take_over = command_line(arguments, "stack", "continue", name)
     pause = getattr(arguments, "poll", None)
     try:
-        earlier = client.list_events(accepted["id"], {"nested_depth": EVERY_DEPTH}) if joins else []
+        earlier = client.list_events(accepted["id"], {"nested_depth": messages.EVERY_DEPTH}) if joins else []
         advice = HookAdvice(client, accepted, arguments, earlier)
         progress = follow(session, accepted, pause, math.inf if joins else SECONDS_AFTER_A_FAILURE, advice)
     except KeyboardInterrupt:

@@ -8,7 +8,6 @@ from heat_like.cli.session import AnyClient
 from heat_like.cli.terminal import command_line
 from heat_like.rpc.client import messages
 
-EVERY_DEPTH = 100
 _PAUSED = re.compile(r"\w+ paused until Hook (\S+) is cleared")
 _CLEARED = re.compile(r"Hook \S+ is cleared")
 _MOST_NOTICES = 5
@@ -43,7 +42,7 @@ def pauses_in(events: list[messages.Event]) -> list[Pause]:
 def stack_paths(client: AnyClient, stack_id: str) -> dict[str, list[str]]:
     """For the id of each stack of a tree, the names of the resources that it is nested in."""
     below: dict[str, list[tuple[str, str]]] = {}
-    for resource in client.list_resources(stack_id, {"nested_depth": EVERY_DEPTH}):
+    for resource in client.list_resources(stack_id, {"nested_depth": messages.EVERY_DEPTH}):
         if nested := resource["nested_stack"]:
             below.setdefault(resource["stack"]["id"], []).append((resource["resource_name"], nested["id"]))
     paths: dict[str, list[str]] = {stack_id: []}
@@ -67,9 +66,8 @@ class HookAdvice:
         pauses, self._earlier = pauses_in([*self._earlier, *events]), []
         lines = list(map(self._notice, pauses[:_MOST_NOTICES]))
         if len(pauses) > _MOST_NOTICES:
-            poll = command_line(
-                self._arguments, "stack", "hook", "poll", self._stack["stack_name"], f"--nested-depth={EVERY_DEPTH}"
-            )
+            depth = f"--nested-depth={messages.EVERY_DEPTH}"
+            poll = command_line(self._arguments, "stack", "hook", "poll", self._stack["stack_name"], depth)
             lines.append(f"{len(pauses) - _MOST_NOTICES} more wait on hooks. To list them: {poll}")
         return "\n".join(lines)
 

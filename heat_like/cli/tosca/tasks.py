@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from heat_like.cli.session import Session, connect, is_remote
+from heat_like.cli.flags.values import names_a_server
+from heat_like.cli.session import Session, connect
 from heat_like.cli.terminal import tell
 from heat_like.cli.tosca import templates
 from heat_like.cli.tosca.console import agrees, say
@@ -46,7 +47,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _names_a_stack(arguments: Namespace) -> bool:
-    if arguments.stack is None and is_remote(arguments):
+    if arguments.stack is None and names_a_server(arguments):
         arguments.misuse("with a server, name the stack with --stack")
     if arguments.stack is not None and arguments.instance_path is not None:
         arguments.misuse("--stack does not go with --instance-path: give its store with --state-dir")

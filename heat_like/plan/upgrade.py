@@ -82,7 +82,7 @@ def _written(old: Template, data: dict[str, object], limits: Limits) -> Template
         raise
     except TemplateError:
         pass
-    hint = "Its YAML has a rare form, such as a key after ? or an alias as a key. Write that in the usual way."
+    hint = "Its YAML has a rare form. Write keys after ?, merges and aliases out in full, and try again."
     raise TemplateError(Problem("the layout of this file cannot be kept", old.top, hint=hint))
 
 

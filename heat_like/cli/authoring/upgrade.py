@@ -20,6 +20,7 @@ from heat_like.plan.upgrade import upgrade_template
 from heat_like.sources.gather import gather
 from heat_like.sources.names import absolute, as_typed
 from heat_like.template.problems import Report, render_all
+from heat_like.template.template import Template
 from heat_like.template.upgrade.masking import masked_text
 from heat_like.template.upgrade.syntax import is_json
 
@@ -54,12 +55,20 @@ def upgrade(arguments: Namespace) -> None:
         tell(f"{as_typed(old.name)} has this version already")
     else:
         target = old.name if in_place else absolute(arguments.output)
-        if target.endswith((".yaml", ".yml")) and not (in_place or old.is_yaml_1_2) and is_json(text):
-            text = as_yaml(new.data)
+        if target != old.name:
+            text = _in_format_of(target, new)
         if inputs.files and os.path.dirname(target) != os.path.dirname(old.name):
             tell("warning: the result is in another folder, and the names of files in it are left as they are")
         _write(target, _encoded_like(old.name, text), old.name)
         tell(f"{as_typed(target)} is now of version {arguments.to}, and resolves the same")
+
+
+def _in_format_of(path: str, template: Template) -> str:
+    """TOSCA's JSON stays: it is valid YAML 1.2, and what we write is 1.1."""
+    if is_json(template.text):
+        wants_yaml = path.endswith((".yaml", ".yml")) and not template.is_yaml_1_2
+        return as_yaml(template.data) if wants_yaml else template.text
+    return json.dumps(template.data, indent=2, ensure_ascii=False) + "\n" if path.endswith(".json") else template.text
 
 
 def _print_difference(name: str, old: str, new: str) -> None:

@@ -14,7 +14,10 @@ from heat_like.template.upgrade.traced import traced
 
 # What AWS::NoValue becomes: the list or map that holds it loses that item.
 NOTHING: Any = object()
+# Expressions of yaql.
 AS_TEXT, LENGTH = "str($.data)", "$.data.len()"
+JOINED, PIECES = "$.data.items.join($.data.delimiter)", "$.data.text.split($.data.delimiter)"
+_YAQL_TYPES: dict[str, type] = {AS_TEXT: str, LENGTH: int, JOINED: str, PIECES: list}
 
 _TEXT_ATTRIBUTE = re.compile(r"(address|arn|cidrblock|id|ip|name|uri|url|zone)$", re.IGNORECASE)
 _TYPES: dict[str, set[type]] = {"string": {str}, "number": {int}, "boolean": {bool}, "comma_delimited_list": {list}}
@@ -50,17 +53,23 @@ class Call:
     names: Names
 
     def becomes(self, name: str, arguments: Any) -> dict[str, Any]:
+        """The call that takes this one's place in the text."""
         return {traced(name, self.where.path): self.using(name, arguments)[name]}
 
     def using(self, name: str, arguments: Any) -> dict[str, Any]:
+        """A call to put inside it. Raises NoEquivalent if the new version lacks the function here."""
         if name not in self.available:
             if name in self.upgrade.target.functions:
-                raise NoEquivalent(f"{self.name} in a condition")
+                raise NoEquivalent(f"{self.name}, as it is used in this condition,")
             raise NoEquivalent(self.name, would_do=name)
         return {name: arguments}
 
-    def items(self, *counts: int) -> list[Any]:
-        if not isinstance(self.written, list) or len(self.arguments) not in counts:
+    def needs_yaql(self, name: str) -> bool:
+        """Whether yaql has to stand in for this function, as in a condition."""
+        return name not in self.available and "yaql" in self.available
+
+    def items(self, count: int) -> list[Any]:
+        if not isinstance(self.written, list) or len(self.arguments) != count:
             raise NoEquivalent(f"this form of {self.name}")
         return list(self.arguments)
 
@@ -78,15 +87,15 @@ class Call:
             return {kind for branch in path[1:] for kind in self.types_of(branch)}
         if name == "yaql" and isinstance(arguments, dict):
             return self._yaql_types(arguments.get("expression"), arguments.get("data"))
-        return {str} if name in _TEXT_FUNCTIONS else set()
+        return {str} if name in _TEXT_FUNCTIONS else {list} if name == "str_split" else set()
 
     def _yaql_types(self, expression: Any, data: Any) -> set[type]:
-        """Of the expressions that an upgrade writes, all but two select an item."""
-        if expression in (AS_TEXT, LENGTH):
-            return {str if expression == AS_TEXT else int}
+        """Every other expression that an upgrade writes selects an item."""
+        if isinstance(expression, str) and expression in _YAQL_TYPES:
+            return {_YAQL_TYPES[expression]}
         if isinstance(data, list):
             return {kind for item in data for kind in self.types_of(item)}
-        return {str} if isinstance(data, dict) and "str_split" in data else {str, int}
+        return {str} if self.types_of(data) == {list} else {str, int}
 
     def _parameter_types(self, name: Any, *path: Any) -> set[type]:
         if not isinstance(name, str):

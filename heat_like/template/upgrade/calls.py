@@ -10,7 +10,7 @@ from heat_like.template.problems import Problem
 from heat_like.template.upgrade.call import NOTHING, Call, Names
 from heat_like.template.upgrade.context import NoEquivalent, Upgrade
 from heat_like.template.upgrade.equivalents import EQUIVALENTS
-from heat_like.template.upgrade.traced import traced
+from heat_like.template.upgrade.traced import traced, untraced
 from heat_like.template.versioning.lacking import looks_like_call
 from heat_like.template.versioning.lineage import label
 
@@ -57,8 +57,8 @@ class Calls:
             return data
         if name in self._old[False].refused and name in known.refused:
             return data
-        if looks_like_call(name, data[name], upgrade.target, where):
-            hint = "If that is what you want, change the version yourself. Else make it a json parameter's default."
+        if looks_like_call(name, untraced(data[name]), upgrade.target, where):
+            hint = "If it is meant as one, change the version yourself. Else make it a json parameter's default."
         elif "map_replace" in known:
             return {"map_replace": [{"key": data[name]}, {"keys": {"key": name}}]}
         else:
@@ -80,7 +80,7 @@ class Calls:
                 self._warn_of_group_path(snippet, where)
             return {name: arguments}
         call = Call(name, function, snippet, arguments, where, available, self._upgrade, self._names)
-        if name in available:
+        if name in available:  # HOT's first version has CloudFormation's functions too, but its own are preferred
             with suppress(NoEquivalent):
                 return _equivalent(call)
             return {name: arguments}

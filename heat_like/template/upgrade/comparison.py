@@ -4,7 +4,6 @@ Where both have the same function, its arguments are compared, and so is each br
 both are evaluated with the same stand-ins.
 """
 
-from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -22,10 +21,10 @@ from heat_like.template.scope import Surroundings
 from heat_like.template.template import Template
 from heat_like.template.upgrade.context import Upgrade
 from heat_like.template.upgrade.traced import is_same
-from heat_like.template.upgrade.trials import CONDITION, FAILS, Trial, TrialScope
+from heat_like.template.upgrade.trials import FAILS, TrialScope, trials_with
 from heat_like.template.versioning.lineage import label
 
-_MOST_WORDS, _MOST_COMBINATIONS, _MOST_NAMED = 40, 100, 3
+_MOST_WORDS, _MOST_NAMED = 40, 3
 _VALUES = ("properties", "metadata", "update_policy", "deletion_policy", "external_id")
 
 
@@ -91,7 +90,7 @@ class Comparison:
     def _try(self, old: Node, new: Node, where: Where, is_condition: bool, needs_value: bool = True) -> None:
         """Where the old one fails, the new one is free."""
         had_value, cause = False, ""
-        for trial in _trials(self._words(old)):
+        for trial in trials_with(self._words(old)):
             if (before := self._old.outcome(old, trial, is_condition, where)) is FAILS:
                 cause = cause or self._old.last_fault
                 continue
@@ -106,6 +105,7 @@ class Comparison:
             self._unchecked(where, "it fails for every value that was tried", cause)
 
     def _words(self, node: Node) -> list[str]:
+        """The constants in it, and the keys of the mappings that it names: values that it may treat apart."""
         pending, words = [part.value for part in walk(node) if isinstance(part, Literal)], dict[str, None]()
         keys: dict[str, None] = {}
         for value in pending:
@@ -130,26 +130,6 @@ class Comparison:
         hint = f"It does for some value of {' or '.join(symbols[:_MOST_NAMED])}." if symbols else ""
         message = f"this would resolve differently in {label(self._upgrade.target)}"
         self._upgrade.report.error(Problem(message, where, hint=hint, on_key=True))
-
-
-def _trials(words: list[str]) -> Iterator[Trial]:
-    """Every candidate of every symbol that is met, and then combinations, those of conditions first."""
-    usual, most, first = 0, 1, Trial(words)
-    while usual < most:
-        yield (trial := Trial(words, usual) if usual else first)
-        usual, most = usual + 1, max(most, *trial.met.values(), 0)
-    pending, trial = deque[Trial](), first
-    for _ in range(_MOST_COMBINATIONS if len(first.met) > 1 or any(kind == CONDITION for kind, _ in first.met) else 0):
-        # Only what is met after the last choice varies, so that no combination comes twice.
-        met = list(trial.met)
-        start = max((met.index(symbol) + 1 for symbol in trial.choices if symbol in trial.met), default=0)
-        for symbol in met[start : start + _MOST_COMBINATIONS]:
-            for choice in range(1, trial.met[symbol]):
-                varied = Trial(words, 0, trial.choices | {symbol: choice})
-                (pending.appendleft if symbol[0] == CONDITION else pending.append)(varied)
-        if not pending:
-            return
-        yield (trial := pending.popleft())
 
 
 def _whole(node: Node) -> Node:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
 from heat_like.template.loading.dumping import dump
@@ -30,29 +31,31 @@ def _dedented(text: str, margin: int) -> str:
     return re.sub(f"\n[ \t]{{0,{margin}}}", "\n", text)
 
 
-class Composer:
+class Composer(ABC):
     """A subclass knows how to edit the old text."""
 
     def __init__(self, syntax: Syntax) -> None:
         self.syntax = syntax
 
+    @abstractmethod
     def copy(self, start: int, end: int) -> str:
-        raise NotImplementedError
+        """The old text, whose comments then count as written."""
 
+    @abstractmethod
     def comments(self, start: int, end: int) -> list[str]:
         """Takes those that have not been written yet."""
-        raise NotImplementedError
 
+    @abstractmethod
     def fits(self, piece: Piece, value: Any) -> bool:
         """Whether edits can make the piece say this."""
-        raise NotImplementedError
 
+    @abstractmethod
     def edited(self, piece: Piece, value: Any) -> str:
         """Without its anchor and tag."""
-        raise NotImplementedError
 
+    @abstractmethod
     def entry(self, entry: Entry, key: str | None, value: Any) -> str:
-        raise NotImplementedError
+        """The old entry with this key and value. None keeps the key."""
 
     def composed(self, value: Any, in_flow: bool, replacing: Piece | None = None) -> Written:
         if moved := self._moved(value, in_flow):
@@ -84,7 +87,7 @@ class Composer:
         if isinstance(value, str) and not self.syntax.is_json and style != '"':
             if style != "'" and self._is_plain(value, in_flow):
                 return str(value)
-            if value.isprintable():
+            if value.isprintable() and (style or "'" not in value or '"' in value):
                 return "'" + value.replace("'", "''") + "'"
         return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
 

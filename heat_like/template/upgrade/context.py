@@ -44,6 +44,7 @@ class Upgrade:
         self.report.warn(Problem(message, where, hint=hint, on_key=True))
 
     def with_version(self, sections: dict[str, Any]) -> dict[str, Any]:
+        """The new version stands where the old one did, or first."""
         old, new = self.template.version_key, self.target.version_key
         if old not in sections:
             return {new: self.spelling} | sections

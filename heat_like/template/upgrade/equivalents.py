@@ -1,6 +1,5 @@
 """CloudFormation's functions in the words of HOT."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -14,12 +13,11 @@ from heat_like.template.evaluator.nodes import NULL
 from heat_like.template.evaluator.text import as_index
 from heat_like.template.inputs.cloud import AMAZON
 from heat_like.template.inputs.parameters import to_boolean, to_number
-from heat_like.template.upgrade.call import AS_TEXT, LENGTH, NOTHING, Call
+from heat_like.template.upgrade.call import AS_TEXT, JOINED, LENGTH, NOTHING, PIECES, Call
 from heat_like.template.upgrade.context import NoEquivalent
 from heat_like.template.upgrade.supplied import REGION, ZONES
 from heat_like.template.versioning.lineage import lineage
 
-_VARIABLE = re.compile(r"\$\{([^}]*)\}")
 _STACK_ARN = {
     "template": "arn:openstack:heat::$project:stacks/$name/$id",
     "params": {
@@ -44,7 +42,7 @@ def _reference(call: Call, name: Any) -> tuple[str, Any]:
 
 
 def _zones(call: Call) -> Any:
-    if call.name in call.available or call.written not in ("", None, REGION, {"Ref": REGION}):
+    if call.name in call.available or call.written not in ("", None, {"Ref": REGION}):
         hint = "Take the zones from a parameter of type comma_delimited_list."
         raise NoEquivalent(f"{call.name} of a region that is not the stack's", hint)
     return call.becomes("get_param", ZONES)
@@ -57,16 +55,29 @@ def _get_att(call: Call) -> Any:
 
 def _join(call: Call) -> Any:
     delimiter, items = call.items(2)
+    if call.needs_yaql("list_join"):
+        return _joined_by_yaql(call, delimiter, items)
     if issubclass(call.function, aws.Join) and isinstance(items, list):
         items[:] = [_as_text(call, item, takes_numbers=False) for item in items]
     return call.becomes("list_join", [delimiter, items])
+
+
+def _joined_by_yaql(call: Call, delimiter: Any, items: Any) -> Any:
+    return call.becomes("yaql", {"expression": JOINED, "data": {"delimiter": delimiter, "items": items}})
+
+
+def _split(call: Call) -> Any:
+    if not call.needs_yaql("str_split"):
+        return call.becomes("str_split", call.arguments)
+    delimiter, text = call.items(2)
+    return call.becomes("yaql", {"expression": PIECES, "data": {"delimiter": delimiter, "text": text}})
 
 
 def _as_text(call: Call, value: Any, takes_numbers: bool) -> Any:
     """AWS writes numbers and booleans into text where HOT refuses them, or writes True."""
     if isinstance(value, bool) or (isinstance(value, int | float) and not takes_numbers):
         return aws_text(value)
-    if bool in (types := call.types_of(value)):
+    if bool in (types := call.types_of(value)) or (int in types and call.needs_yaql("str_replace")):
         return call.using("yaql", {"expression": AS_TEXT, "data": value})
     if int in types and not takes_numbers:
         return call.using("str_replace", {"template": "$value", "params": {"$value": value}})
@@ -79,10 +90,11 @@ def _sub(call: Call) -> Any:
     if not isinstance(text, str):
         raise NoEquivalent("Fn::Sub of a text that is computed")
     variables, params = given[0] if given else {}, {}
-    for match in _VARIABLE.finditer(text, 0, text.rfind("}") + 1):
-        name = match[1].strip()
-        if match[1].startswith("!"):
-            value: Any = f"${{{match[1][1:]}}}"
+    pieces: list[Any] = aws.split_at_variables(text)
+    for variable in pieces[1::2]:
+        name = variable.strip()
+        if variable.startswith("!"):
+            value: Any = f"${{{variable[1:]}}}"
         elif name in variables:
             value = variables[name]
         elif name == NO_VALUE or (given and name in call.written[1]):
@@ -91,7 +103,10 @@ def _sub(call: Call) -> Any:
             value = call.using("get_attr", name.split(".", 1))
         else:
             value = call.using(*_reference(call, name))
-        params[match[0]] = _as_text(call, value, takes_numbers=True)
+        params[f"${{{variable}}}"] = _as_text(call, value, takes_numbers=True)
+    if params and call.needs_yaql("str_replace"):
+        pieces[1::2] = [params[f"${{{variable}}}"] for variable in pieces[1::2]]
+        return _joined_by_yaql(call, "", [piece for piece in pieces if piece != ""])
     return call.becomes("str_replace", {"template": text, "params": params}) if params else text
 
 
@@ -191,12 +206,18 @@ def _if(call: Call) -> Any:
 def _equals(call: Call) -> Any:
     """AWS compares texts, and HOT values."""
     first, second = call.items(2)
-    return call.becomes(
-        "equals", [_comparable(first, call.types_of(second)), _comparable(second, call.types_of(first))]
-    )
+    first = _comparable(first, call.types_of(second))
+    operands = [first, _comparable(second, call.types_of(first))]
+    types = [call.types_of(operand) for operand in operands]
+    if {str} in types and all(isinstance(operand, dict) for operand in operands):
+        for place, operand in enumerate(operands):
+            if types[place] & {int, bool}:
+                operands[place] = call.using("yaql", {"expression": AS_TEXT, "data": operand})
+    return call.becomes("equals", operands)
 
 
 def _comparable(value: Any, others: set[type]) -> Any:
+    """A constant in the type of what it is compared with."""
     if not isinstance(value, str | int | float):
         return value
     if others in ({int}, {bool}):
@@ -228,6 +249,6 @@ EQUIVALENTS: dict[str, Callable[[Call], Any]] = {
     "Fn::Replace": _replace,
     "Fn::ResourceFacade": _facade,
     "Fn::Select": _select,
-    "Fn::Split": _renamed("str_split"),
+    "Fn::Split": _split,
     "Fn::Sub": _sub,
 }

@@ -67,6 +67,7 @@ class _Sections:
             if name in (old.conditions_section, old.resources_section, old.outputs_section) and content:
                 if key not in self._new.sections:
                     upgrade.refuse(NoEquivalent(f"the section {name}", would_do="if"), where)
+                    continue
                 sections[key] = {one: self._entry(entry, where.at(one)) for one, entry in content.items()}
             elif key in self._new.sections and not (upgrade.changes_language and name == old.parameters_section):
                 sections[key] = content

@@ -29,6 +29,15 @@ def traced(value: Any, path: Path) -> Any:
     return marked
 
 
+def untraced(value: Any) -> Any:
+    """In Python's own types, which are all that functions accept."""
+    if isinstance(value, dict):
+        return {str(key): untraced(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(untraced, value))
+    return str(value) if isinstance(value, str) else value
+
+
 def origin_of(value: Any) -> Path | None:
     return getattr(value, "origin", None)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,13 +19,16 @@ from heat_like.template.template import Template
 from heat_like.template.upgrade.call import is_text_attribute
 from heat_like.template.upgrade.supplied import SUPPLIED
 
-CONDITION = "the condition"
 FAILS: Any = object()
 
+# What a stack would supply: its kind, as messages say it, and its name.
 Symbol = tuple[str, str]
 
+_CONDITION = "the condition"
+_MOST_COMBINATIONS = 100
 _SHORTEST_LIST, _LONGEST_LIST = 8, 256
 _ZONES = [f"<zone {number}>" for number in range(_SHORTEST_LIST)]
+_LIKE_OTHER_TYPES = ("1", "true")
 _IDENTITY = Identity("<stack name>", "<stack id>", "<project>")
 _FACADE = {"metadata": {"<metadata>": 1}, "update_policy": {"<update policy>": 1}, "deletion_policy": "Retain"}
 
@@ -44,6 +48,26 @@ class Trial:
     def choose(self, symbol: Symbol, candidates: list[Any]) -> Any:
         self.met[symbol] = len(candidates)
         return candidates[self.choices.get(symbol, self.usual) % len(candidates)]
+
+
+def trials_with(words: list[str]) -> Iterator[Trial]:
+    """Every candidate of every symbol that is met, and then combinations, those of conditions first."""
+    usual, most, first = 0, 1, Trial(words)
+    while usual < most:
+        yield (trial := Trial(words, usual) if usual else first)
+        usual, most = usual + 1, max(most, *trial.met.values(), 0)
+    pending, trial = deque[Trial](), first
+    for _ in range(_MOST_COMBINATIONS if len(first.met) > 1 or any(kind == _CONDITION for kind, _ in first.met) else 0):
+        # Only what is met after the last choice varies, so that no combination comes twice.
+        met = list(trial.met)
+        start = max((met.index(symbol) + 1 for symbol in trial.choices if symbol in trial.met), default=0)
+        for symbol in met[start : start + _MOST_COMBINATIONS]:
+            for choice in range(1, trial.met[symbol]):
+                varied = Trial(words, 0, trial.choices | {symbol: choice})
+                (pending.appendleft if symbol[0] == _CONDITION else pending.append)(varied)
+        if not pending:
+            return
+        yield (trial := pending.popleft())
 
 
 class _AnyCloud(Cloud):
@@ -79,7 +103,7 @@ class TrialScope(Scope):
 
     def decide_named(self, name: str, where: Where) -> bool | None:
         """Conditions are compared on their own, so here each can go either way."""
-        return bool(self.trial.choose((CONDITION, name), [True, False]))
+        return bool(self.trial.choose((_CONDITION, name), [True, False]))
 
     def has_resource(self, name: str) -> bool | None:
         return name in self.definitions.resources
@@ -133,7 +157,7 @@ def _candidates(parameter: Parameter, words: list[str]) -> list[Any]:
     if listed and listed[0] and parameter.kind != "comma_delimited_list":
         return list(listed[0])
     if parameter.kind == "string":
-        found = [*_texts(name, words), "", f'["<{name} as JSON>"]', *words]
+        found = [*_texts(name, words), "", f'["<{name} as JSON>"]', *words, *_LIKE_OTHER_TYPES]
     elif parameter.kind == "number":
         found = [1, 0, 7, 2.5, *_numbers(words)]
     elif parameter.kind == "boolean":

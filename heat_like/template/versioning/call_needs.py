@@ -79,6 +79,7 @@ class CallNeeds:
         return {key: self._visit(item, where.at(key), in_condition, wants_sample) for key, item in snippet.items()}
 
     def _is_meant(self, name: str, arguments: Any, where: Where, in_condition: bool) -> bool:
+        """Whether the author meant a call, even if the template's own version takes it for data."""
         own = self._registries[False][self._own]
         if in_condition or name in own or name in own.refused:
             return True

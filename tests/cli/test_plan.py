@@ -1,10 +1,11 @@
 import io
 import json
+import subprocess
 import sys
 
 import pytest
 
-from tests.support import hot, serving
+from tests.support import COMMAND, hot, serving
 
 SHOP = hot("""
     parameters: {image: {type: string, default: v1}, word: {type: string, default: s3cret, hidden: true}}
@@ -105,6 +106,7 @@ def test_exit_statuses(shop):
     [
         pytest.param("--parameter image=v2", "y\n", True, 0, id="yes"),
         pytest.param("--parameter image=v2", "\n", True, 1, id="no is the default"),
+        pytest.param("--parameter image=v2", "", True, 1, id="so is the end of the input"),
         pytest.param("--parameter image=v2 -y", "", False, 0, id="told not to ask"),
         pytest.param("--parameter word=other", "", False, 0, id="nothing is destroyed"),
         pytest.param("--parameter image=v2 --no-replace", "y\n", False, 1, id="refused without a question"),
@@ -118,6 +120,22 @@ def test_a_terminal_is_asked(shop, monkeypatch, more, answer, is_asked, status):
         *[is_asked] * 2,
     )
     assert shop("show shop -f value -c stack_status").out == ("CREATE_COMPLETE\n" if status else "UPDATE_COMPLETE\n")
+
+
+def test_a_yes_holds_only_for_what_was_shown(shop, write, monkeypatch):
+    write("more.yaml", SHOP + "  late: {type: OS::Heat::None}\n")
+
+    class Slow(Terminal):
+        def readline(self):
+            if not self.tell():
+                subprocess.run([*COMMAND, "stack", "update", "shop", "-t", "more.yaml", "-y"], check=True)
+            return super().readline()
+
+    monkeypatch.setattr(sys, "stdin", Slow("y\nn\n"))
+    result = shop("update shop -t shop.yaml --parameter image=v2")
+    first, second = result.err.split("The stack has changed meanwhile")
+    assert (result.status, "- late" in first, "- late" in second) == (1, False, True)
+    assert "late" in shop("resource list shop").out
 
 
 def test_without_a_terminal_no_plan_is_made(shop, monkeypatch):

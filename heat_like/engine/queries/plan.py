@@ -16,9 +16,9 @@ from heat_like.plan.stacks import StackPlan
 from heat_like.records import COMPLETE, FAILED, IN_PROGRESS, UPDATE, Stack
 from heat_like.resources.nested import Answer
 from heat_like.secrecy import MASK, Secrecy, scrubbed
-from heat_like.template.blueprint import fold_output
+from heat_like.template.blueprint import check_outputs, fold_output
 from heat_like.template.evaluator.evaluation import resolve
-from heat_like.template.problems import TemplateError
+from heat_like.template.problems import Problem, Report, TemplateError
 
 _OPTIONS = ("tags", "timeout_mins", "disable_rollback")
 _MOST_NAMED = 20
@@ -29,11 +29,11 @@ def plan_of(
     runtime: Runtime, plan: StackPlan, asked: Stack, options: messages.StackOptions, is_new: bool
 ) -> messages.Plan:
     """`asked` is the root stack with the request's options."""
-    root, forecaster, notes = runtime.tree.root, _forecaster(runtime, options), list[str]()
+    root, forecaster, faults = runtime.tree.root, _forecaster(runtime, options), list[Problem]()
     planned, new = forecaster.forecast(None if is_new else root, plan, [])
     old, resources = None if is_new else runtime.view(root), resource_changes(planned)
-    found = [*_of_stack(old, new, asked), *_of_parameters(old, new), *_of_outputs(old, new, notes)]
-    own = [field_change(difference) for difference in found]
+    found = [*_of_stack(old, new, asked), *_of_parameters(old, new), *_of_outputs(old, new, faults)]
+    own, notes = [field_change(difference) for difference in found], _warnings(faults, plan) if faults else []
     if forecaster.newly_hidden:
         for field in (*own, *(field for change in resources for field in change["differences"])):
             _mask_if_it_shows(field, forecaster.newly_hidden)
@@ -80,19 +80,21 @@ def _of_parameters(old: StackView | None, new: Foresight) -> Iterator[Difference
     return differences(("parameters",), was, values, hidden or False)
 
 
-def _of_outputs(old: StackView | None, new: Foresight, notes: list[str]) -> Iterator[Difference]:
+def _of_outputs(old: StackView | None, new: Foresight, faults: list[Problem]) -> Iterator[Difference]:
     """One that cannot be evaluated is null, as the stack shows it, and fails no update."""
     before, after = old.output_names() if old else (), new.scope.definitions.outputs
     for name in dict.fromkeys([*after, *before]):
         was = was_exported = value = exported = _NOTHING
         if old and name in before:
             with suppress(TemplateError):
-                was_exported, was = _export_name(old, name), old.output(name)
+                was_exported = _export_name(old, name)
+                was = old.output(name)
         if name in after:
             try:
-                exported, value = _export_name(new, name), new.output(name)
+                exported = _export_name(new, name)
+                value = new.output(name)
             except TemplateError as error:
-                notes += [problem.render("warning") for problem in error.problems]
+                faults += error.problems
         yield from differences(("outputs", name), was[0], value[0], was[1] or value[1])
         yield from differences(("exports", name), was_exported[0], exported[0], was_exported[1] or exported[1])
 
@@ -103,6 +105,13 @@ def _export_name(stack: StackView | Foresight, output: str) -> Answer:
         return _NOTHING
     name, secrecy = resolve(tree, stack.scope, stack)
     return name, bool(secrecy)
+
+
+def _warnings(faults: list[Problem], plan: StackPlan) -> list[str]:
+    """Of the outputs' faults, those that take a resource's value to see. The request's check warns of the others."""
+    check_outputs(plan.blueprint, report := Report())
+    known = {warning.where.path[:2] for warning in report.warnings if warning.where}
+    return [fault.render("warning") for fault in faults if not fault.where or fault.where.path[:2] not in known]
 
 
 def _mask_if_it_shows(field: messages.FieldChange, secrets: list[Any]) -> None:

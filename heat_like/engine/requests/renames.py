@@ -17,6 +17,7 @@ from heat_like.records import Stack, amended
 from heat_like.template.problems import INVALID
 
 if TYPE_CHECKING:
+    from heat_like.template.tosca.entities import NodeTemplate
     from heat_like.template.tosca.topology import Topology
 
 _LONGEST_NAME = 255
@@ -68,7 +69,7 @@ class _Renamer:
                 self._rename_translated(topology, definitions.nodes, old, new)
                 return
         node_of = {name: own["spec"]["name"] for name, (copy, *_) in self._stored.items() if (own := copy.details.node)}
-        if node_of:
+        if node_of and (old in node_of or old not in self._stored):
             nodes = self._with_inner_nodes(node_of.values(), node_of, old, new)
             self._move({name: nodes[node] + name.removeprefix(node) for name, node in node_of.items() if node in nodes})
         else:
@@ -77,8 +78,7 @@ class _Renamer:
     def _rename_translated(self, topology: Topology, steps: dict[str, str], old: str, new: str) -> None:
         """`topology` and `steps` have the template's names. The node's objects keep theirs in the cloud, for good."""
         root, renamed = self._ledger.root, self._stack.definition.renamed
-        written = (node.full_name for node in topology.nodes)
-        now = {node: renamed.get(_NODE + node, node).removeprefix(_NODE) for node in written}
+        now = {node.full_name: self._present_name(node) for node in topology.nodes}
         node_of = {renamed.get(name, name): now[node] for name, node in steps.items()}
         nodes = self._with_inner_nodes(now.values(), node_of, old, new)
         if any(new in names for names in now.items() if names[1] != old):
@@ -94,11 +94,30 @@ class _Renamer:
     def _with_inner_nodes(self, known: Collection[str], node_of: dict[str, str], old: str, new: str) -> dict[str, str]:
         """The new names of the node, and of those in a topology that is substituted for it."""
         if old in known:
-            return {node: new + node.removeprefix(old) for node in known if f"{node}.".startswith(f"{old}.")}
+            inner = {node for node in known if node.startswith(f"{old}.")}
+            moving = [old, *sorted(inner and inner - self._nodes_outside(old))]
+            return {node: new + node.removeprefix(old) for node in moving}
         if old in node_of:
             raise HeatLikeError(f'"{old}" is a part of the node "{node_of[old]}": rename that', "NotSupported")
         message = f'the stack {self._stack.name} has no node "{old}". {suggest(old, known)}'
         raise HeatLikeError(message.strip(), "ResourceNotFound")
+
+    def _nodes_outside(self, name: str) -> set[str]:
+        """A dot in a name does not show that a node is inside another: only the template does."""
+
+        def is_inside(node: NodeTemplate) -> bool:
+            outer = node.part.outer
+            return outer is not None and (self._present_name(outer) == name or is_inside(outer))
+
+        definitions = self._runtime.view(self._stack).scope.definitions
+        topology = definitions.topology or definitions.translated_from
+        return {self._present_name(node) for node in topology.nodes if not is_inside(node)} if topology else set()
+
+    def _present_name(self, node: NodeTemplate) -> str:
+        """A node that is not translated has the name of its first instance."""
+        renamed, name = self._stack.definition.renamed, node.full_name
+        is_translated = self._ledger.root.definition.ssh_access is not None
+        return renamed.get(_NODE + name if is_translated else name, name).removeprefix(_NODE)
 
     def _move(self, moves: dict[str, str], nodes: dict[str, str] | None = None) -> None:
         ledger, stack = self._ledger, self._stack

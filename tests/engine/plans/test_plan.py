@@ -5,7 +5,7 @@ import pytest
 from heat_like.errors import HeatLikeError
 from tests.engine.test_observation import disks  # noqa: F401
 from tests.engine.topology.conftest import site  # noqa: F401
-from tests.support import hot, wait_for
+from tests.support import aws, hot, tosca, wait_for
 
 pytestmark = pytest.mark.databases("sqlite")
 
@@ -63,6 +63,12 @@ def label(text):
     return f"a: {{THING, properties: {{label: {text}}}}}"
 
 
+def included(word):
+    parameters = f"parameters: {{word: {{type: string, hidden: true, default: {word}}}}}"
+    text = hot(f"{parameters}\nresources: {{{value('{get_param: word}')}}}")
+    return f"c: {{type: OS::Heat::Stack, properties: {{template: {json.dumps(text)}}}}}"
+
+
 READS = "{get_attr: [a, label]}"
 CASES = {
     "nothing changes": (label("x"), label("x"), []),
@@ -71,6 +77,24 @@ CASES = {
         value("{m: {k: 1, same: 2, gone: 3}, l: [1, 2, 3], a.b: 1}"),
         value("{m: {k: true, same: 2}, l: [1, 9, 2, 3], a.b: 2}"),
         ["v update", "value.m.k: 1 true", "value.m.gone: 3 null", "value.l[1]: null 9", 'value["a.b"]: 1 2'],
+    ),
+    "a null that comes shows in the whole": (
+        value("{m: {k: 1}, n: 1}"),
+        value("{m: {k: 1, new: null}, n: 2}"),
+        ["v update", 'value.m: {"k": 1} {"k": 1, "new": null}', "value.n: 1 2"],
+    ),
+    "a condition that is false": (
+        "a: {THING}, b: {THING}",
+        "a: {THING, condition: false}",
+        ["a delete", "# its condition is false", "b delete"],
+    ),
+    "a policy that comes too late": (
+        "a: {THING}",
+        "a: {THING, deletion_policy: Retain, properties: {image: y}}",
+        [
+            *("a replace", "# the old one is deleted, since it was stored without the policy to retain it"),
+            *('deletion_policy: "Delete" "Retain"', 'image: null "y"!'),
+        ],
     ),
     "metadata and policies": (
         "a: {THING, metadata: {k: 1}}",
@@ -145,6 +169,18 @@ CASES = {
         "c: {type: OS::Heat::ResourceChain, properties: {resources: []}}",
         ["c update", 'resources[0]: "Test::Thing" null', "c/0 delete"],
     ),
+    "what a chain passes on forces its replacement": (
+        *(
+            f"c: {{type: OS::Heat::ResourceChain, properties: {{resources: [], resource_properties: {{k: {n}}}}}}}"
+            for n in "12"
+        ),
+        ["c replace", 'resource_properties: "(content)" "(other content)"!'],
+    ),
+    "a group without members to show its change": (
+        group(0),
+        group(0, "type: child.yaml"),
+        ["g update", 'resource_def: "(content)" "(other content)"'],
+    ),
     "a replaced group takes its members along": (
         group(1),
         group("1, index_var: NUMBER"),
@@ -155,7 +191,11 @@ CASES = {
         "f: {type: OS::Heat::AutoScalingGroup, properties: {min_size: 1, max_size: 1, resource: {THING}}}",
         ["f create", "max_size: null 1", "min_size: null 1", "f/(new 1) create"],
     ),
-    "an external resource": ("", "a: {THING, external_id: x}", ["a create", 'external_id: null "x"']),
+    "an external resource": (
+        "",
+        "a: {THING, external_id: x, properties: {label: unused}}",
+        ["a create", "# it is external, so it is only recorded", 'external_id: null "x"'],
+    ),
     "only the old value is hidden": (
         label("{get_param: secret}"),
         label("s3cret2"),
@@ -175,6 +215,10 @@ CASES = {
         group(1, "type: login.yaml, properties: {word: s3cret1}"),
         group(1, "type: login.yaml, properties: {word: s3cret2}"),
         ["g update", "g/0 update", 'word: "******" "******"', "g/0/user update", 'label: "******" "******"'],
+    ),
+    "a hidden default in the text of a template": (
+        *(included(f"s3cret{n}") for n in "12"),
+        ["c update", "c/v update", 'value: "******" "******"'],
     ),
     "a hidden value under a former name": (
         "",
@@ -204,6 +248,67 @@ def test_parameters_outputs_and_options(engine, cloud):
         'outputs.id: "thing-1" ?',
         'outputs.s: "******" "******"',
     ]
+
+
+def test_a_parameter_that_becomes_hidden_is_so_in_what_was_stored(engine, cloud):
+    joined = "{list_join: [-, [{get_param: open}, x]]}"
+    engine.create(**source(f"{label(joined)}, {value(1)}"))
+    hiding = PARAMETERS.replace("default: shown", "default: shown, hidden: true")
+    plan = engine.client.plan_stack("stack", source(f"{label('y')}, {value(2)}", hiding))
+    assert lines(plan) == ["a update", 'label: "******" "******"', "v update", "value: 1 2"]
+
+
+def test_what_changes_no_resource(engine, cloud):
+    def template(description="old", export="one", output=1, more=""):
+        return aws(f"""
+            Description: {description}
+            Resources: {{A: {{Type: Test::Thing}}, B: {{Type: Test::Thing, {more}}}}}
+            Outputs: {{O: {{Value: {output}, Export: {{Name: {export}}}}}}}
+        """)
+
+    def planned(**changes):
+        plan = engine.client.plan_stack("stack", {"template": template(**changes)}, {"with_warnings": True})
+        return [*lines(plan), *map(field_line, plan["differences"]), *(note.split("\n")[0] for note in plan["notes"])]
+
+    engine.create(template())
+    assert planned() == []
+    assert planned(description="new") == ['description: "old" "new"']
+    assert planned(export="two") == ['exports.O: "one" "two"']
+    assert planned(more="DependsOn: A") == [
+        "The template or its files differ from the stored ones, so an update would still store them."
+    ]
+    for text in ("{Ref: A}", "written"):
+        difference, warning = planned(output=f"{{Fn::Join: [x, {text}]}}")
+        assert (difference, "warning: Fn::Join" in warning) == ("outputs.O: 1 null", True)
+    assert engine.update(template(more="Metadata: {k: {Fn::Join: [x, {Ref: A}]}}")) == "UPDATE_FAILED"
+    assert planned()[0] == 'status: "UPDATE_FAILED" "UPDATE_COMPLETE"'
+
+
+def test_a_rolling_update_makes_spares_even_for_a_comment(engine, cloud):
+    rolling = "update_policy: {rolling_update: {min_in_service: 1}}, type: OS::Heat::ResourceGroup"
+    engine.create(**(old := source(f"g: {{{rolling}, properties: {{resource_def: {{type: child.yaml}}}}}}")))
+    assert lines(engine.client.plan_stack("stack", old)) == []
+    new = old | {"files": {"child.yaml": FILES["child.yaml"] + "# a comment"}}
+    assert lines(engine.client.plan_stack("stack", new)) == [
+        "g update?",
+        "# spare members may come and go, to keep enough in service",
+    ]
+
+
+def test_a_type_that_the_registry_gives_another_meaning(engine, cloud):
+    engine.create(**source("a: {THING}"))
+    new = source("a: {THING}", environment={"resource_registry": {"Test::Thing": "OS::Heat::None"}})
+    assert lines(engine.client.plan_stack("stack", new)) == [
+        *("a replace", "# its type changes"),
+        "# it was made as Test::Thing, and its type now stands for OS::Heat::None",
+    ]
+
+
+def test_a_nested_stack_is_as_certain_as_what_is_in_it(engine, cloud):
+    engine.create(**(template := source("c: {type: child.yaml}")))
+    engine.client.mark_resource(*engine.stack_of("c/disk"), True)
+    plan = engine.client.plan_stack("stack", template)
+    assert lines(plan) == ["c update", "c/disk replace", "# it is marked unhealthy"]
 
 
 def test_the_id_of_a_new_stack_is_unknown(engine):
@@ -298,4 +403,27 @@ def test_a_script_that_has_changed(site):  # noqa: F811
         "a replace",
         'operations["Standard.create"].primary: "op.sh" "(other content)"!',
         'operations["Standard.delete"].primary: "op.sh" "(other content)"',
+    ]
+
+
+def test_a_restricted_node(site):  # noqa: F811
+    site.create("node_templates: {a: {type: Quiet}}")
+    new = site.source("node_templates: {a: {type: Quiet, properties: {say: x}}}")
+    new["environment"] = {"resource_registry": {"resources": {"a": {"restricted_actions": "replace"}}}}
+    assert lines(site.engine.client.plan_stack("stack", new))[:2] == [
+        "a replace",
+        "# the environment restricts this, so the update would fail here",
+    ]
+
+
+def test_a_new_translated_operation_shows_no_script(engine):
+    template = tosca("""
+        topology_template:
+          node_templates:
+            a: {type: tosca.nodes.Root, interfaces: {Standard: {create: {implementation: op.sh, inputs: {k: 1}}}}}
+    """)
+    request = {"template": template, "files": {"op.sh": "true"}, "provider": "openstack"}
+    assert lines(engine.client.plan_stack("new", request, is_new=True)) == [
+        *("a_create create", 'inputs: null {"k": 1}'),
+        *('label: null "Standard.create on a_0"', 'primary: null "op.sh"'),
     ]

@@ -7,7 +7,7 @@ from heat_like.resources import contract
 from tests.engine.plans.test_plan import lines, source
 from tests.engine.topology.conftest import site  # noqa: F401
 from tests.engine.topology.test_workflows import CARE, NODES, OWN_ORDER
-from tests.support import REPOSITORY, hot, wait_for
+from tests.support import REPOSITORY, hot, tosca, wait_for
 from tests.translate.test_operations import Stack, node, service
 
 on_sqlite = pytest.mark.databases("sqlite")
@@ -220,6 +220,25 @@ def test_all_instances_of_a_node_go_together(site):  # noqa: F811
     site.engine.client.rename_resource("stack", "a", "c")
     assert sorted(site.engine.ids()) == ["b", "b.1", "c", "c.1"]
     assert lines(site.engine.client.plan_stack("stack", site.source(with_c(topology)))) == []
+
+
+@on_sqlite
+def test_the_nodes_substituted_for_one_go_with_it_and_no_others(site):  # noqa: F811
+    site.files["types.yaml"] += "  Cluster: {derived_from: Quiet}"
+    inner = tosca("""
+        imports: [types.yaml]
+        topology_template: {substitution_mappings: {node_type: Cluster}, node_templates: {worker: {type: Quiet}}}
+    """)
+
+    def topology(name):
+        nodes = f"node_templates: {{{name}: {{type: Cluster, directives: [substitute]}}, a.own: {{type: Quiet}}}}"
+        return site.source(nodes, ["inner.yaml"], **{"inner.yaml": inner})
+
+    site.engine.create(**topology("a"))
+    for old, new in ("ab", "ba", "ac"):
+        site.engine.client.rename_resource("stack", old, new)
+    assert sorted(site.engine.ids()) == ["a.own", "c", "c.worker"]
+    assert lines(site.engine.client.plan_stack("stack", topology("c"))) == []
 
 
 @on_sqlite

@@ -23,7 +23,7 @@ CHILD = hot("""
 
 
 @pytest.fixture(autouse=True)
-def half_as_large_trees(seed, monkeypatch):
+def every_other_tree_counts_as_large(seed, monkeypatch):
     if seed % 2:
         monkeypatch.setattr("heat_like.engine.runs.resting._MOST_RESOURCES_OF_A_SMALL_TREE", 0)
         monkeypatch.setattr("heat_like.engine.runs.run._STEPS_PER_COMMIT", 2)

@@ -6,7 +6,7 @@ from typing import Any
 from heat_like.engine import messages
 from heat_like.engine.queries.foresight import Planned
 from heat_like.plan.choices import node_differences
-from heat_like.plan.choices.changes import Change, ailment, same
+from heat_like.plan.choices.changes import Change, Choice, ailment, same
 from heat_like.plan.choices.differences import CONTENT, OTHER_CONTENT, Difference, differences, dotted
 from heat_like.plan.choices.nodes import DELETED, REPLACED, UNCHANGED, NodeChange
 from heat_like.plan.desired import Desired
@@ -69,6 +69,8 @@ def _change(
         change["causes"].append("the stack around it is replaced")
     elif old:
         change["causes"] += _node_causes(item.node, old) if item.node else _causes(item, old, fields)
+    elif item.resource and item.resource.external_id is not None:
+        change["causes"].append("it is external, so it is only recorded")
     if item.resource and not item.resource.is_certain:
         _leave_to_its_condition(change, old)
     if change["action"] != "update":
@@ -115,25 +117,32 @@ def _asked_for(item: Planned) -> tuple[ResourceBlueprint, Desired]:
 
 
 def _of_resource(item: Planned, old: Copy | None, has_changes_inside: bool) -> list[messages.FieldChange]:
-    (resource, desired), choice = _asked_for(item), item.choice
+    resource, desired = _asked_for(item)
     details = old.details if old and not old.details.node else Details()
     found = list(_of_definition(resource, old))
-    if old is None or old.implementation != desired.binding.implementation:
-        found += _of_properties(desired, {}, _worth_showing(desired), details)
-    elif resource.external_id is None:
-        before = choice.old or choice.observed or details.properties
-        if choice.observed is not None and same(before, desired.properties):  # only the record is behind
-            before = details.properties
-        found += _of_properties(desired, before, desired.properties, details)
-        name = _passed_on(desired.binding.type)
-        is_told = has_changes_inside and name not in choice.forced_by
-        if name and not is_told and not same(before.get(name), new := desired.properties.get(name)):
-            is_unknown = holds_unknown(new)
-            found.append(Difference(("properties", name), CONTENT, None if is_unknown else OTHER_CONTENT, is_unknown))
+    if resource.external_id is None:  # or its properties are not used
+        if old and old.implementation == desired.binding.implementation:
+            found += _of_changed_properties(item.choice, desired, details, has_changes_inside)
+        else:
+            found += _of_properties(desired, {}, _worth_showing(desired), details)
     secrecy = joined(details.metadata_secrecy, desired.metadata_secrecy)
     found += differences(("metadata",), details.metadata, desired.metadata, secrecy)
-    forcing = {("properties", name) for name in choice.forced_by}
+    forcing = {("properties", name) for name in item.choice.forced_by}
     return [field_change(one, one.path[:2] in forcing) for one in found]
+
+
+def _of_changed_properties(
+    choice: Choice, desired: Desired, details: Details, has_changes_inside: bool
+) -> Iterator[Difference]:
+    before = choice.old or choice.observed or details.properties
+    if choice.observed is not None and same(before, desired.properties):  # only the record is behind
+        before = details.properties
+    yield from _of_properties(desired, before, desired.properties, details)
+    name = _passed_on(desired.binding.type)
+    is_told_inside = has_changes_inside and name not in choice.forced_by
+    if name and not is_told_inside and not same(before.get(name), new := desired.properties.get(name)):
+        is_unknown = holds_unknown(new)
+        yield Difference(("properties", name), CONTENT, None if is_unknown else OTHER_CONTENT, is_unknown)
 
 
 def _of_definition(resource: ResourceBlueprint, old: Copy | None) -> Iterator[Difference]:
@@ -204,7 +213,7 @@ def _of_replacement(item: Planned, old: Copy) -> Iterator[str]:
             yield "the old one is deleted first"
     elif old.type_name == resource.definition.type_name:
         before, after = ("a template" if name == TEMPLATE else name for name in implementations)
-        yield f"{old.type_name} stood for {before}, and now stands for {after}"
+        yield f"it was made as {before}, and its type now stands for {after}"
     if not item.is_retained and resource.replace_policy.startswith("Retain"):
         yield "the old one is deleted, since it was stored without the policy to retain it"
 

@@ -37,7 +37,12 @@ function projectChooser(session) {
     typed.focus();
   };
   const known = [...new Set([...session.projects, project])];
-  const list = html("select", { onchange, "data-key": "project" }, known.map(option), html("option", { value: OTHER }, "Another…"));
+  const list = html(
+    "select",
+    { onchange, "data-key": "project" },
+    known.map(option),
+    html("option", { value: OTHER }, "Another…"),
+  );
   return html("label.project", null, html("span.faint", null, "Project"), list);
 }
 
@@ -57,7 +62,8 @@ export function signIn({ wantsPassword, wasRefused }, proceed) {
     "form.panel.sign-in",
     { onsubmit },
     html("h1", null, "Sign in"),
-    wasRefused && html("p.notice.failed", { role: "alert" }, "Keystone does not accept the token. It may have expired."),
+    wasRefused &&
+      html("p.notice.failed", { role: "alert" }, "Keystone does not accept the token. It may have expired."),
     html("label", null, "Keystone token", field),
     html("p.faint", null, "It is kept in this tab alone. To get one for a project:"),
     html("pre", null, "openstack token issue -f value -c id"),

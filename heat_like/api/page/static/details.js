@@ -19,7 +19,13 @@ export function detailsPanel(signal) {
       [shownKey, described] = [key, null];
       fill(rest);
     }
-    if (key) fill(top, heading(card?.path ?? [key]), card ? summary(card) : html("p.faint", null, "It is not in the graph."), links(card, key));
+    if (key)
+      fill(
+        top,
+        heading(card?.path ?? [key]),
+        card ? summary(card) : html("p.faint", null, "It is not in the graph."),
+        links(card, key),
+      );
     // Attributes can come from a cloud, so they are read again only when the state changes.
     if (!card || card.state === described) return;
     try {
@@ -51,12 +57,26 @@ function links(card, key) {
   return html("p.group", null, html("a.button", { href: events }, "Its events"), nested);
 }
 
-function particulars({ description, physical_id: id, updated_time: updated, required_by: users, properties, attributes }) {
+function particulars({
+  description,
+  physical_id: id,
+  updated_time: updated,
+  required_by: users,
+  properties,
+  attributes,
+}) {
   const values = (title, entries) =>
-    entries?.length > 0 && [html("h3", null, title), facts(entries.map(({ name, text }) => [name, html("pre", null, text)]))];
+    entries?.length > 0 && [
+      html("h3", null, title),
+      facts(entries.map(({ name, text }) => [name, html("pre", null, text)])),
+    ];
   return [
     description && html("p.faint.lines", null, description),
-    facts([["Physical id", id && html("code", null, id)], ["Changed", updated && time(updated)], ["Needed by", users]]),
+    facts([
+      ["Physical id", id && html("code", null, id)],
+      ["Changed", updated && time(updated)],
+      ["Needed by", users],
+    ]),
     values("Properties", properties),
     values("Attributes", attributes),
   ];

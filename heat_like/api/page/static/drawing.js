@@ -21,15 +21,25 @@ export class Drawing {
     if (layout === this.#layout) {
       for (const [index, card] of cards.entries()) {
         const old = this.#drawn[index];
-        if (JSON.stringify(card) !== JSON.stringify(before[index])) old.replaceWith((this.#drawn[index] = cardOf(card, index)));
+        if (JSON.stringify(card) !== JSON.stringify(before[index]))
+          old.replaceWith((this.#drawn[index] = cardOf(card, index)));
       }
       return;
     }
     this.#layout = layout;
     this.#drawn = cards.map(cardOf);
-    this.#edges = edges.map(({ ends, d, is_implied: isImplied }) => ({ ends, element: svg(isImplied ? "path.edge.implied" : "path.edge", { d }) }));
+    this.#edges = edges.map(({ ends, d, is_implied: isImplied }) => ({
+      ends,
+      element: svg(isImplied ? "path.edge.implied" : "path.edge", { d }),
+    }));
     const drawn = (areOpen) => this.#drawn.filter((_, index) => cards[index].is_open === areOpen);
-    fill(this.element, arrowhead(), drawn(true), this.#edges.map((edge) => edge.element), drawn(false));
+    fill(
+      this.element,
+      arrowhead(),
+      drawn(true),
+      this.#edges.map((edge) => edge.element),
+      drawn(false),
+    );
   }
 
   // The card that an element is part of.
@@ -57,7 +67,10 @@ export class Drawing {
   }
 }
 
-function cardOf({ path, type, state, reason, box, name_lines: names, type_line: typeLine, size, is_open: isOpen }, index) {
+function cardOf(
+  { path, type, state, reason, box, name_lines: names, type_line: typeLine, size, is_open: isOpen },
+  index,
+) {
   const kind = kindOf(state);
   const summary = [path.join("/"), type, stateName(state), reason].filter(Boolean);
   const line = (tag, text, row) => svg(tag, { x: INDENT, y: FIRST_LINE + row * LINE }, text);

@@ -20,7 +20,10 @@ export function eventsTab(signal) {
     const newest = pageLink("Newest", options.get("before") && { before: "" });
     const older = pageLink("Older", hasOlder && { before: events.at(-1).id });
     search.follow();
-    fill(chips, html("a.chip", { href, "aria-current": wantsFailures && "true", "data-key": "failed" }, mark("failed"), "Failed"));
+    fill(
+      chips,
+      html("a.chip", { href, "aria-current": wantsFailures && "true", "data-key": "failed" }, mark("failed"), "Failed"),
+    );
     fill(
       list,
       rows.length ? table(["Time", "Resource", "State", "Reason"], rows) : empty("No event matches"),
@@ -32,6 +35,9 @@ export function eventsTab(signal) {
 }
 
 function row({ seconds, path, state, reason, is_own: isOwn }, head) {
-  const stack = () => [html("b.name", null, pathName(path.length ? path : [head.name])), html("span.tag", null, "stack")];
+  const stack = () => [
+    html("b.name", null, pathName(path.length ? path : [head.name])),
+    html("span.tag", null, "stack"),
+  ];
   return [time(seconds), isOwn ? stack() : resourceLink(path), badge(state), reason && html("p.lines", null, reason)];
 }

@@ -21,7 +21,10 @@ export function failuresTab(signal) {
   return { element, load };
 }
 
-function card({ path, resource_type: type, status, reason, file, line, template_path: place, is_rolled_back: isUndone }, head) {
+function card(
+  { path, resource_type: type, status, reason, file, line, template_path: place, is_rolled_back: isUndone },
+  head,
+) {
   const where = [file && (line ? `${file}:${line}` : file), place && `in ${place}`].filter(Boolean).join(" ");
   return html(
     "article.panel.failure.failed",

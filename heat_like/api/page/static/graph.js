@@ -18,9 +18,15 @@ const KEYS = "Arrow keys choose, Enter opens a nested stack, + and - zoom, 0 fit
 export function graphTab(signal) {
   const [feed, drawing, details] = [new Feed("graph", signal), new Drawing(), detailsPanel(signal)];
   const listeners = { onclick, onkeydown };
-  const frame = svg("svg.graph", { tabindex: 0, role: "tree", "aria-label": `Graph. ${KEYS}`, ...listeners }, drawing.element);
+  const frame = svg(
+    "svg.graph",
+    { tabindex: 0, role: "tree", "aria-label": `Graph. ${KEYS}`, ...listeners },
+    drawing.element,
+  );
   const viewport = new Viewport(frame, drawing.element, signal);
-  const search = finder(signal, (path) => linkWith({ resource: path.join("/"), toggle: toggled(holdersOf(path), true) }));
+  const search = finder(signal, (path) =>
+    linkWith({ resource: path.join("/"), toggle: toggled(holdersOf(path), true) }),
+  );
   const [legend, openers, remark] = [html("div.chips"), html("div.group"), html("div.remark", null, loading())];
   const zoomers = html(
     "div.group.zoom",
@@ -119,5 +125,8 @@ function remarkOn({ cards, too_many: tooMany, edges_left_out: leftOut }, head) {
     return empty(why, tooMany > 0 && "The tab Resources lists them.");
   }
   const missing = [tooMany && counted(tooMany, "resource"), leftOut && counted(leftOut, "edge")].filter(Boolean);
-  return missing.length > 0 && html("p.notice.waiting", null, `Too large to draw in full: ${missing.join(" and ")} left out.`);
+  return (
+    missing.length > 0 &&
+    html("p.notice.waiting", null, `Too large to draw in full: ${missing.join(" and ")} left out.`)
+  );
 }

@@ -13,7 +13,9 @@ import { stacksScreen } from "./stacks.js";
 
 const [PAUSE_AFTER_TROUBLE, PAUSE_AFTER_REFUSAL] = [4000, 20_000];
 const TITLES = { 403: "Not allowed", 404: "Not found" };
-const [main, trouble, home, accountBox] = ["main", "trouble", "home", "account"].map((id) => document.getElementById(id));
+const [main, trouble, home, accountBox] = ["main", "trouble", "home", "account"].map((id) =>
+  document.getElementById(id),
+);
 
 let session = null;
 let shown = null;

@@ -41,8 +41,22 @@ export function loading() {
 
 // In a narrow window each row becomes a block.
 export function table(titles, rows) {
-  const head = html("thead", null, html("tr", null, titles.map((title) => html("th", { scope: "col" }, title))));
-  const body = rows.map((cells) => html("tr", null, cells.map((cell) => html("td", null, cell))));
+  const head = html(
+    "thead",
+    null,
+    html(
+      "tr",
+      null,
+      titles.map((title) => html("th", { scope: "col" }, title)),
+    ),
+  );
+  const body = rows.map((cells) =>
+    html(
+      "tr",
+      null,
+      cells.map((cell) => html("td", null, cell)),
+    ),
+  );
   return html("div.panel", null, html("table", null, head, html("tbody", null, body)));
 }
 

@@ -42,7 +42,10 @@ export function stackScreen(signal) {
     else {
       if (tab?.name !== name) open(name);
       document.title = `${head.stack_name} · ${name} · heat-like`;
-      fill(tabBar, [...TABS.keys()].map((other) => tabLink(other, name, head)));
+      fill(
+        tabBar,
+        [...TABS.keys()].map((other) => tabLink(other, name, head)),
+      );
       loaded = null;
       await load(tab);
       loaded = wanted;
@@ -85,7 +88,12 @@ function headOf(head) {
     html(
       "div.title",
       null,
-      html("nav.crumbs", { "aria-label": "Place" }, crumb("", "Stacks"), head.holders.map((one) => crumb(one.id, one.name))),
+      html(
+        "nav.crumbs",
+        { "aria-label": "Place" },
+        crumb("", "Stacks"),
+        head.holders.map((one) => crumb(one.id, one.name)),
+      ),
       html("h1", { title: `${head.stack_name}\n${head.id}` }, head.name),
       html("span", { role: "status" }, badge(head.stack_status)),
       html("span.faint.changed", null, `${change} `, time(moment)),
@@ -97,18 +105,22 @@ function headOf(head) {
 
 function notices(head) {
   const notice = (kind, ...text) => html(`div.notice.${kind}`, null, mark(kind), html("p.brief", null, text));
-  const waits = head.waiting.slice(0, MOST_WAITS).map((wait, index) => [
-    index > 0 && "; ",
-    resourceLink(wait.resource.split("/")),
-    ` waits for ${wait.waiting_for}`,
-  ]);
+  const waits = head.waiting
+    .slice(0, MOST_WAITS)
+    .map((wait, index) => [
+      index > 0 && "; ",
+      resourceLink(wait.resource.split("/")),
+      ` waits for ${wait.waiting_for}`,
+    ]);
   const more = head.waiting.length > MOST_WAITS && "; and more";
   const isRunning = kindOf(head.stack_status) === "running";
   return [
-    head.deletion_time && notice("deleted", "This stack is deleted. Its events and its timeline stay until it is purged."),
+    head.deletion_time &&
+      notice("deleted", "This stack is deleted. Its events and its timeline stay until it is purged."),
     head.stack_status.endsWith("_FAILED") && notice("failed", head.stack_status_reason),
     head.stack_status === "ROLLBACK_COMPLETE" && notice("failed", "The last operation was rolled back."),
-    head.is_interrupted && notice("suspended", "The process that ran this operation has died. It goes on when another takes it over."),
+    head.is_interrupted &&
+      notice("suspended", "The process that ran this operation has died. It goes on when another takes it over."),
     // It is there throughout an operation, so that what is below it stays in place.
     (waits.length > 0 || isRunning) && notice("running", waits.length ? waits : head.stack_status_reason, more),
   ];

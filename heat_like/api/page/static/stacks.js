@@ -23,7 +23,11 @@ export function stacksScreen(signal) {
       search.follow();
       fill(chips, kindChips(found.counts), chip("deleted", "yes", "With deleted stacks"));
       const rows = found.items.map(row);
-      fill(list, rows.length ? table(["Stack", "State", "Changed", "Description"], rows) : nothing(options), pager(found));
+      fill(
+        list,
+        rows.length ? table(["Stack", "State", "Changed", "Description"], rows) : nothing(options),
+        pager(found),
+      );
     }
     show();
     return found.counts.running ? BUSY_PAUSE : IDLE_PAUSE;
@@ -35,7 +39,10 @@ export function stacksScreen(signal) {
 function row(stack) {
   const hasFailed = stack.state.endsWith("_FAILED");
   return [
-    [html("a.name", { href: linkTo({ stack: stack.id }) }, stack.name), stack.tags.map((tag) => html("span.tag", null, tag))],
+    [
+      html("a.name", { href: linkTo({ stack: stack.id }) }, stack.name),
+      stack.tags.map((tag) => html("span.tag", null, tag)),
+    ],
     badge(stack.state),
     time(stack.changed),
     html(hasFailed ? "p.brief.bad" : "p.brief.faint", null, hasFailed ? stack.reason : stack.description),

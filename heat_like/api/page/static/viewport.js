@@ -60,7 +60,8 @@ export class Viewport {
     const [frame, { x, y, scale }] = [this.#frame.getBoundingClientRect(), this.#view];
     const wanted = Math.min(scale < READABLE ? COMFORTABLE : scale, this.#scaleFor(box, LARGEST));
     const [left, top] = [x + box.x * scale, y + box.y * scale];
-    const isInside = Math.min(left, top, frame.width - left - box.width * scale, frame.height - top - box.height * scale) >= 0;
+    const isInside =
+      Math.min(left, top, frame.width - left - box.width * scale, frame.height - top - box.height * scale) >= 0;
     if (wanted !== scale || !isInside) this.#centre(box, wanted);
   }
 

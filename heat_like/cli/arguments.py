@@ -16,7 +16,7 @@ from heat_like.cli.flags.translate import add_translate
 def build_parser() -> ArgumentParser:
     parser = Parser(prog="heat-like", description="Run Heat (HOT), CloudFormation and TOSCA templates.")
     parser.add_argument("--version", action=_Version, nargs=0, const="heat-like ", help="print the version and exit")
-    parser.set_defaults(state_dir=None, config_file=[], url=None, os_cloud=None, os_cacert=None, transport_url=None)
+    parser.set_defaults(state_dir=None, url=None, os_cloud=None, os_cacert=None, transport_url=None)
     add_common(parser)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from heat_like.cli.arguments import build_parser
+from heat_like.cli.flags.shared import config_files
 from heat_like.errors import HeatLikeError
 
 FAILURE, _MISUSE = 1, 2
@@ -41,6 +42,7 @@ def _parse(argv: Sequence[str]) -> Namespace:
         if re.search("[\udc80-\udcff]", argument):  # Python's stand-ins for bytes that it could not decode
             parser.error(f"argument {number} is not valid {sys.getfilesystemencoding()} text")
     arguments = parser.parse_args(argv)
+    arguments.config_file = config_files(arguments)
     if arguments.url is not None or arguments.os_cloud is not None:
         if arguments.is_local:
             parser.error("this command uses no server, so it takes neither --url nor --os-cloud")

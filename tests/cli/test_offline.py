@@ -173,6 +173,13 @@ def test_settings_come_from_a_file(cli, write):
         assert "error: cannot read the configuration" in cli("--config-file", config, "validate", name).err
 
 
+@pytest.mark.parametrize(("later", "status"), [("max_nesting = 50", 1), ("max_resources = 2", 0)])
+def test_settings_before_and_after_the_command_both_count(cli, write, later, status):
+    name = write("t.yaml", hot("resources: {a: {type: OS::Heat::None}, b: {type: OS::Heat::None}}"))
+    first, second = write("first", "[limits]\nmax_resources = 1"), write("second", f"[limits]\n{later}")
+    assert cli("--config-file", first, "validate", name, "--config-file", second).status == status
+
+
 def test_validate_needs_no_database_and_no_heavy_import(write, tmp_path):
     script = "import sys; from heat_like.cli.main import main; main(['validate', 't.yaml']); print(*sys.modules)"
     write("t.yaml", SHOP)

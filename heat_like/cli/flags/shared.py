@@ -13,6 +13,7 @@ LIST_FORMATS = ("table", "json", "yaml", "value", "csv")
 JSON_FIRST = ("json", "yaml", "table", "value", "shell")
 YAML_FIRST = ("yaml", "json", "table", "value", "shell")
 TEMPLATE_HELP = "a template, or a CSAR as a zip or a folder"
+_CONFIG_FILES_OF = "config files of "
 _PROVIDER_HELP = "openstack, amazon or kubernetes: where TOSCA's servers and AWS's types go; a stack keeps its own"
 
 
@@ -66,7 +67,12 @@ def add_common(parser: ArgumentParser, with_server: bool = True) -> None:
         "--state-dir", default=unset, metavar="DIR", help="the folder of the database ($HEAT_LIKE_STATE_DIR)"
     )
     parser.add_argument(
-        "--config-file", default=unset, action="append", metavar="FILE", help="read settings from this file"
+        "--config-file",
+        dest=_CONFIG_FILES_OF + parser.prog,  # under one name, an inner level's list would replace an outer one's
+        default=unset,
+        action="append",
+        metavar="FILE",
+        help="read settings from this file; later ones win",
     )
     if with_server:
         server = parser.add_argument_group("using a server, heat-like or Heat")
@@ -81,6 +87,12 @@ def add_common(parser: ArgumentParser, with_server: bool = True) -> None:
             help="the broker of a cluster, to call its engines directly",
         )
         server.add_argument("--os-cacert", default=unset, metavar="FILE", help="the CAs to trust ($OS_CACERT)")
+
+
+def config_files(arguments: argparse.Namespace) -> list[str]:
+    """Those of every level, in the order in which they were typed."""
+    levels = sorted(name for name in vars(arguments) if name.startswith(_CONFIG_FILES_OF))
+    return [file for level in levels for file in getattr(arguments, level)]
 
 
 def add_values(parser: ArgumentParser, provider_help: str = _PROVIDER_HELP) -> None:

@@ -26,6 +26,8 @@ TOP = hot("""
       piece: {value: {str_split: [-, {get_param: password}, 9]}}
       index: {value: {get_param: [table, {get_param: password}]}}
       choice: {value: {if: [{not: weak}, a, b]}}
+      inline: {value: {if: [{equals: [{get_param: password}, SECRET-guess]}, a, b]}}
+      merged: {value: {map_merge: [{get_param: keys}, {get_param: table}]}}
       inner: {value: {get_attr: [inner, token]}}
       pool: {value: {get_attr: [pool, token]}}
       random: {value: {get_attr: [random, value]}}
@@ -33,13 +35,21 @@ TOP = hot("""
 INNER = hot("parameters: {token: {type: string, hidden: true}}\noutputs: {token: {value: {get_param: token}}}")
 FLAGS = ["-e", "env.yaml", "--parameter", "password=SECRET-line"]
 PATHS = [
-    *("outputs", "resources", "conditions", "parameters.password", "parameters.password.default", "parameters.keys"),
-    *(
-        "keys.nothing[3]",
-        "resources.inner.token.list_join[1]",
-        "resources.pool.0.parameters",
-        "resources.inner.parameters.token",
-    ),
+    "outputs",
+    "resources",
+    "conditions",
+    "conditions.weak.equals[1]",
+    "parameters.password",
+    "parameters.password.default",
+    "parameters.keys",
+    "keys.nothing[3]",
+    "outputs.inline.if[0].equals[1]",
+    "outputs.inline.if",
+    "outputs.merged.a",
+    "resources.inner.token.list_join[1]",
+    "resources.inner.parameters.token",
+    "resources.pool.0",
+    "resources.pool.0.parameters",
 ]
 
 

@@ -71,6 +71,24 @@ def test_after_a_failed_update_a_property_shows_what_the_resource_has(cli, tree,
     assert lines[-1] == '   differs from: the resource = "first"  (as it was last set)'
 
 
+def test_a_member_is_found_by_its_name_when_others_are_removed(cli, steps, write):
+    template = hot("""
+        parameters:
+          word: {type: string, hidden: true, default: x}
+        resources:
+          pool:
+            type: OS::Heat::ResourceGroup
+            properties:
+              count: 2
+              removal_policies: [resource_list: ["0"]]
+              resource_def: {type: OS::Heat::Value, properties: {value: {get_param: word}}}
+        outputs:
+          all: {value: {get_attr: [pool, attributes, value]}}
+    """)
+    assert cli("stack", "create", "s", "-t", write("t.yaml", template)).status == 0
+    assert steps("--stack", "s", "all.1")[3]["name"] == "resources.pool.resources.1.attributes.value"
+
+
 def test_a_server_knows_the_lines(cli, tree, write, tmp_path):
     write("inner.yaml", INNER.replace("fail: false", "fail: true"))
     with serving(tmp_path / "served", "--config-file", write("empty.conf", "")) as (_, url):

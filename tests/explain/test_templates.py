@@ -105,6 +105,10 @@ def test_a_nested_stack_is_followed_down_and_up_again(steps, path, passed):
         ("sizes.a.b", 'parameters.sizes["a.b"] = 3'),
         ("parameters.host.type", 'parameters.host.type = "string"'),
         ("local", "conditions.local = true"),
+        ("conditions.local.equals[1]", 'conditions.local.equals[1] = "localhost"'),
+        ("away.condition.not", 'outputs.away.condition.not = "local"'),
+        ("conf.value.ports[0].if[1]", "resources.conf.properties.value.ports[0].if[1] = 443"),
+        ('web.attributes["resource.none"]', 'resources.web.attributes["resource.none"] fails: the nested stack has no'),
         ("conf.value", 'resources.conf.properties.value = {"ports": [8080], "id": (known after create)}'),
         ("resources.key.properties.length", "resources.key.properties.length = 32  (not given: "),
         ("key.value", "resources.key.attributes.value = (known after create)"),
@@ -162,6 +166,113 @@ def test_a_parameter_shows_what_won_what_was_merged_and_what_lost(tree, write):
         '   merged from: the environment = {"y": 2}  (b.yaml:3)',
     ]
     assert tree(*flags, "resources.web.parameters.scheme")[1] == '   set by: parameter_defaults = "https"  (a.yaml:6)'
+
+
+def test_a_part_of_a_merged_parameter_has_the_line_of_its_key(tree, write):
+    write("a.yaml", "parameters:\n  sizes:\n    x: 1\n    y: 1\n    list: [a]\n")
+    write("b.yaml", "parameter_merge_strategies: {sizes: deep_merge}\nparameters:\n  sizes:\n    list: [b]\n    y: 2\n")
+
+    def offers(path):
+        return [line.strip() for line in tree("shop.yaml", "-e", "a.yaml", "-e", "b.yaml", path)[1:-1]]
+
+    assert offers("sizes.x") == ["set by: the environment, at x = 1  (a.yaml:3)"]
+    assert offers("sizes.y") == [
+        "set by: the environment, at y = 2  (b.yaml:5)",
+        "overrides: the environment, at y = 1  (a.yaml:4)",
+    ]
+    assert offers("sizes.list[0]") == [
+        'merged from: the environment, at list = ["a"]  (a.yaml:5)',
+        'merged from: the environment, at list = ["b"]  (b.yaml:4)',
+    ]
+
+
+PARTS = """
+parameters:
+  table: {type: json, default: {a: 1, b: 2}}
+  vault: {type: json, hidden: true, default: {c: 3}}
+resources:
+  none: {type: OS::Heat::None}
+  box: {type: OS::Heat::Value, properties: {value: {items: [x], value: 1}}}
+outputs:
+  out: {value: VALUE}
+"""
+
+
+@pytest.mark.parametrize(
+    ("snippet", "path", "expected"),
+    [
+        pytest.param(
+            "{map_merge: [{get_param: table}, {a: 5}, {z: 0}]}",
+            "out.a",
+            ["map_merge, at a = 5", "set by: 5", 'overrides: get_param "table", at a = 1'],
+            id="the maps of a merge that have the key",
+        ),
+        pytest.param(
+            "{map_merge: [{a: 5}, {get_param: vault}]}",
+            "out.a",
+            ["map_merge, at a = ******", 'may be set by: get_param "vault", at a = ******'],
+            id="a hidden map does not tell whether it has the key",
+        ),
+        pytest.param(
+            "{list_concat: [[p], null, [q, r]]}",
+            "out[2]",
+            ['list_concat [["p"], null, ["q", "r"]], at [2] = "r"', 'set by: "r"'],
+            id="the list of a concatenation that has the item",
+        ),
+        pytest.param(
+            "{get_attr: [box, value, other]}",
+            "out",
+            [
+                'get_attr ["box", "value", "other"] = null',
+                "resources.box.attributes.value.other = null",
+                "resources.box.properties.value.other = null",
+            ],
+            id="a dead end has no sources",
+        ),
+        pytest.param(
+            "{get_attr: [box, value, items, '0']}",
+            "out",
+            ['get_attr ["box", "value", "items", "0"] = null'],
+            id="text is no index of an attribute",
+        ),
+        pytest.param(
+            "{get_attr: [none, any]}", "out", ['get_attr ["none", "any"] = null'], id="an attribute of None is known"
+        ),
+    ],
+)
+def test_only_the_part_that_is_asked_for_is_followed(tree, write, snippet, path, expected):
+    lines = tree(write("t.yaml", hot(PARTS.replace("VALUE", snippet))), path)
+    assert [line.strip().partition("  (")[0] for line in lines[1 : len(expected) + 1]] == expected
+    assert not any("items: " in line or '"b"' in line for line in lines)
+
+
+def test_each_name_that_is_shown_is_a_path_to_the_same_value(steps, write):
+    write("t.yaml", hot(PARTS.replace("VALUE", "{get_attr: [box, value]}")))
+    for file, path in [("t.yaml", "out.value.value"), ("shop.yaml", "outputs.urls[1]"), ("shop.yaml", "far")]:
+        for step in steps(file, path):
+            if step["kind"] in ("output", "parameter", "property", "attribute"):
+                assert steps(file, step["name"])[0]["value"] == step["value"], step["name"]
+
+
+def test_a_few_members_stand_for_a_group(steps, write):
+    def gathered(count):
+        write(
+            "t.yaml", SHOP.replace("count: 2", f"count: {count}").replace("  host:", "  n: {type: number}\n  host:", 1)
+        )
+        return steps("t.yaml", "urls")[2]
+
+    assert (len((large := gathered(40))["sources"]), large["left_out"], len(large["value"])) == (3, 37, 40)
+    assert [(step.get("role"), step["name"]) for step in gathered("{get_param: n}")["sources"]] == [
+        ("a member such as", "resources.pool.resources.0.attributes.url"),
+        (None, "resources.pool.properties.count"),
+    ]
+
+
+def test_sources_stand_where_a_reader_first_meets_them(tree, write):
+    write("t.yaml", hot(PARTS.replace("VALUE", "[{map_merge: [{get_param: table}]}, {get_param: table}]")))
+    lines = tree("t.yaml", "out")
+    assert ["the default" in line for line in lines] == [False, False, False, False, True, False, False]
+    assert lines[-1].endswith("see above)")
 
 
 def test_cloudformation(tree, write):

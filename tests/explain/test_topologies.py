@@ -39,6 +39,8 @@ SERVICE = tosca("""
         url: {value: {concat: [{get_property: [db.main, names, own]}, {get_attribute: [db.main, pid]}]}}
         returned: {value: {get_operation_output: [db.main, Standard, create, pid]}}
         token: {value: {get_property: [db.main, login, token]}}
+      policies:
+        - near: {type: tosca.policies.Placement, targets: [machine]}
 """)
 
 
@@ -73,6 +75,7 @@ def test_an_output_leads_to_inputs_and_operations(tree):
         ("node_templates.db.main.interfaces.Standard.operations.create.inputs.port", 80, 30),
         ("db.main.Standard.create.port", 80, 30),
         ("db.main.requirements[0].dependency", "machine", 24),
+        ("policies[0].near.targets[0]", "machine", 37),
         ("parameters.host", "localhost", 13),
         ("outputs.returned.value", "(known after create)", 34),
         ("node_types.App.properties.port.default", 80, 6),
@@ -87,6 +90,13 @@ def test_paths(steps, path, value, line):
 def test_what_goes_into_a_credential_is_masked(tree, path):
     text = "\n".join(tree("t.yaml", path))
     assert ("inputs.word = ******" in text, "SECRET" in text) == (True, False)
+
+
+def test_what_is_only_data_hides_its_secrets_too(tree, write):
+    repository = "repositories: {r: {url: 'https://repo.example', credential: {user: me, token: SECRET}}}\n"
+    write("t.yaml", SERVICE.replace("Credential, required: false", "Credential, default: {token: SECRET}") + repository)
+    assert tree("t.yaml", "node_types.App.properties.login")[0].endswith('"default": ******}  (t.yaml:8)')
+    assert '{"url": "https://repo.example", "credential": ******}' in tree("t.yaml", "repositories.r")[0]
 
 
 def test_a_stack_has_what_its_operations_set(cli, tree):
@@ -105,6 +115,18 @@ def test_on_a_provider_an_attribute_leads_to_the_resource_that_tells_it(steps):
         "tosca.nodes.Compute",
         "OS::Neutron::Port",
     ]
+
+
+@pytest.mark.parametrize(
+    ("provider", "expected"),
+    [
+        ("openstack", "nothing in the topology reads it, "),
+        ("kubernetes", 'Kubernetes has no attribute "public_address"'),
+    ],
+)
+def test_an_attribute_that_a_provider_cannot_tell_says_why(steps, provider, expected):
+    top = steps(REPOSITORY / "examples/any-cloud/shop.yaml", "web.public_address", "--provider", provider)[0]
+    assert top["error"].startswith(expected)
 
 
 def test_a_translated_stack_has_real_values(cli, steps, write, nowhere_to_go):

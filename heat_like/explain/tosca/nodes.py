@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from heat_like.errors import HeatLikeError
 from heat_like.explain.leads import OVERRIDES, SET_BY, Lead
 from heat_like.explain.paths import Focus, Found, dotted, picked
 from heat_like.explain.snippets import Snippet
@@ -166,22 +167,28 @@ class Nodes:
 
     def translated(self, owner: Owner, section: str, key: str) -> Snippet:
         """What an output that reads this value is translated to."""
-        entity, outputs = owner.entity, self.topology.part.outputs
+        entity = owner.entity
         if (entity, section, key) not in self._probes:
-            dialect, report = self.stack.scope.surroundings.dialect, Report(offline=True, values_optional=True)
-            assert dialect is not None
-            outputs[_PROBE] = Written({"value": Read([(entity, section, key)], [])}, entity.written.where)
-            try:
-                definitions = dialect().definitions(self.topology)
-            finally:
-                del outputs[_PROBE]
-            if _PROBE not in definitions.outputs and definitions.tell:
-                definitions.tell(report)
-                report.raise_errors()
-            self._probes[entity, section, key] = definitions.outputs[_PROBE].value
+            self._probes[entity, section, key] = self._probe(entity, section, key)
         snippet = Snippet(self._probes[entity, section, key], entity.written.where)
         places = [(one.instance, one.link) for one in self.owners(entity, {})]
         return snippet.parts()[places.index((owner.instance, owner.link))] if len(places) > 1 else snippet
+
+    def _probe(self, entity: Entity, section: str, key: str) -> Node:
+        """Translates the topology again, with one more output."""
+        dialect, outputs = self.stack.scope.surroundings.dialect, self.topology.part.outputs
+        assert dialect is not None
+        outputs[_PROBE] = Written({"value": Read([(entity, section, key)], [])}, entity.written.where)
+        try:
+            definitions = dialect().definitions(self.topology)
+        finally:
+            del outputs[_PROBE]
+        if _PROBE not in definitions.outputs and definitions.tell:
+            definitions.tell(report := Report(offline=True, values_optional=True))
+            raise HeatLikeError(report.errors[0].message.removeprefix(f'the output "{_PROBE}": '))
+        if definitions.resources.keys() - self.sections.resources.keys():
+            raise HeatLikeError("nothing in the topology reads it, so the provider makes no resource that has it")
+        return definitions.outputs[_PROBE].value
 
     def _behind(self, owner: Owner, section: str, key: str, focus: Focus) -> list[Lead]:
         """The sources of an attribute: what sets it, and what the template gives it to start with."""

@@ -125,8 +125,8 @@ def test_on_a_provider_an_attribute_leads_to_the_resource_that_tells_it(steps):
     ],
 )
 def test_an_attribute_that_a_provider_cannot_tell_says_why(steps, provider, expected):
-    top = steps(REPOSITORY / "examples/any-cloud/shop.yaml", "web.public_address", "--provider", provider)[0]
-    assert top["error"].startswith(expected)
+    file = REPOSITORY / "examples/any-cloud/shop.yaml"
+    assert steps(file, "web.attributes.public_address", "--provider", provider)[0]["error"].startswith(expected)
 
 
 def test_a_translated_stack_has_real_values(cli, steps, write, nowhere_to_go):

@@ -183,9 +183,12 @@ class Nodes:
             definitions = dialect().definitions(self.topology)
         finally:
             del outputs[_PROBE]
-        if _PROBE not in definitions.outputs and definitions.tell:
-            definitions.tell(report := Report(offline=True, values_optional=True))
-            raise HeatLikeError(report.errors[0].message.removeprefix(f'the output "{_PROBE}": '))
+        if _PROBE not in definitions.outputs:
+            report = Report(offline=True, values_optional=True)
+            if definitions.tell:
+                definitions.tell(report)
+            reason = report.errors[0].message if report.errors else "the provider cannot tell it"
+            raise HeatLikeError(reason.removeprefix(f'the output "{_PROBE}": '))
         if definitions.resources.keys() - self.sections.resources.keys():
             raise HeatLikeError("nothing in the topology reads it, so the provider makes no resource that has it")
         return definitions.outputs[_PROBE].value

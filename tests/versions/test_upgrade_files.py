@@ -4,6 +4,7 @@ import codecs
 import errno
 import json
 import os
+import zipfile
 from pathlib import Path
 from textwrap import dedent
 
@@ -185,6 +186,14 @@ def test_a_refusal_masks_hidden_values(upgrade):
     assert (result.status, "no top-level key ******" in result.err, "hunter2" in result.err) == (1, True, False)
 
 
+@pytest.mark.parametrize("flags", [[], ["-o", "./t.csar"]])
+def test_an_archive_is_never_overwritten(cli, flags):
+    with zipfile.ZipFile("t.csar", "w") as archive:
+        archive.writestr("t.yaml", tosca("topology_template: {}", 0))
+    result = cli("template", "upgrade", "t.csar", "--to", "1.3", *flags)
+    assert (result.status, "cannot be changed in place" in result.err, zipfile.is_zipfile("t.csar")) == (1, True, True)
+
+
 def full_disk(*arguments):
     raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -212,7 +221,7 @@ def test_a_failure_leaves_the_file_as_it_was(in_place, write, monkeypatch, targe
 
 
 @pytest.mark.parametrize(
-    ("target", "cause"), [(".", "it is not a file that can be written"), ("gone/t.yaml", "No such file or directory")]
+    ("target", "cause"), [(".", "it does not name a file"), ("gone/t.yaml", "No such file or directory")]
 )
 def test_an_output_that_cannot_be_written(in_place, write, target, cause):
     write("t.yaml", OLD)

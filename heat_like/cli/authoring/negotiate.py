@@ -5,8 +5,9 @@ from contextlib import ExitStack
 from typing import Any
 
 from heat_like.cli import formats
+from heat_like.cli.flags.values import names_a_server
 from heat_like.cli.main import FAILURE
-from heat_like.cli.session import connect, is_remote
+from heat_like.cli.session import connect
 from heat_like.cli.terminal import printable, tell
 from heat_like.config import read_limits
 from heat_like.plan import catalog
@@ -32,8 +33,7 @@ def negotiate(arguments: Namespace) -> int:
     if report.warnings:
         tell(render_all(report.warnings, "warning"))
     with ExitStack() as stack:
-        asks_a_server = is_remote(arguments) or arguments.transport_url is not None
-        server = stack.enter_context(connect(arguments)).client if asks_a_server else catalog
+        server = stack.enter_context(connect(arguments)).client if names_a_server(arguments) else catalog
         offer = negotiation.Offer(
             server.list_template_versions(),
             lambda version: {row.get("functions", "") for row in server.list_template_functions(version, True)},

@@ -5,13 +5,12 @@ import difflib
 import json
 import os
 import re
-import shutil
 import sys
-import tempfile
 from argparse import Namespace
 from contextlib import suppress
 
 from heat_like.cli.formats import as_yaml
+from heat_like.cli.saving import save
 from heat_like.cli.terminal import printable, tell
 from heat_like.config import read_limits
 from heat_like.errors import HeatLikeError
@@ -39,8 +38,11 @@ def upgrade(arguments: Namespace) -> None:
     report.raise_errors()
     assert inputs
     old, in_place = inputs.template, arguments.output is None and not arguments.diff
-    if in_place and not os.path.isfile(old.name):
-        raise HeatLikeError(f"{arguments.template} cannot be changed in place: give -o FILE, or unpack a CSAR first")
+    names_the_source = arguments.output is not None and absolute(arguments.output) == absolute(arguments.template)
+    if (in_place or names_the_source) and not os.path.isfile(old.name):
+        raise HeatLikeError(
+            f"{arguments.template} cannot be changed in place: give another file to -o, or unpack a CSAR first"
+        )
     notes = Report()
     new = upgrade_template(inputs, arguments.to, arguments.provider, limits, notes)
     text = new.text
@@ -54,13 +56,13 @@ def upgrade(arguments: Namespace) -> None:
     elif in_place and text == old.text:
         tell(f"{as_typed(old.name)} has this version already")
     else:
-        target = old.name if in_place else absolute(arguments.output)
-        if target != old.name:
+        target = os.path.relpath(old.name) if in_place else arguments.output
+        if absolute(target) != old.name:
             text = _in_format_of(target, new)
-        if inputs.files and os.path.dirname(target) != os.path.dirname(old.name):
+        if inputs.files and os.path.dirname(absolute(target)) != os.path.dirname(old.name):
             tell("warning: the result is in another folder, and the names of files in it are left as they are")
-        _write(target, _encoded_like(old.name, text), old.name)
-        tell(f"{as_typed(target)} is now of version {arguments.to}, and resolves the same")
+        save(target, _encoded_like(old.name, text), mode_from=old.name)
+        tell(f"{target} is now of version {arguments.to}, and resolves the same")
 
 
 def _in_format_of(path: str, template: Template) -> str:
@@ -85,27 +87,3 @@ def _encoded_like(original: str, text: str) -> bytes:
             start = file.read(4)
     mark = next((mark for mark in _MARKS if start.startswith(mark)), b"")
     return mark + text.encode(_MARKS[mark] if mark else json.detect_encoding(start))
-
-
-def _write(path: str, content: bytes, original: str) -> None:
-    """A failure leaves the file as it was. A new one gets the mode of the original, which may hold secrets."""
-    target, partial = os.path.realpath(path), ""
-    try:
-        if os.path.exists(target) and not (os.path.isfile(target) and os.access(target, os.W_OK)):
-            raise OSError(0, "it is not a file that can be written")
-        descriptor, partial = tempfile.mkstemp(".part", dir=os.path.dirname(target))
-        with open(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        if model := next(filter(os.path.isfile, (target, original)), None):
-            shutil.copymode(model, partial)
-        with suppress(OSError):  # only root can give a file away
-            status = os.stat(target)
-            os.chown(partial, status.st_uid, status.st_gid)
-        os.replace(partial, target)
-    except OSError as error:
-        raise HeatLikeError(f"cannot write {as_typed(path)}: {error.strerror}") from None
-    finally:
-        with suppress(OSError):
-            os.unlink(partial)

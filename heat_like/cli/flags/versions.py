@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from heat_like.cli.flags.shared import add_command, add_values
+from heat_like.cli.flags.shared import TEMPLATE_HELP, add_command, add_plain_format, add_values
 
 
 def add_negotiate(template: Any) -> None:
     text = "tell which versions a template needs, and whether a server has one"
     negotiate = add_command(template, "negotiate", "authoring.negotiate:negotiate", text)
-    negotiate.add_argument("template", metavar="FILE", help="a template or a CSAR")
+    negotiate.add_argument("template", metavar="FILE", help=TEMPLATE_HELP)
     negotiate.add_argument(
         "-e", "--environment", action="append", default=[], metavar="FILE", help="an environment that maps templates"
     )
-    negotiate.add_argument("-f", "--format", choices=("text", "json"), default="text", help="the output format")
+    add_plain_format(negotiate)
     negotiate.set_defaults(parameter=[], parameter_file=[], provider=None)
 
 

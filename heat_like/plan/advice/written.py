@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from heat_like.template.loading.source import Where
+from heat_like.template.loading.source import Source, Span, Where
 from heat_like.template.problems import Problem
 
 
@@ -66,7 +66,7 @@ def removable(needless: list[Problem], targets: Mapping[Where, str]) -> list[Pro
         for where, target in targets.items()
         if target not in merged
     }
-    uses_left, found = Counter(spans.values()), {}
+    uses_left, found = Counter(spans.values()), dict[tuple[Source, Span], Problem]()
     for problem in needless:
         if problem.where in spans:
             uses_left[spans[problem.where]] -= 1

@@ -43,9 +43,12 @@ LABELS = {"thing": ["label"], "disk": ["label"], "value": ["value"], "nested": [
 
 
 class Draft:
-    """A part reads only those whose letters come earlier. `names` has what each is called in the template."""
+    """A part reads only those whose letters come earlier, and of those the key `read`.
 
-    provider = None
+    `names` has what each part is called in the template.
+    """
+
+    provider, read = None, "label"
 
     def __init__(self, dice):
         self.dice, self.parts, self.secret = dice, {}, SECRETS[0]
@@ -63,6 +66,10 @@ class Draft:
                 self.parts[letter] = old | {key: fresh[key] for key in dice.sample(list(fresh), 2)}
             else:
                 self.parts[letter] = fresh
+        # What others read changes most, since that is what leaves values unknown.
+        for part in self.parts.values():
+            if part[self.read] in ("x", "y") and dice.random() < 0.3:
+                part[self.read] = "x" if part[self.read] == "y" else "y"
         self.secret = SECRETS[dice.random() > 0.8]
         self.edition += dice.random() > 0.85
 
@@ -81,24 +88,26 @@ def rolling(part):
 
 
 class Hot(Draft):
-    kinds = ("thing", "disk", "value", "nested", "group", "fleet", "chain", "included")
+    kinds = ("thing", "disk", "disk", "value", "nested", "group", "group", "fleet", "chain", "included")
     label_of = {**LABELS, "included": ["outputs", "label"]}
 
     def draw(self, letter):
         dice = self.dice
+        labelled = [one for one, part in self.parts.items() if one < letter and part["kind"] in self.label_of]
+        source = dice.choice(labelled) if labelled else None
         return {
-            "kind": dice.choice(self.kinds),
+            "kind": dice.choice(self.kinds if labelled else (*self.label_of, "group")),
             "file": dice.choice(TEMPLATES),
             "member": dice.choice(["Test::Thing", *TEMPLATES]),
             "uses": self.earlier(letter),
-            "image": dice.choice(["x", "y", self.earlier(letter)]),
-            "label": dice.choice(["x", "y", "secret", self.earlier(letter)]),
-            "count": dice.choice([0, 1, 2, self.earlier(letter)]),
+            "image": dice.choice(["x", "y", source, source]),
+            "label": dice.choice(["x", "y", "secret", source]),
+            "count": dice.choice([0, 1, 2, source, source]),
             "policy": dice.choice(["Delete", "Delete", "Retain"]),
             "metadata": dice.choice([{}, {"k": [1]}, {"k": [1, 2]}]),
             "replace_policy": dice.choice(["Delete", "Delete", "Retain"]),
             "rolls": dice.random() > 0.6,
-            "in_service": dice.choice([0, 1]),
+            "in_service": dice.choice([0, 2]),
             "is_on": dice.random() < 0.85,
             "fail": dice.random() > 0.93,
         }
@@ -215,7 +224,7 @@ class CloudFormation(Hot):
 class Tosca(Draft):
     """Few nodes have an operation, since each is a process."""
 
-    share_with_operations = 0.15
+    share_with_operations, read = 0.15, "note"
 
     def draw(self, letter):
         dice = self.dice

@@ -45,10 +45,10 @@ def test_an_update_keeps_to_its_plan(engine, cloud, language):
         draft = language(dice)
         note(f"create: {draft.source()['template']}")
         engine.create(name=f"stack{next(numbers)}", **draft.source())
-        for _ in range(3):
+        for _ in range(4):
             is_only_renamed, source = disturb(engine, cloud, draft, dice), draft.source()
             options = {"no_replace": dice.random() > 0.75, "disable_rollback": dice.random() < 0.8}
-            options["converge"] = not is_only_renamed and dice.random() > 0.7
+            options["converge"] = not is_only_renamed and dice.random() > 0.5
             if not is_only_renamed and dice.random() > 0.9:
                 source, options["existing"] = {"parameters": source["parameters"]}, True
             note(f"update with {options}: {source.get('template')}")
@@ -87,13 +87,14 @@ def disturb(engine, cloud, draft, dice):
             assert error.kind == "ResourceNotFound"  # noqa: PT017
             return False
         note(f"rename {draft.names[letter]} to {new}")
-        draft.names[letter] = new
+        if dice.random() < 0.7:  # or the template keeps the old name
+            draft.names[letter] = new
         if dice.random() < 0.6:
             return is_settled
     elif luck > 0.85 and ids:
         note(f"mark {(path := dice.choice(sorted(ids)))}")
         engine.client.mark_resource(*engine.stack_of(path), True)
-    elif luck > 0.55 and readable and (thing := cloud.things.get(ids[path := dice.choice(readable)])):
+    elif luck > 0.45 and readable and (thing := cloud.things.get(ids[path := dice.choice(readable)])):
         note(f"meddle with the {(key := dice.choice(['label', 'image']))} of {path}")
         thing[key] = "meddled"
     draft.change()

@@ -29,10 +29,10 @@ PUBLIC = {"/", "/versions", "/v1", "/signal/{token}", "/metadata/{token}"}
 GUARDED = [route for route in ROUTES if route.path not in PUBLIC]
 # The fields of a path that name nothing of a project's. Any other must come from `furnish`.
 COMMON = {"type": "OS::Heat::None", "version": "heat_template_version.2021-04-16", "key": "text", "resource": "part"}
-ACTIONS = ("suspend", "resume", "cancel_update", "cancel_without_rollback")
+ACTIONS = ("suspend", "resume", "cancel_update", "cancel_without_rollback", "check", "run")
 # By rule, for each route that is not a GET.
 BODIES = {
-    "actions:action": [{action: None} for action in (*ACTIONS, "check", "run")],
+    "actions:action": [*({action: None} for action in ACTIONS), {"rename": {"old": "part", "new": "piece"}}],
     "resource:mark_unhealthy": [{"mark_unhealthy": True}],
     "resource:signal": [{}],
     "software_configs:create": [{"name": "new", "config": "x"}],
@@ -54,13 +54,14 @@ BODIES = {
     "stacks:update_patch": [SOURCE, {}],
     "stacks:validate_template": [SOURCE],
 }
+QUERIES = {"stacks:explain": {"path": "outputs.text"}}
 
 
 class Caller:
     def __init__(self, api, token):
         self.api, self.headers = api, {"X-Auth-Token": token}
 
-    def ask(self, method, path, body=None, **query):
+    def ask(self, method, path, /, body=None, **query):
         return self.api.simulate_request(method, path, headers=self.headers, json=body, params=query)
 
     def walk(self, ids, routes=GUARDED):
@@ -71,7 +72,7 @@ class Caller:
                 for name, value in ids.items():
                     text = text.replace(f'"{{{name}}}"', f'"{value}"')
                 path = route.path.replace(":path", "").format(**COMMON | ids)
-                yield route, body, self.ask(route.method, path, json.loads(text))
+                yield route, body, self.ask(route.method, path, json.loads(text), **QUERIES.get(route.rule, {}))
 
     def read_all(self, ids):
         routes = [route for route in GUARDED if route.method == "GET" and route.rule != "service:index"]

@@ -153,6 +153,17 @@ def test_sarif_puts_a_finding_inside_a_zip_on_the_zip_and_keeps_text_as_text(res
     assert result["message"]["text"] == 'app.csar/service.yaml:2:30: the input "[{{0}}] (x)" is never used'
 
 
+@pytest.mark.parametrize(
+    ("inside", "typed", "shown"),
+    [(".", "app", "app/"), (".", "app/", "app/"), ("app", ".", ""), ("app", "./", ""), ("app/lib", "..", "../")],
+)
+def test_a_folders_files_are_named_as_it_was_typed(findings, write, monkeypatch, inside, typed, shown):
+    write("app/service.yaml", tosca("topology_template: {inputs: {spare: {type: string}}}"))
+    write("app/lib/notes", "")
+    monkeypatch.chdir(inside)
+    assert findings(typed) == [("warning", "unused-parameter", f"{shown}service.yaml", 2)]
+
+
 def test_text_tells_once_of_a_place_that_several_files_lead_to(cli, write):
     child, parent = write("child.yaml", SPARE), write("parent.yaml", hot("resources: {a: {type: child.yaml}}"))
     result = cli("validate", "--strict", parent, child)

@@ -11,7 +11,7 @@ from heat_like.explain.leads import Lead, LeadAt
 from heat_like.explain.paths import Cursor, key_in, plain
 from heat_like.explain.sections import Sections
 from heat_like.explain.snippets import Snippet
-from heat_like.resources.nested import GroupType, NestedType
+from heat_like.resources.nested import NestedType
 from heat_like.template.evaluator.nodes import NULL, MapNode, Node, entries_of
 from heat_like.template.loading.source import Where
 
@@ -190,20 +190,18 @@ def _property(own: Sections, name: str, cursor: Cursor) -> Lead:
 
 
 def _attribute(own: Sections, name: str, cursor: Cursor) -> Lead:
-    stack, kind = own.stack, own.stack.kind(name)
+    kind, inner = own.stack.kind(name), own.child(name)
     if not cursor:
         return own.attribute(name, ())
-    known = [*kind.attributes] if kind else []
-    if own.child(name):
-        known = list(dict.fromkeys(known + own.attribute_names(name)))
-        is_open = isinstance(kind, GroupType) or cursor.word.startswith("resource.")
+    known = list(dict.fromkeys([*(kind.attributes if kind else ()), *own.attribute_names(name)]))
+    if inner:
+        is_open = inner.is_group or cursor.word.startswith("resource.")
     else:
         is_open = kind is None or kind.ignores_properties or kind.has_open_attributes or isinstance(kind, NestedType)
     if (key := cursor.take(known)) is None and not is_open:
-        raise cursor.lost(f"{stack.name_of(name)}.attributes", known)
-    if key is None or isinstance(kind, GroupType):
-        path = (*([key] if key else []), *cursor.take_all())
-        # After these, a group takes the name of an attribute of its members.
-        size = 2 if key == "attributes" or (key and key.startswith("outputs")) else 1
-        return own.attribute(name, (str(path[0]), *path[1:size]), path[size:])
-    return into_value(cursor, partial(own.attribute, name, (key,)))
+        raise cursor.lost(f"{own.stack.name_of(name)}.attributes", known)
+    path = [key or cursor.take_any()]
+    # A group asks each member for all that comes before a member's index or name.
+    while inner and inner.is_group and cursor and not (cursor.is_at_index or cursor.peek(inner.resources)):
+        path.append(cursor.take_any())
+    return into_value(cursor, partial(own.attribute, name, tuple(path)))

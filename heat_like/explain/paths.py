@@ -41,24 +41,25 @@ class Cursor:
                 return name
         return None
 
+    def take_any(self) -> str:
+        """The shortest step."""
+        word, self._rest = self._steps()[-1]
+        return word
+
     def take_word(self, *words: str) -> bool:
         """One of a language's own words, in any case and with or without underscores."""
         if not self or plain(self.word) not in map(plain, words):
             return False
-        self._rest = self._steps()[-1][1]
+        self.take_any()
         return True
 
     def take_index(self, size: int) -> int | None:
-        if not (_INDEX.fullmatch(word := self.word) and -size <= int(word) < size):
-            return None
-        self._rest = self._steps()[-1][1]
-        return int(word) % size
+        return int(self.take_any()) % size if self.is_at_index and -size <= int(self.word) < size else None
 
     def take_all(self) -> Focus:
-        steps = []
+        steps: list[int | str] = []
         while self:
-            word, self._rest = self._steps()[-1]
-            steps.append(int(word) if _INDEX.fullmatch(word) else word)
+            steps.append(int(self.take_any()) if self.is_at_index else self.take_any())
         return tuple(steps)
 
     def expect(self, names: Collection[str], holder: str) -> str:
@@ -76,6 +77,10 @@ class Cursor:
     @property
     def word(self) -> str:
         return self._steps()[-1][0]
+
+    @property
+    def is_at_index(self) -> bool:
+        return bool(_INDEX.fullmatch(self.word))
 
     def _steps(self) -> list[tuple[str, str]]:
         """What the next step may be, the longest first, each with what is left after it."""

@@ -39,6 +39,7 @@ WEB = hot("""
       scheme: {type: string, default: http}
     outputs:
       url: {value: {list_join: ["://", [{get_param: scheme}, {get_param: name}]]}}
+      parts: {value: {name: {get_param: name}}}
 """)
 
 
@@ -115,6 +116,9 @@ def test_a_nested_stack_is_followed_down_and_up_again(steps, path, passed):
         ("key.type", 'resources.key.type = "OS::Heat::RandomString"'),
         ("resources.web.properties.scheme", 'resources.web.properties.scheme = "http"  (not given'),
         ("pool/1/outputs/url", 'resources.pool.resources.1.outputs.url = "http://n1"'),
+        ("pool.attributes.url[1]", 'resources.pool.attributes.url[1] = "http://n1"'),
+        ("pool.attributes.attributes.url.0", 'resources.pool.attributes.attributes.url.0 = "http://n0"'),
+        ("pool.attributes.parts.name[1]", 'resources.pool.attributes.parts.name[1] = "n1"'),
         ("heat_template_version", 'heat_template_version = "2021-04-16"'),
     ],
 )
@@ -128,7 +132,8 @@ def test_paths(tree, path, expected):
         ("outputs.prot", 'outputs has no "prot". Did you mean "port"?'),
         ("resourcs.web", 'the template has no "resourcs". Did you mean "resources"?'),
         ("web.properties.nme", 'resources.web.properties has no "nme". Did you mean "name"?'),
-        ("resources.web.outputs.x", 'resources.web.outputs has no "x". It has: url.'),
+        ("resources.web.outputs.x", 'resources.web.outputs has no "x". It has: url, parts.'),
+        ("pool.attributes.url[2]", 'resources.pool.attributes.url has no "2". It is a list of 2.'),
         ("parts[2]", 'outputs.parts has no "2". It is a list of 2.'),
         ("port.x", 'outputs.port has no "x". It is a whole number.'),
         ("host", '"host" may mean outputs.host or parameters.host'),

@@ -104,6 +104,7 @@ _WORDS = [
     *("CREATE", "COMPLETE", "FAILED", "IN_PROGRESS", "SUCCESS", "FAILURE", "stack_name", "event_time", "hot"),
 ]
 _KEYS = [
+    *("no_replace", "parameters_win"),
     *("template_url", "files_container", "adopt_stack_data", "converge", "unset_hook", "name", "type", "default"),
     "provider",
     *("properties", "metadata", "condition", "external_id", "update_policy", "rolling_update", "batch_create"),

@@ -34,6 +34,8 @@ STACK_VIEWS = [
     "/events?nested_depth=MAX",
     "/environment",
     "/export",
+    "/graph?nested_depth=MAX",
+    "/failures",
 ]
 CONFIG = {
     "name": "c",
@@ -53,6 +55,7 @@ DEPLOYMENT = {
 }
 SIGNALS = [{"status": "SUCCESS", "id": 1, "data": "d"}, {"unset_hook": "pre-create"}, {"deploy_status_code": 0}]
 ACTIONS = ["suspend", "resume", "check", "cancel_update", "cancel_without_rollback", "run"]
+RENAME = {"rename": {"old": "test", "new": "other"}}
 
 
 class World:
@@ -141,6 +144,14 @@ def paths(route, world):
 def queries(route):
     pairs = st.lists(st.tuples(st.sampled_from(PARAMETERS), texts), max_size=3)
     written = pairs.map(lambda pairs: urlencode(pairs, errors="surrogatepass")) | st.text("%&=a0\x01\xff", max_size=6)
+    if route.rule == "stacks:explain":
+        places = st.sampled_from(
+            ["outputs.o", "parameters", *(f"resources.{name}" for name in generated.TEMPLATE["resources"])]
+        )
+        paths = st.builds("{}{}".format, places, mostly(st.sampled_from(["", ".properties", "[0]"]), texts))
+        return mostly(paths.map(lambda path: f"path={escaped(path)}"), written)
+    if "preview" in (route.rule or ""):
+        return mostly(st.sampled_from(["", "as_plan=true"]), written)
     return written if route.method in ("GET", "DELETE") else mostly(st.just(""), written)
 
 
@@ -152,7 +163,7 @@ def bodies(route, world):
     deployments = mutated(DEPLOYMENT | {"config_id": world.fields["config"], "input_values": {"i": "v"}})
     by_rule = {
         None: signals,
-        "actions:action": st.one_of(mutated({action: None}) for action in ACTIONS),
+        "actions:action": st.one_of(mutated(RENAME), *(mutated({action: None}) for action in ACTIONS)),
         "resource:mark_unhealthy": mutated({"mark_unhealthy": True, "resource_status_reason": "r"}),
         "resource:signal": signals,
         "software_configs:create": mutated(CONFIG) | mutated(COMPONENT),

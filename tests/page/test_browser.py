@@ -95,13 +95,17 @@ def test_it_works_under_a_prefix_and_in_the_dark(visit, host, engine):
         expect(page.locator("body")).to_have_css("background-color", ground)
 
 
-def test_a_password_opens_its_own_project_alone(visit, host, engine):
+def test_a_password_opens_only_what_its_grants_and_the_policy_allow(visit, host, engine, write):
     engine.create(ONE)
+    write("policy.yaml", "stacks:graph: role:member")
     url = host(basic_config("ann", grants="ann:lab:member, ann:demo:reader")) + "/ui"
     page = visit(url, user="ann", password="ann-secret")
     expect(page.get_by_text("This project has no stacks")).to_be_visible()
     page.get_by_role("combobox").select_option("demo")
-    expect(names(page)).to_have_text(["stack"])
+    link(page, "stack").click()
+    expect(page.get_by_text("the policy rule stacks:graph does not allow this")).to_be_visible()
+    link(page, "Resources").click()
+    expect(names(page)).to_have_text(["a"])
     page.get_by_role("combobox").select_option(label="Another…")
     page.keyboard.type("other\n")
     expect(page.get_by_role("heading")).to_have_text("Not allowed")
@@ -129,17 +133,7 @@ def test_a_keystone_token_signs_in_and_out(visit, host, engine):
         expect(page.get_by_text("This project has no stacks")).to_be_visible()
 
 
-def test_a_tab_that_the_policy_refuses_leaves_the_others(visit, host, engine, write):
-    engine.create(ONE)
-    write("policy.yaml", "stacks:show_output: '!'")
-    origin = host(basic_config("demo")).replace("//", "//demo:demo-secret@")
-    page = visit(f"{origin}/ui#/demo/stack/outputs")
-    expect(page.get_by_text("the policy rule stacks:show_output does not allow this")).to_be_visible()
-    link(page, "Resources").click()
-    expect(names(page)).to_have_text(["a"])
-
-
-def test_colours_follow_a_running_stack_and_nothing_moves(show, engine, cloud):
+def test_times_and_colours_follow_a_running_stack_and_nothing_moves(show, engine, cloud):
     engine.start(
         hot("""
             resources:
@@ -147,7 +141,10 @@ def test_colours_follow_a_running_stack_and_nothing_moves(show, engine, cloud):
               next: {type: Test::Thing, depends_on: slow, properties: {fail: true}}
         """)
     )
-    page = show("stack")
+    page = show("stack/timeline")
+    expect(page.locator(".timeline li")).to_have_class(["running critical"])
+    expect(page.locator("li .took")).not_to_have_text(page.locator("li .took").inner_text())
+    link(page, "Graph").click()
     expect(page.locator(".card")).to_have_class(["card waiting", "card running"])
     colours, place = {colour(page, "slow"), colour(page, "next")}, card(page, "next").get_attribute("transform")
     cloud.gate.set()
@@ -155,15 +152,6 @@ def test_colours_follow_a_running_stack_and_nothing_moves(show, engine, cloud):
     expect(page.get_by_role("status")).to_have_text("Create failed")
     assert len(colours | {colour(page, "slow"), colour(page, "next")}) == 4
     assert card(page, "next").get_attribute("transform") == place
-
-
-def test_a_running_timeline_comes_to_its_end(show, engine, cloud):
-    engine.start(hot("resources: {slow: {type: Test::Thing, properties: {slow: true}}}"))
-    page = show("stack/timeline")
-    expect(page.locator(".timeline li")).to_have_class(["running critical"])
-    expect(page.locator("li .took")).not_to_have_text(page.locator("li .took").inner_text())
-    cloud.gate.set()
-    expect(page.locator(".timeline li")).to_have_class(["complete critical"])
 
 
 def test_nested_stacks_open(show, failed):

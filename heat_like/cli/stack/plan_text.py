@@ -20,6 +20,7 @@ _LOOKS = {
     "delete": ("-", _RED, "deleted"),
     "retain": ("<", _CYAN, "left in place"),
 }
+_OTHER_PARTS = ("metadata", "type", "external_id", "deletion_policy", "update_replace_policy")
 _INDENT = " " * 6
 # A longer name or value does not widen its column for the others.
 _WIDEST_COLUMN = 40
@@ -83,7 +84,7 @@ def _fields(fields: list[messages.FieldChange], indent: str, is_new: bool, force
 def _name(field: str) -> str:
     """Properties go by their names alone, unless another part of a resource has that name."""
     short = field.removeprefix("properties.")
-    return field if short.partition(".")[0].partition("[")[0] in ("metadata", "type") else short
+    return field if short.partition(".")[0].partition("[")[0] in _OTHER_PARTS else short
 
 
 def _values(old: Any, new: Any) -> list[str]:

@@ -49,7 +49,11 @@ class Planned:
 
 
 class Foresight:
-    """Unless it `looks_through`, nothing is known of a resource that changes, even of a value or a nested stack."""
+    """One stack as it would be. `planned` is filled in the order of the resources' needs.
+
+    If it `looks_through`, it gives what can be told of a resource that changes: the new value of an OS::Heat::Value,
+    and a nested stack's outputs. If not, as in Heat's preview, all of such a resource but its id is unknown.
+    """
 
     def __init__(self, runtime: Runtime, stack: Stack | None, scope: Scope, looks_through: bool) -> None:
         self._runtime, self._stack, self.scope, self._looks_through = runtime, stack, scope, looks_through

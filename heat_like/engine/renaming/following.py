@@ -10,7 +10,7 @@ from heat_like.records import ROLLBACK, Copy, Goal, Stack, amended
 
 def follow_template(ledger: Ledger, store: Store, goal: Goal, stack: Stack, wanted: Collection[str]) -> None:
     """Call this as a stack is opened, with the names of its resources."""
-    if stack.definition.renamed:  # it is that of a snapshot
+    if stack.definition.renamed:  # a snapshot or a rollback has brought back a definition from after a rename
         stack.definition = amended(stack.definition, renamed={})
         ledger.save_stack(stack)
     is_undoing = goal.action == ROLLBACK
@@ -21,7 +21,10 @@ def follow_template(ledger: Ledger, store: Store, goal: Goal, stack: Stack, want
 
 
 def moves_for(stored: Mapping[str, list[Copy]], wanted: Collection[str], back_to: int | None = None) -> dict[str, str]:
-    """A rollback goes `back_to` the names at the end of that goal. The update after it takes up the renames again."""
+    """From present names to those that a template with the `wanted` names has for the same resources.
+
+    A rollback goes `back_to` the names at the end of that goal. The update after it takes up the renames again.
+    """
     renamed = {
         copy.name: copy.details for named in stored.values() for copy in reversed(named) if copy.details.former_names
     }
@@ -36,6 +39,7 @@ def moves_for(stored: Mapping[str, list[Copy]], wanted: Collection[str], back_to
             moves[name] = due
     if back_to is None:
         moves = {old: new for old, new in moves.items() if is_free(new)}
+    # Any other that the template lacks takes the latest of its former names that the template has.
     taken = set(moves.values())
     for name, details in renamed.items():
         earlier = (old for _, old in reversed(details.former_names or ()) if old in wanted and old not in taken)

@@ -130,6 +130,7 @@ class _Renamer:
         if any(len(name) > _LONGEST_NAME for name in moves.values()):
             raise HeatLikeError(f"a resource's name has at most {_LONGEST_NAME} characters", INVALID)
         names = move_rows(ledger, self._runtime.store, stack, moves, self._goal) | (nodes or {})
+        # Until the next update, the stored template's names must lead to the rows.
         before, in_template = stack.definition.renamed, {copy.name for copy in unused}
         aliased = set(before.values())
         after = {name: new for name, new in names.items() if name not in aliased and new not in in_template}

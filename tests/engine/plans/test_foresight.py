@@ -27,6 +27,7 @@ numbers = itertools.count()
 
 
 @pytest.mark.databases("sqlite")
+@pytest.mark.timeout(30 * EXAMPLES + 60)
 @pytest.mark.parametrize(
     "language",
     [drafts.Hot, drafts.CloudFormation, drafts.Tosca, pytest.param(drafts.Translated, marks=pytest.mark.slow)],
@@ -42,6 +43,7 @@ def test_an_update_keeps_to_its_plan(engine, cloud, language):
     )
     @given(st.randoms(use_true_random=True))
     def history(dice):
+        cloud.things.clear()
         draft = language(dice)
         note(f"create: {draft.source()['template']}")
         engine.create(name=f"stack{next(numbers)}", **draft.source())

@@ -123,7 +123,7 @@ CLOUD_TYPES = {
     "amazon.ec2.interfaces": ["AWS::EC2::NetworkInterface"],
     "amazon.ec2.addresses": ["AWS::EC2::EIP", "AWS::EC2::EIPAssociation"],
     "amazon.ec2.volumes": ["AWS::EC2::Volume", "AWS::EC2::VolumeAttachment"],
-    "amazon.s3": ["AWS::S3::Bucket", "AWS::S3::BucketPolicy"],
+    "amazon.s3.buckets": ["AWS::S3::Bucket", "AWS::S3::BucketPolicy"],
     "amazon.sqs": ["AWS::SQS::Queue"],
     "amazon.sns": ["AWS::SNS::Topic"],
     "amazon.iam": ["AWS::IAM::Role", "AWS::IAM::RolePolicy", "AWS::IAM::InstanceProfile"],

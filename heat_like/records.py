@@ -4,6 +4,7 @@ A record inside another is sealed as JSON, by the names of its fields and withou
 Later releases read that: a field may be added, with a default, but none may be renamed or given another default.
 """
 
+import time
 from copy import copy as shallow_copy
 from dataclasses import dataclass, field
 from typing import Any, TypedDict, TypeVar
@@ -538,3 +539,7 @@ class Deployment:
     body: DeploymentBody
     updated_at: float | None = None
     copy_id: str | None = None
+
+
+def timestamp(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))

@@ -9,11 +9,11 @@ import pytest
 
 from heat_like import entry_points
 from heat_like.cli.main import main
-from heat_like.engine.logins import StoredLogins
+from heat_like.engine.stacks.logins import StoredLogins
 from heat_like.errors import _Allowance
-from heat_like.plan.check import check_tree
-from heat_like.plan.inputs import read_inputs
-from heat_like.plan.stacks import Rules
+from heat_like.plan.checking.check import check_tree
+from heat_like.plan.request.inputs import read_inputs
+from heat_like.plan.tree.stacks import Rules
 from heat_like.records import Stack
 from heat_like.settings import Limits, Settings
 from heat_like.template.blueprint import fold_output

@@ -344,7 +344,7 @@ def test_templates_that_multiply_one_another_are_refused_before_they_are_opened(
     files = {
         f"{level}.yaml": hot(resources={name: {"type": f"{level + 1}.yaml"} for name in "abcde"}) for level in range(8)
     }
-    monkeypatch.setattr("heat_like.plan.stacks.StackPlan.open_template", None)
+    monkeypatch.setattr("heat_like.plan.tree.stacks.StackPlan.open_template", None)
     (message,) = errors(files["0.yaml"], files=files | {"8.yaml": hot()})
     assert "max_resources" in message
 

@@ -11,7 +11,7 @@ import time
 from urllib.parse import SplitResult, quote, urljoin, urlsplit
 
 from heat_like.errors import HeatLikeError
-from heat_like.plan.gathering import cause_of
+from heat_like.plan.request.gathering import cause_of
 from heat_like.settings import Api
 from heat_like.template.loading.document import decode
 from heat_like.template.problems import MALFORMED, TemplateError

@@ -26,7 +26,7 @@ def complete(source: StackSource, template_url: str | None, settings: Settings) 
             raise HeatLikeError(message, "NotSupported")
         return source
     from heat_like.api.download import Downloader
-    from heat_like.plan.gathering import Gatherer
+    from heat_like.plan.request.gathering import Gatherer
 
     downloader, files = Downloader(settings.api), dict(source.get("files", {}))
     completed: StackSource = {**source, "files": files}

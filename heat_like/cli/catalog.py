@@ -10,7 +10,7 @@ from heat_like.cli.main import FAILURE
 from heat_like.cli.session import connect
 from heat_like.cli.terminal import report_error, tell
 from heat_like.engine.queries import catalog
-from heat_like.plan.stacks import Rules
+from heat_like.plan.tree.stacks import Rules
 from heat_like.template.template import version_class
 
 

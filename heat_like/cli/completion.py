@@ -51,21 +51,21 @@ def completion(arguments: Namespace) -> None:
 
 
 def completion_script(root: ArgumentParser, shell: str) -> str:
-    _declare_all(root)
+    declare_all(root)
     script = str(shtab.complete(root, shell))
     for pattern, replacement in _ZSH_REPAIRS if shell == "zsh" else ():
         script = re.sub(pattern, replacement, script, flags=re.MULTILINE)
     return f"{script}\n{_BASH_WORDS}" if shell == "bash" else script
 
 
-def _declare_all(parser: ArgumentParser) -> None:
+def declare_all(parser: ArgumentParser) -> None:
     """A group would wait with its commands until it is used."""
     if isinstance(parser, Parser):
         parser.declare()
     for action in parser._actions:
         if isinstance(action, argparse._SubParsersAction):
             for command in action.choices.values():
-                _declare_all(command)
+                declare_all(command)
         elif action.nargs != 0 and not action.choices:
             _offer_values(action)
 

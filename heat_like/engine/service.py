@@ -10,7 +10,6 @@ from heat_like.db.reader import Reader
 from heat_like.db.store import Store, whole_reads
 from heat_like.db.writer import Writer
 from heat_like.engine import messages
-from heat_like.engine.lookup import bearer_id, find_bearer, find_copy, find_stack, tree_around
 from heat_like.engine.messages import Accepted, Context, StackOptions
 from heat_like.engine.queries import catalog, drift, events, failures, graph, resources, stacks
 from heat_like.engine.queries.proposals import Proposals
@@ -25,16 +24,17 @@ from heat_like.engine.requests.signals import Signals
 from heat_like.engine.requests.software import SoftwareRequests
 from heat_like.engine.requests.topologies import TopologyRequests
 from heat_like.engine.runs.owner import Owner
-from heat_like.engine.runtime import Runtime
-from heat_like.engine.stored_inputs import rules_of
+from heat_like.engine.stacks.lookup import bearer_id, find_bearer, find_copy, find_stack, tree_around
+from heat_like.engine.stacks.runtime import Runtime
+from heat_like.engine.stacks.stored_inputs import rules_of
 from heat_like.explain.form import Explanation
 from heat_like.pictures.graph import Graph
-from heat_like.plan.inputs import StackSource
+from heat_like.plan.request.inputs import StackSource
 from heat_like.records import ENGINE, Stack
 from heat_like.resources.facilities import TO_READ_METADATA, TO_SIGNAL
 from heat_like.settings import Settings
 from heat_like.template.limits.budget import Budget
-from heat_like.template.tosca.specs import Task
+from heat_like.template.tosca.compiled.specs import Task
 
 Arguments = ParamSpec("Arguments")
 

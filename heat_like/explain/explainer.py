@@ -8,8 +8,8 @@ from heat_like.explain.paths import Cursor
 from heat_like.explain.sections import Sections
 from heat_like.explain.stacks import Shared, Stack
 from heat_like.explain.walk import follow_leads
-from heat_like.plan.inputs import Inputs
-from heat_like.plan.stacks import Site, StackPlan
+from heat_like.plan.request.inputs import Inputs
+from heat_like.plan.tree.stacks import Site, StackPlan
 from heat_like.settings import Limits
 from heat_like.template.problems import Report
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from heat_like.explain.leads import MERGED_FROM, OVERRIDES, SET_BY, Lead
 from heat_like.explain.paths import Focus, dotted, picked, reaches
-from heat_like.plan.summary import masked_environment
+from heat_like.plan.checking.summary import masked_environment
 from heat_like.resources.nested import IncludingType
 from heat_like.secrecy import MASK
 from heat_like.template.evaluator.evaluation import UNKNOWN

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from heat_like.explain.foresight import Foresight
 from heat_like.explain.paths import Focus, picked
-from heat_like.plan.desired import Desired, evaluate_resource
-from heat_like.plan.inputs import Inputs
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.request.inputs import Inputs
+from heat_like.plan.tree.desired import Desired, evaluate_resource
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import Copy
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import GroupType, IncludingType, Member, NestedType

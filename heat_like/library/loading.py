@@ -10,8 +10,8 @@ from heat_like.config import read_limits
 from heat_like.errors import HeatLikeError
 from heat_like.library.values import GivenValues, PathName, path_names, template_name
 from heat_like.plan.advice.tree import advise
-from heat_like.plan.graph import planned_nodes
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.tree.graph import planned_nodes
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.secrecy import Secrecy, masked
 from heat_like.sources.checking import check_file
 from heat_like.template.blueprint import fold_output

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
-from heat_like.plan.gathering import named_files
+from heat_like.plan.request.gathering import named_files
 from heat_like.rpc.client import StackSource, messages
 from heat_like.settings import Limits
 from heat_like.template.inputs.environment import registry_base

@@ -19,7 +19,7 @@ from heat_like.remote.searches import event_search, in_order, resource_search, s
 from heat_like.remote.watch import Watch
 from heat_like.rpc.client import StackSource, messages
 from heat_like.settings import Limits
-from heat_like.template.tosca.specs import Task
+from heat_like.template.tosca.compiled.specs import Task
 
 _ONLY_UPDATES = "a server takes a new template only in an update"
 

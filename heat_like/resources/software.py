@@ -1,12 +1,11 @@
 """Software configs, and the agents that fetch them: what several types and the API share."""
 
 import email
-import time
 import uuid
 from email.message import Message
 from typing import Any
 
-from heat_like.records import Config
+from heat_like.records import Config, timestamp
 from heat_like.resources.facilities import Facilities
 from heat_like.resources.schema import Boolean, List, Map, Property, String
 
@@ -38,10 +37,6 @@ OUTPUTS = List(
     "Its outputs.",
     item=Map("", fields={**_SHARED_FIELDS, "error_output": Boolean("Whether a value means failure.", default=False)}),
 )
-
-
-def timestamp(seconds: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def shown_config(config: Config) -> dict[str, Any]:

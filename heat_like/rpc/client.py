@@ -7,10 +7,10 @@ from heat_like.engine.messages import Accepted, StackOptions
 from heat_like.errors import HeatLikeError
 from heat_like.explain.form import Explanation
 from heat_like.pictures.graph import Graph
-from heat_like.plan.inputs import StackSource
+from heat_like.plan.request.inputs import StackSource
 from heat_like.resources.connector import Caller
 from heat_like.rpc.transport import ENGINE_TOPIC, Transport
-from heat_like.template.tosca.specs import Task
+from heat_like.template.tosca.compiled.specs import Task
 from heat_like.tracing import new_request_id
 
 __all__ = ["Client", "StackSource", "messages"]

@@ -5,9 +5,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from heat_like.errors import HeatLikeError
-from heat_like.plan.inputs import Inputs, read_inputs
-from heat_like.plan.offline import check_offline
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.checking.offline import check_offline
+from heat_like.plan.request.inputs import Inputs, read_inputs
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.settings import Limits
 from heat_like.sources.gather import Values, gather, read_given
 from heat_like.sources.names import absolute

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 from urllib.parse import unquote, urlsplit
 
 from heat_like.errors import HeatLikeError
-from heat_like.plan.gathering import Gatherer, cause_of, is_remote
-from heat_like.plan.inputs import StackSource
+from heat_like.plan.request.gathering import Gatherer, cause_of, is_remote
+from heat_like.plan.request.inputs import StackSource
 from heat_like.settings import Limits
 from heat_like.sources.csar import Package, open_package, too_large
 from heat_like.sources.names import absolute
@@ -81,7 +81,7 @@ def _gatherer(files: dict[str, str], package: Package, report: Report, in_curren
 
 
 def _read_artifact(name: str, package: Package) -> dict[str, str]:
-    from heat_like.template.tosca.packing import TOO_LARGE, pack_file
+    from heat_like.template.tosca.files.packing import TOO_LARGE, pack_file
 
     limits, size = package.limits, 0
 

@@ -4,8 +4,8 @@ import os
 import re
 
 from heat_like.errors import HeatLikeError
-from heat_like.plan.inputs import StackSource
-from heat_like.plan.providers import SshAccess
+from heat_like.plan.request.inputs import StackSource
+from heat_like.plan.request.providers import SshAccess
 
 DEFAULT_PATHS = ("~/.ssh/id_rsa.pub", "~/.ssh/id_ed25519.pub", "~/.ssh/id_ecdsa.pub")
 _LONGEST = 2**14

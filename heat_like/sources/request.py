@@ -1,6 +1,6 @@
 """Reads all that a create or an update sends to the engine."""
 
-from heat_like.plan.inputs import StackSource
+from heat_like.plan.request.inputs import StackSource
 from heat_like.settings import Limits
 from heat_like.sources.gather import Values, gather
 from heat_like.sources.public_key import ssh_access

@@ -11,7 +11,7 @@ from heat_like.template.evaluator.nodes import ListNode, Literal, MapNode, Node,
 from heat_like.template.evaluator.references import GetAttribute, GetResource
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, Report
-from heat_like.template.tosca.specs import LOGIN_STEP, OPERATION_STEP
+from heat_like.template.tosca.compiled.specs import LOGIN_STEP, OPERATION_STEP
 from heat_like.template.tosca.topology import Topology
 from heat_like.translate.dialect import Clouni
 from heat_like.translate.functions import FUNCTIONS

@@ -4,7 +4,7 @@ from typing import Any
 
 from heat_like import entry_points
 from heat_like.template.tosca.dialect import Dialect
-from heat_like.template.tosca.types import Type
+from heat_like.template.tosca.typesystem.types import Type
 from heat_like.translate.mapping.provider import Provider, load_provider
 
 ADD_HOST = "add_host.yaml"

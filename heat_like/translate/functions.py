@@ -6,7 +6,7 @@ from heat_like.template.evaluator.function import Function
 from heat_like.template.evaluator.nodes import NULL
 from heat_like.template.evaluator.references import follow
 from heat_like.template.loading.source import Source, Where
-from heat_like.template.tosca.strings import Concat, Join, Token
+from heat_like.template.tosca.functions.strings import Concat, Join, Token
 
 
 class Pick(Function):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem
-from heat_like.template.tosca.specs import Placement
+from heat_like.template.tosca.compiled.specs import Placement
 from heat_like.translate.values import Value
 
 if TYPE_CHECKING:

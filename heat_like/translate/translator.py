@@ -7,10 +7,10 @@ from heat_like.template.evaluator.function import BadValue
 from heat_like.template.graph import components, find_cycles
 from heat_like.template.limits.budget import current_budget
 from heat_like.template.problems import Problem, Report
-from heat_like.template.tosca.parts import output_value
-from heat_like.template.tosca.specs import PROPERTIES
+from heat_like.template.tosca.compiled.specs import PROPERTIES
+from heat_like.template.tosca.model.parts import output_value
 from heat_like.template.tosca.topology import Topology
-from heat_like.template.tosca.types import key_of
+from heat_like.template.tosca.typesystem.types import key_of
 from heat_like.translate.mapping.provider import Provider
 from heat_like.translate.steps import Output, Step, Steps, Translation, pace
 from heat_like.translate.topology.attributes import Attributes

@@ -7,8 +7,8 @@ import yaml
 from hypothesis import strategies as st
 
 from heat_like.engine.queries import catalog
-from heat_like.plan.catalog import list_template_functions, list_template_versions
-from heat_like.plan.stacks import Rules
+from heat_like.plan.tree.stacks import Rules
+from heat_like.plan.versions.catalog import list_template_functions, list_template_versions
 
 CHILD = {
     "heat_template_version": "wallaby",

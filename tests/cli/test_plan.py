@@ -139,7 +139,7 @@ def test_a_yes_holds_only_for_what_was_shown(shop, write, monkeypatch):
 
 
 def test_without_a_terminal_no_plan_is_made(shop, monkeypatch):
-    monkeypatch.delattr("heat_like.engine.queries.preview.Forecaster.forecast")
+    monkeypatch.delattr("heat_like.engine.forecasts.forecaster.Forecaster.forecast")
     assert shop("update shop --existing --parameter image=v2").status == 0
 
 

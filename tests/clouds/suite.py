@@ -8,13 +8,13 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from heat_like.engine.runtime import Runtime
-from heat_like.engine.tree import Tree
+from heat_like.engine.stacks.runtime import Runtime
+from heat_like.engine.stacks.tree import Tree
 from heat_like.engine.workers.visit import step_of, visit
 from heat_like.errors import HeatLikeError
 from heat_like.records import COMPLETE, DELETE, FINISHED, Intent, Order, Outcome
 from heat_like.resources.connector import patiently
-from heat_like.resources.contract import load_type
+from heat_like.resources.installed import load_type
 from heat_like.rpc.client import Client
 from tests.support import REPOSITORY, wait_for
 

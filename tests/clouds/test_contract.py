@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from heat_like import entry_points
-from heat_like.resources.contract import implementation_of, load_type
+from heat_like.resources.installed import implementation_of, load_type
 from tests.clouds.suite import run_contract
 
 CASES = [

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from heat_like.plan.advice.tree import advise
-from heat_like.plan.inputs import Inputs
-from heat_like.plan.offline import check_offline
+from heat_like.plan.checking.offline import check_offline
+from heat_like.plan.request.inputs import Inputs
 from heat_like.settings import Limits
 from heat_like.template.problems import Report
 from heat_like.template.template import Template

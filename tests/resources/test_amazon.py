@@ -14,7 +14,8 @@ from heat_like.resources.amazon.api import Service
 from heat_like.resources.amazon.connector import CONNECTOR
 from heat_like.resources.amazon.values import agrees, is_same_policy
 from heat_like.resources.connector import AMAZON, Applicant, NoLogin
-from heat_like.resources.contract import StepFailed, TryAgain, load_type
+from heat_like.resources.contract import StepFailed, TryAgain
+from heat_like.resources.installed import load_type
 from heat_like.settings import Settings
 from heat_like.template.evaluator.evaluation import UNKNOWN
 from tests.support import aws

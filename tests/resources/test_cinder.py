@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from heat_like.resources.contract import Observation, ResourceType, Sibling, Step, load_type
+from heat_like.resources.contract import Observation, ResourceType, Sibling, Step
+from heat_like.resources.installed import load_type
 from heat_like.resources.openstack.lookalikes.mapping import From, LookAlike, as_key_values, as_map, key_values
 from heat_like.resources.schema import Integer, List, Map, String
 from heat_like.template.evaluator.evaluation import UNKNOWN

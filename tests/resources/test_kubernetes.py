@@ -10,7 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from heat_like.resources.connector import Applicant, NoLogin, explained
-from heat_like.resources.contract import Step, StepFailed, TryAgain, load_type
+from heat_like.resources.contract import Step, StepFailed, TryAgain
+from heat_like.resources.installed import load_type
 from heat_like.resources.kubernetes import api
 from heat_like.resources.kubernetes.addresses import Address, name_to_create
 from heat_like.resources.kubernetes.connector import CONNECTOR

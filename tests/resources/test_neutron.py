@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from heat_like.plan.implicit import add_implicit_edges
-from heat_like.resources.contract import Step, StepFailed, implementation_of, load_type
+from heat_like.plan.tree.implicit import add_implicit_edges
+from heat_like.resources.contract import Step, StepFailed
+from heat_like.resources.installed import implementation_of, load_type
 from heat_like.resources.openstack.api import Api
 from heat_like.template.evaluator.evaluation import UNKNOWN
 

@@ -10,7 +10,8 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 
-from heat_like.resources.contract import NotYet, Sibling, Step, TryAgain, load_type
+from heat_like.resources.contract import NotYet, Sibling, Step, TryAgain
+from heat_like.resources.installed import load_type
 from heat_like.resources.openstack.api import Api
 from heat_like.resources.openstack.nova import networks, user_data
 from heat_like.resources.openstack.nova.keys import generated_keys

@@ -20,7 +20,7 @@ from heat_like.resources.contract import NotYet, Step, StepFailed
 from heat_like.resources.tosca import warm
 from heat_like.resources.tosca.operation import Operation
 from heat_like.resources.tosca.syntax import check_playbooks
-from heat_like.template.tosca.packing import pack_file
+from heat_like.template.tosca.files.packing import pack_file
 from tests.sshd import running_sshd
 from tests.support import REPOSITORY, require, wait_for
 

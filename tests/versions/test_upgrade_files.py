@@ -204,11 +204,11 @@ def full_disk(*arguments):
         ("os.fsync", full_disk, "cannot write t.yaml: No space left on device"),
         ("os.replace", full_disk, "cannot write t.yaml: No space left on device"),
         (
-            "heat_like.plan.upgrade.rewrite",
+            "heat_like.plan.versions.upgrade.rewrite",
             lambda *_: NEW.replace("stack_id", "x"),
             "layout of this file cannot be kept",
         ),
-        ("heat_like.plan.upgrade.rewrite", lambda *_: "[", "layout of this file cannot be kept"),
+        ("heat_like.plan.versions.upgrade.rewrite", lambda *_: "[", "layout of this file cannot be kept"),
         ("heat_like.template.upgrade.calls._equivalent", lambda _: "x", "would resolve differently"),
     ],
 )

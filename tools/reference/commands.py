@@ -5,7 +5,7 @@ from argparse import Action, ArgumentParser
 from collections.abc import Iterator
 
 from heat_like.cli.arguments import build_parser
-from heat_like.cli.completion import _declare_all
+from heat_like.cli.completion import declare_all
 from heat_like.cli.flags.shared import add_common, add_format, add_list_format
 from tools.reference.markdown import code, codes, link_to, paragraph, prose, sentences, table
 
@@ -17,7 +17,7 @@ def pages() -> dict[str, Iterator[str]]:
 
 
 def _page() -> Iterator[str]:
-    _declare_all(root := build_parser())
+    declare_all(root := build_parser())
     commands, shared = list(_walk(root)), _shared_flags()
     yield "# Commands"
     yield "[Command line](../command-line.md) says what all commands have in common."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from heat_like.plan.catalog import list_template_versions
+from heat_like.plan.versions.catalog import list_template_versions
 from heat_like.template.template import Template, version_class
 from tools.reference.markdown import code, codes, prose, table
 

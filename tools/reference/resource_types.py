@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from heat_like import entry_points
-from heat_like.resources.contract import ResourceType, load_type
+from heat_like.resources.contract import ResourceType
+from heat_like.resources.installed import load_type
 from heat_like.resources.schema import Attribute, List, Map, Number, Property, Unsupported
 from tools.reference.markdown import bounds, code, codes, link_to, paragraph, prose, sentences, table
 

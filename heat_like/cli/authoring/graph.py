@@ -53,7 +53,7 @@ def _format_of(path: str) -> str:
 def _of_file(arguments: Namespace, depth: int) -> Graph | None:
     from heat_like.cli.authoring.opening import open_template
     from heat_like.config import read_limits
-    from heat_like.plan.graph import template_graph
+    from heat_like.plan.tree.graph import template_graph
 
     opened = open_template(arguments.template, arguments, read_limits(arguments.config_file))
     return template_graph(opened.plan, basename(arguments.template), depth) if opened else None

@@ -10,9 +10,9 @@ from heat_like.cli.main import FAILURE
 from heat_like.cli.session import connect
 from heat_like.cli.terminal import printable, tell
 from heat_like.config import read_limits
-from heat_like.plan import catalog
-from heat_like.plan.inputs import read_inputs
-from heat_like.plan.reach import reachable_templates
+from heat_like.plan.request.inputs import read_inputs
+from heat_like.plan.versions import catalog
+from heat_like.plan.versions.reach import reachable_templates
 from heat_like.sources.gather import gather
 from heat_like.sources.names import as_typed
 from heat_like.template.problems import Report, render_all

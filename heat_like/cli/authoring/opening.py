@@ -4,8 +4,8 @@ from argparse import Namespace
 from typing import NamedTuple
 
 from heat_like.cli.terminal import tell
-from heat_like.plan.inputs import Inputs
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.request.inputs import Inputs
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.settings import Limits
 from heat_like.sources.checking import check_file
 from heat_like.template.findings import not_ignored

@@ -13,8 +13,8 @@ from heat_like.cli.saving import save
 from heat_like.cli.terminal import tell
 from heat_like.config import read_limits
 from heat_like.errors import HeatLikeError
-from heat_like.plan.inputs import read_inputs
-from heat_like.plan.stacks import bind_root
+from heat_like.plan.request.inputs import read_inputs
+from heat_like.plan.tree.stacks import bind_root
 from heat_like.settings import HOST_PARAMETERS
 from heat_like.sources.gather import gather
 from heat_like.sources.public_key import DEFAULT_PATHS, read_public_key

@@ -14,8 +14,8 @@ from heat_like.cli.saving import save
 from heat_like.cli.terminal import printable, tell
 from heat_like.config import read_limits
 from heat_like.errors import HeatLikeError
-from heat_like.plan.inputs import read_inputs
-from heat_like.plan.upgrade import upgrade_template
+from heat_like.plan.request.inputs import read_inputs
+from heat_like.plan.versions.upgrade import upgrade_template
 from heat_like.sources.gather import gather
 from heat_like.sources.names import absolute, as_typed
 from heat_like.template.problems import Report, render_all

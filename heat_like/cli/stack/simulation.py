@@ -8,7 +8,7 @@ from heat_like.cli.main import FAILURE
 from heat_like.cli.terminal import printable, tell
 from heat_like.config import read_settings
 from heat_like.engine.simulation.request import Simulated, SimulatedStep, simulate
-from heat_like.plan.inputs import StackSource
+from heat_like.plan.request.inputs import StackSource
 from heat_like.rpc.client import messages
 from heat_like.settings import Limits
 from heat_like.sources.gather import gather

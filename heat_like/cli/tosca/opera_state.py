@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from heat_like.errors import HeatLikeError
-from heat_like.plan.inputs import StackSource
+from heat_like.plan.request.inputs import StackSource
 from heat_like.settings import Limits
 from heat_like.sources.csar import open_package
 from heat_like.sources.data_files import parse_json, read_map

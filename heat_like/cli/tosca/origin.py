@@ -5,7 +5,7 @@ import os
 from dataclasses import asdict, dataclass, field
 
 from heat_like.cli.saving import save
-from heat_like.plan.inputs import StackSource
+from heat_like.plan.request.inputs import StackSource
 from heat_like.settings import Limits
 from heat_like.sources.csar import open_files, read_meta
 

@@ -1,7 +1,7 @@
 """Reads a service template and its inputs into a request."""
 
 from heat_like.errors import HeatLikeError
-from heat_like.plan.inputs import StackSource
+from heat_like.plan.request.inputs import StackSource
 from heat_like.settings import Limits
 from heat_like.sources.gather import gather_template, read_given
 from heat_like.sources.names import absolute

@@ -14,7 +14,7 @@ from heat_like.errors import HeatLikeError
 from heat_like.rpc.client import messages
 from heat_like.sources.data_files import read_map
 from heat_like.sources.gather import read_given
-from heat_like.template.tosca.specs import Task
+from heat_like.template.tosca.compiled.specs import Task
 
 
 def notify(arguments: Namespace) -> None:

@@ -8,9 +8,9 @@ from heat_like.cli.terminal import tell
 from heat_like.cli.tosca.console import say
 from heat_like.cli.tosca.sources import gather_service, with_inputs
 from heat_like.config import read_limits
-from heat_like.plan.check import check_tree
-from heat_like.plan.inputs import read_inputs
-from heat_like.plan.stacks import Rules
+from heat_like.plan.checking.check import check_tree
+from heat_like.plan.request.inputs import read_inputs
+from heat_like.plan.tree.stacks import Rules
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, Report, TemplateError, render_all
 from heat_like.template.scope import Identity, Surroundings

@@ -7,10 +7,11 @@ from typing import Any
 
 from heat_like import entry_points
 from heat_like.errors import HeatLikeError, suggest
-from heat_like.plan.catalog import list_template_functions, list_template_versions
-from heat_like.plan.stacks import Rules
+from heat_like.plan.tree.stacks import Rules
+from heat_like.plan.versions.catalog import list_template_functions, list_template_versions
 from heat_like.resources import schema
-from heat_like.resources.contract import ResourceType, implementation_of, load_type, type_names
+from heat_like.resources.contract import ResourceType
+from heat_like.resources.installed import implementation_of, load_type, type_names
 from heat_like.template.limits.patterns import BadPattern, Pattern
 from heat_like.template.problems import MALFORMED
 

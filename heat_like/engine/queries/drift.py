@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from heat_like.engine import messages
-from heat_like.engine.runtime import Runtime, type_of
+from heat_like.engine.stacks.runtime import Runtime, type_of
 from heat_like.errors import HeatLikeError
 from heat_like.plan.choices.changes import same
 from heat_like.records import IN_PROGRESS, Copy, Stack

@@ -7,8 +7,7 @@ from heat_like.db.reader import Reader
 from heat_like.engine import messages
 from heat_like.engine.queries.views import check_keys
 from heat_like.errors import HeatLikeError
-from heat_like.records import Event, Stack
-from heat_like.resources.software import timestamp
+from heat_like.records import Event, Stack, timestamp
 
 _DEEPEST = 1000
 _EVENT_COLUMNS = {

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from heat_like.engine.runtime import Runtime
+from heat_like.engine.stacks.runtime import Runtime
 from heat_like.engine.topology.values import ByFormerNames, NodeValues
 from heat_like.errors import HeatLikeError
 from heat_like.explain import stacks
 from heat_like.explain.explainer import explain, with_more_time
 from heat_like.explain.form import Explanation
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import Copy, Stack
 from heat_like.template.blueprint import build_blueprint
 from heat_like.template.evaluator.evaluation import Resources

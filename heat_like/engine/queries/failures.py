@@ -7,7 +7,7 @@ from functools import cache
 from heat_like.engine import messages
 from heat_like.engine.runs.causes import is_cancellation, located, place_of
 from heat_like.engine.runs.ledger import STACK_TYPE
-from heat_like.engine.runtime import Runtime, type_of
+from heat_like.engine.stacks.runtime import Runtime, type_of
 from heat_like.errors import HeatLikeError
 from heat_like.records import ADOPT, COMPLETE, DELETE, FAILED, ROLLBACK, Cause, Copy, Goal, Stack
 from heat_like.resources.nested import GroupType, Member

@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
-from heat_like.engine.runtime import Runtime
-from heat_like.engine.stored_inputs import bindings_of, identity_of
-from heat_like.engine.tree import Tree
+from heat_like.engine.stacks.runtime import Runtime
+from heat_like.engine.stacks.stored_inputs import bindings_of, identity_of
+from heat_like.engine.stacks.tree import Tree
 from heat_like.errors import HeatLikeError
 from heat_like.pictures.graph import Graph, Node, node
-from heat_like.plan.graph import planned_nodes
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.tree.graph import planned_nodes
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import ADOPT, COMPLETE, CREATE, IN_PROGRESS, INIT, RESTORE, UPDATE, Stack
 from heat_like.template.problems import Report
 

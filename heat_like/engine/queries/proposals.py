@@ -5,10 +5,9 @@ from typing import Any
 
 from heat_like.db.store import Store
 from heat_like.engine import messages
-from heat_like.engine.logins import OptionalLogins
+from heat_like.engine.forecasts.forecaster import Forecaster
+from heat_like.engine.forecasts.plan import plan_of
 from heat_like.engine.messages import Context, StackOptions
-from heat_like.engine.queries.plan import plan_of
-from heat_like.engine.queries.preview import Forecaster
 from heat_like.engine.queries.views import planned_changes, stack_detail
 from heat_like.engine.requests.checking import (
     Checker,
@@ -19,10 +18,11 @@ from heat_like.engine.requests.checking import (
     warnings_of,
 )
 from heat_like.engine.requests.goals import find_root
-from heat_like.engine.runtime import Runtime
-from heat_like.engine.tree import Tree
-from heat_like.plan.inputs import StackSource
-from heat_like.plan.summary import summarise
+from heat_like.engine.stacks.logins import OptionalLogins
+from heat_like.engine.stacks.runtime import Runtime
+from heat_like.engine.stacks.tree import Tree
+from heat_like.plan.checking.summary import summarise
+from heat_like.plan.request.inputs import StackSource
 from heat_like.settings import Settings
 from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.problems import Report

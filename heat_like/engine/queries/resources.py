@@ -4,13 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from heat_like.engine import messages
-from heat_like.engine.lookup import find_copy
 from heat_like.engine.queries.views import check_keys, stack_ref
-from heat_like.engine.runtime import Runtime, type_of
-from heat_like.engine.tree import Tree
+from heat_like.engine.stacks.lookup import find_copy
+from heat_like.engine.stacks.runtime import Runtime, type_of
+from heat_like.engine.stacks.tree import Tree
 from heat_like.errors import HeatLikeError
-from heat_like.records import Copy, Stack
-from heat_like.resources.software import timestamp
+from heat_like.records import Copy, Stack, timestamp
 from heat_like.secrecy import masked, masked_entries
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import TemplateError

@@ -9,7 +9,7 @@ from heat_like.engine.processes.presence import Presence
 from heat_like.engine.queries.events import events_of
 from heat_like.engine.queries.views import check_keys, group_template, stack_detail, stack_summary
 from heat_like.engine.queries.waits import waits_of
-from heat_like.engine.runtime import Runtime, StackView
+from heat_like.engine.stacks.runtime import Runtime, StackView
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.records import DELETE, IN_PROGRESS, Stack
 from heat_like.secrecy import masked

@@ -4,11 +4,11 @@ import json
 from typing import Any, cast
 
 from heat_like.engine.queries.stacks import show_template
-from heat_like.engine.runtime import Runtime
+from heat_like.engine.stacks.runtime import Runtime
 from heat_like.engine.topology.progress import exported
 from heat_like.errors import HeatLikeError
-from heat_like.plan.inputs import StackSource
-from heat_like.plan.summary import environment_of, masked_environment
+from heat_like.plan.checking.summary import environment_of, masked_environment
+from heat_like.plan.request.inputs import StackSource
 from heat_like.records import Copy, Stack
 from heat_like.resources.software import LONGEST_ID
 from heat_like.secrecy import MASK, masked_entries

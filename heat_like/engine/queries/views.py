@@ -5,13 +5,12 @@ from collections.abc import Collection
 from typing import Any, cast
 
 from heat_like.engine import messages
-from heat_like.engine.queries.foresight import Planned
-from heat_like.engine.tree import Tree
+from heat_like.engine.forecasts.foresight import Planned
+from heat_like.engine.stacks.tree import Tree
 from heat_like.errors import HeatLikeError
 from heat_like.plan.choices.nodes import known_properties
-from heat_like.records import Process, Stack
+from heat_like.records import Process, Stack, timestamp
 from heat_like.resources.nested import NestedType
-from heat_like.resources.software import timestamp
 from heat_like.secrecy import masked_entries
 from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.inputs.parameters import display

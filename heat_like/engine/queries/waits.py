@@ -4,8 +4,7 @@ import time
 
 from heat_like.db.reader import Reader
 from heat_like.engine import messages
-from heat_like.records import Stack
-from heat_like.resources.software import timestamp
+from heat_like.records import Stack, timestamp
 
 _MOST_SHOWN, _MOST_READ = 20, 1000
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from heat_like.records import Copy, NodeRecord
-from heat_like.template.tosca.specs import Condition, EntitySpec, Expression, OperationSpec, Program
+from heat_like.template.tosca.compiled.specs import Condition, EntitySpec, Expression, OperationSpec, Program
 
 # From the former names of instances, and ids of relationships, to the present ones.
 Names = Mapping[str, str]

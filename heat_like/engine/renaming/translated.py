@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from heat_like.records import Copy
-from heat_like.template.tosca.specs import OPERATION_STEP
+from heat_like.template.tosca.compiled.specs import OPERATION_STEP
 
 if TYPE_CHECKING:
-    from heat_like.template.tosca.instances import Link
+    from heat_like.template.tosca.model.instances import Link
     from heat_like.template.tosca.topology import Topology
 
 Names = Mapping[str, str]

@@ -8,10 +8,8 @@ from typing import Any
 
 from heat_like.db.codec import revived
 from heat_like.db.writer import Writer
-from heat_like.engine import stored_inputs
-from heat_like.engine.logins import RequestLogins
+from heat_like.engine.forecasts.plan import refuse_destruction
 from heat_like.engine.messages import Accepted, Context, StackOptions
-from heat_like.engine.queries.plan import refuse_destruction
 from heat_like.engine.queries.transfer import read_export
 from heat_like.engine.requests.checking import (
     Checker,
@@ -26,11 +24,13 @@ from heat_like.engine.requests.snapshots import find_snapshot
 from heat_like.engine.runs.conclusion import deadline_for
 from heat_like.engine.runs.ledger import write_state
 from heat_like.engine.runs.outset import Outset
-from heat_like.engine.runtime import Runtime
-from heat_like.engine.tree import Tree
+from heat_like.engine.stacks import stored_inputs
+from heat_like.engine.stacks.logins import RequestLogins
+from heat_like.engine.stacks.runtime import Runtime
+from heat_like.engine.stacks.tree import Tree
 from heat_like.errors import HeatLikeError
-from heat_like.plan.inputs import Inputs, StackSource, read_inputs
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.request.inputs import Inputs, StackSource, read_inputs
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import ADOPT, CREATE, IN_PROGRESS, RESTORE, UPDATE, Definition, Goal, Stack, Terms, amended
 from heat_like.template.problems import INVALID, Report
 

@@ -6,15 +6,15 @@ import uuid
 
 from heat_like.db.reader import Reader
 from heat_like.db.store import Store, whole_reads
-from heat_like.engine import stored_inputs
-from heat_like.engine.logins import RequestLogins
 from heat_like.engine.messages import Context, StackOptions
+from heat_like.engine.stacks import stored_inputs
+from heat_like.engine.stacks.logins import RequestLogins
 from heat_like.errors import HeatLikeError
-from heat_like.plan.check import check_tree
+from heat_like.plan.checking.check import check_tree
 from heat_like.plan.choices.changes import same
-from heat_like.plan.inputs import Inputs, StackSource, read_inputs
-from heat_like.plan.providers import access_after, check_provider
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.request.inputs import Inputs, StackSource, read_inputs
+from heat_like.plan.request.providers import access_after, check_provider
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import SUSPEND, Stack
 from heat_like.settings import Settings
 from heat_like.template.problems import INVALID, MALFORMED, Problem, Report

@@ -2,13 +2,13 @@
 
 from heat_like.db.writer import Writer
 from heat_like.engine import messages
-from heat_like.engine.lookup import find_copy, find_stack, root_of, tree_around
 from heat_like.engine.messages import Accepted
 from heat_like.engine.queries.transfer import Exporter
 from heat_like.engine.requests.goals import Goals, find_root, require_idle
-from heat_like.engine.runtime import Runtime
+from heat_like.engine.stacks.lookup import find_copy, find_stack, root_of, tree_around
+from heat_like.engine.stacks.runtime import Runtime
+from heat_like.engine.stacks.tree import Tree
 from heat_like.engine.steps.actions import ACTIONS
-from heat_like.engine.tree import Tree
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.records import (
     CHECK,

@@ -10,12 +10,12 @@ from heat_like import tracing
 from heat_like.db.reader import Reader
 from heat_like.db.store import Store, whole_reads
 from heat_like.db.writer import Writer
-from heat_like.engine.lookup import find_stack
 from heat_like.engine.messages import Accepted, Context
 from heat_like.engine.queries.events import event_id
 from heat_like.engine.runs.conclusion import deadline_for
 from heat_like.engine.runs.ledger import Ledger, write_state
 from heat_like.engine.runs.owner import Owner
+from heat_like.engine.stacks.lookup import find_stack
 from heat_like.errors import HeatLikeError
 from heat_like.records import IN_PROGRESS, SETTLE, Goal, Stack, Terms
 from heat_like.settings import Settings

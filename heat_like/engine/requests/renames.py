@@ -6,18 +6,18 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from heat_like.db.writer import Writer
-from heat_like.engine.lookup import find_copy, find_stack, root_of
 from heat_like.engine.renaming.rows import move_rows
 from heat_like.engine.renaming.translated import links_renamed, steps_renamed
 from heat_like.engine.requests.goals import Goals
 from heat_like.engine.runs.ledger import Ledger
-from heat_like.engine.runtime import Runtime
+from heat_like.engine.stacks.lookup import find_copy, find_stack, root_of
+from heat_like.engine.stacks.runtime import Runtime
 from heat_like.errors import HeatLikeError, suggest
 from heat_like.records import Stack, amended
 from heat_like.template.problems import INVALID
 
 if TYPE_CHECKING:
-    from heat_like.template.tosca.entities import NodeTemplate
+    from heat_like.template.tosca.model.entities import NodeTemplate
     from heat_like.template.tosca.topology import Topology
 
 _LONGEST_NAME = 255

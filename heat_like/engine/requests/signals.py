@@ -3,10 +3,10 @@
 from typing import Any
 
 from heat_like.db.writer import Writer
-from heat_like.engine.lookup import find_bearer, find_copy, find_stack, root_of, tree_around
 from heat_like.engine.messages import Accepted
 from heat_like.engine.requests.goals import Goals
-from heat_like.engine.runtime import type_of
+from heat_like.engine.stacks.lookup import find_bearer, find_copy, find_stack, root_of, tree_around
+from heat_like.engine.stacks.runtime import type_of
 from heat_like.errors import HeatLikeError
 from heat_like.records import DELETE, IN_PROGRESS, INIT, SETTLE, Copy, Goal, Signal, Stack
 from heat_like.template.evaluator.function import BadValue

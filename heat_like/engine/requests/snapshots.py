@@ -6,13 +6,12 @@ import uuid
 from heat_like.db.reader import Reader
 from heat_like.db.writer import Writer
 from heat_like.engine import messages
-from heat_like.engine.lookup import find_stack
 from heat_like.engine.queries.transfer import Exporter
 from heat_like.engine.requests.goals import Goals, find_root
-from heat_like.engine.runtime import Runtime
+from heat_like.engine.stacks.lookup import find_stack
+from heat_like.engine.stacks.runtime import Runtime
 from heat_like.errors import HeatLikeError
-from heat_like.records import COMPLETE, IN_PROGRESS, SNAPSHOT, SUSPEND, Snapshot, SnapshotBody, Stack
-from heat_like.resources.software import timestamp
+from heat_like.records import COMPLETE, IN_PROGRESS, SNAPSHOT, SUSPEND, Snapshot, SnapshotBody, Stack, timestamp
 
 
 def find_snapshot(rows: Reader, stack: Stack, snapshot_id: str) -> Snapshot:

@@ -8,11 +8,11 @@ from heat_like.db.reader import Reader
 from heat_like.db.writer import Writer
 from heat_like.engine import messages
 from heat_like.engine.requests.goals import Goals
-from heat_like.engine.software import server_configs
+from heat_like.engine.stacks.software import server_configs
 from heat_like.errors import HeatLikeError
-from heat_like.records import Config, ConfigBody, Deployment, DeploymentBody, Signal
+from heat_like.records import Config, ConfigBody, Deployment, DeploymentBody, Signal, timestamp
 from heat_like.resources.schema import Fault, List, Map, Property, String, check_fields
-from heat_like.resources.software import INPUT_FIELDS, LONGEST_ID, OUTPUTS, shown_config, timestamp
+from heat_like.resources.software import INPUT_FIELDS, LONGEST_ID, OUTPUTS, shown_config
 from heat_like.secrecy import masked_entries
 from heat_like.template.problems import INVALID, MALFORMED
 

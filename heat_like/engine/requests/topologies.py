@@ -13,11 +13,11 @@ from heat_like.engine.requests.goals import Goals, find_root, require_idle
 from heat_like.engine.runs.ledger import Ledger, stack_event
 from heat_like.engine.topology.progress import revise
 from heat_like.errors import HeatLikeError
-from heat_like.plan.inputs import StackSource
+from heat_like.plan.request.inputs import StackSource
 from heat_like.records import IN_PROGRESS, RUN, Stack, Terms
 from heat_like.template.loading.files import Files
 from heat_like.template.problems import Report
-from heat_like.template.tosca.specs import UNDEPLOY, Task
+from heat_like.template.tosca.compiled.specs import UNDEPLOY, Task
 
 if TYPE_CHECKING:
     from heat_like.template.tosca.topology import Topology

@@ -4,8 +4,8 @@ import time
 from dataclasses import replace
 
 from heat_like.engine.runs.operation import Operation
+from heat_like.engine.stacks.stored_inputs import template_of
 from heat_like.engine.steps.actions import ACTIONS
-from heat_like.engine.stored_inputs import template_of
 from heat_like.records import (
     COMPLETE,
     CREATE,

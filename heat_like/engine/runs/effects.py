@@ -7,10 +7,10 @@ from typing import Any
 from heat_like import tracing
 from heat_like.db.reader import Reader
 from heat_like.db.writer import Writer
-from heat_like.engine import doubts
 from heat_like.engine.runs.admission import Admission
 from heat_like.engine.runs.ledger import Ledger, new_id, unique_name
-from heat_like.engine.runtime import Runtime
+from heat_like.engine.stacks import doubts
+from heat_like.engine.stacks.runtime import Runtime
 from heat_like.engine.topology.progress import take_result
 from heat_like.records import (
     CREATE,
@@ -28,7 +28,8 @@ from heat_like.records import (
     Order,
     Outcome,
 )
-from heat_like.resources.contract import TOSCA_OPERATION, ResourceType, load_type
+from heat_like.resources.contract import ResourceType
+from heat_like.resources.installed import TOSCA_OPERATION, load_type
 from heat_like.secrecy import Secrecy, joined
 
 _LONGEST_CLOUD_NAME = 255

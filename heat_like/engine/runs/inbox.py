@@ -4,7 +4,7 @@ from typing import Any
 
 from heat_like.db.writer import Writer
 from heat_like.engine.runs.operation import Operation, is_transient
-from heat_like.engine.runtime import type_of
+from heat_like.engine.stacks.runtime import type_of
 from heat_like.records import COMPLETE, DELETE, FAILED, SIGNAL, Copy, Signal
 from heat_like.resources.contract import StepFailed, describe
 from heat_like.resources.facilities import Signalled

@@ -11,7 +11,7 @@ from heat_like.db.reader import Reader
 from heat_like.db.store import Store
 from heat_like.db.writer import Writer
 from heat_like.engine.runs.notices import scaling_notice, stack_notice
-from heat_like.engine.tree import Tree
+from heat_like.engine.stacks.tree import Tree
 from heat_like.records import (
     ADOPT,
     CHECK,

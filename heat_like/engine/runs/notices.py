@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from heat_like.records import COMPLETE, IN_PROGRESS, Event, Notice, Stack
-from heat_like.resources.software import timestamp
+from heat_like.records import COMPLETE, IN_PROGRESS, Event, Notice, Stack, timestamp
 
 _PHASES = {IN_PROGRESS: "start", COMPLETE: "end"}
 

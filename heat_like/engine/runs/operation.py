@@ -13,8 +13,8 @@ from heat_like.engine.runs.effects import Effects
 from heat_like.engine.runs.ledger import Ledger
 from heat_like.engine.runs.pauses import Pauses
 from heat_like.engine.runs.walk import Gate, StepFailure
-from heat_like.engine.runtime import Runtime, StackView, type_of
-from heat_like.plan.stacks import StackPlan
+from heat_like.engine.stacks.runtime import Runtime, StackView, type_of
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import IN_PROGRESS, Copy, Goal, Stack
 from heat_like.resources.contract import NotYet, describe
 from heat_like.secrecy import scrubbed

@@ -6,7 +6,7 @@ from typing import Self
 from heat_like.db.reader import Reader
 from heat_like.db.store import Store
 from heat_like.engine.runs.ledger import Ledger
-from heat_like.engine.stored_inputs import imported_names
+from heat_like.engine.stacks.stored_inputs import imported_names
 from heat_like.records import Goal, Intent, Pause, Stack
 
 

@@ -5,7 +5,7 @@ Heat shows every nested stack as updated, and so does a small tree here.
 
 from heat_like.engine.runs.operation import OpenStack, Operation
 from heat_like.plan.choices.changes import same
-from heat_like.plan.desired import Desired
+from heat_like.plan.tree.desired import Desired
 from heat_like.records import COMPLETE, SUSPEND, Copy
 from heat_like.resources.nested import GroupType, NestedType
 

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable
 from heat_like import metrics
 from heat_like.db.store import Store
 from heat_like.db.writer import Writer
-from heat_like.engine import doubts
 from heat_like.engine.queries.waits import waits_of
 from heat_like.engine.runs.admission import Admission
 from heat_like.engine.runs.conclusion import Conclusion
@@ -22,15 +21,16 @@ from heat_like.engine.runs.operation import Operation, is_transient
 from heat_like.engine.runs.outset import Outset
 from heat_like.engine.runs.pauses import Pauses
 from heat_like.engine.runs.walk import StepFailure, Task, Walk
-from heat_like.engine.runtime import Runtime
+from heat_like.engine.stacks import doubts
+from heat_like.engine.stacks.runtime import Runtime
+from heat_like.engine.stacks.stored_inputs import bindings_of, identity_of, imported_names
 from heat_like.engine.steps.actions import ACTIONS, Actor
 from heat_like.engine.steps.adopt import Adopter
 from heat_like.engine.steps.cleanup import Cleaner
 from heat_like.engine.steps.converge import Converger
 from heat_like.engine.steps.scale import Scaler
-from heat_like.engine.stored_inputs import bindings_of, identity_of, imported_names
 from heat_like.engine.topology.programs import run_task
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import (
     ADOPT,
     COMPLETE,

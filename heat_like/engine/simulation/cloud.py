@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from heat_like.db.store import Store
-from heat_like.engine.logins import StoredLogins
-from heat_like.engine.stored_inputs import surroundings_of
+from heat_like.engine.stacks.logins import StoredLogins
+from heat_like.engine.stacks.stored_inputs import surroundings_of
 from heat_like.records import Stack
 from heat_like.resources.connector import load_connector
 from heat_like.settings import Settings

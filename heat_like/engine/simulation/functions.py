@@ -29,7 +29,7 @@ from heat_like.template.evaluator.simulating import is_excused
 from heat_like.template.hot import containers, lookups, strings
 from heat_like.template.hot.yaql_function import Yaql
 from heat_like.template.inputs.cloud import AMAZON
-from heat_like.template.tosca import strings as tosca
+from heat_like.template.tosca.functions import strings as tosca
 from heat_like.translate import functions as translated
 
 # Whatever the placeholders stand for, a function that yaql lacks is a fault, and so is a key that a real map lacks.

@@ -6,12 +6,12 @@ from typing import Any
 import yaml
 
 from heat_like.engine.simulation.world import id_for
+from heat_like.engine.stacks.tree import Tree
 from heat_like.engine.topology.progress import record_of
-from heat_like.engine.tree import Tree
 from heat_like.records import Order
 from heat_like.template.evaluator.placeholders import placeholder
-from heat_like.template.tosca.packing import unpack_file
-from heat_like.template.tosca.specs import ATTRIBUTES, DATA, PLAYBOOK
+from heat_like.template.tosca.compiled.specs import ATTRIBUTES, DATA, PLAYBOOK
+from heat_like.template.tosca.files.packing import unpack_file
 
 
 def outputs_of(order: Order, tree: Tree) -> dict[str, str]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from heat_like.db.memory import open_in_memory
 from heat_like.db.store import Store
-from heat_like.engine import stored_inputs
 from heat_like.engine.messages import Context, StackOptions
 from heat_like.engine.requests.checking import apply_options, new_stack
 from heat_like.engine.runs.conclusion import deadline_for
@@ -16,10 +15,11 @@ from heat_like.engine.simulation.result import Simulated, SimulatedStep, result_
 from heat_like.engine.simulation.run import SimulatedRun
 from heat_like.engine.simulation.unread import EMPTY_TEMPLATE
 from heat_like.engine.simulation.world import World
-from heat_like.plan.check import check_tree
-from heat_like.plan.inputs import Inputs, StackSource, read_inputs
-from heat_like.plan.providers import access_after, check_provider
-from heat_like.plan.stacks import StackPlan
+from heat_like.engine.stacks import stored_inputs
+from heat_like.plan.checking.check import check_tree
+from heat_like.plan.request.inputs import Inputs, StackSource, read_inputs
+from heat_like.plan.request.providers import access_after, check_provider
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import CREATE, Definition, Goal, Stack
 from heat_like.settings import PROVIDERS, Settings
 from heat_like.template.evaluator.placeholders import placeholder

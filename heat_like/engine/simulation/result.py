@@ -3,9 +3,9 @@
 import re
 from typing import Any, TypedDict
 
-from heat_like.engine.runtime import StackView
 from heat_like.engine.simulation.order import Taken
-from heat_like.engine.tree import Tree
+from heat_like.engine.stacks.runtime import StackView
+from heat_like.engine.stacks.tree import Tree
 from heat_like.records import COMPLETE, CREATE
 from heat_like.secrecy import MASK
 from heat_like.template.problems import TemplateError

@@ -9,12 +9,12 @@ from heat_like.engine.runs.outset import Outset
 from heat_like.engine.runs.pauses import Pauses
 from heat_like.engine.runs.run import Run
 from heat_like.engine.runs.walk import Task
-from heat_like.engine.runtime import Runtime, StackView
 from heat_like.engine.simulation.cloud import simulated_surroundings
 from heat_like.engine.simulation.operations import outputs_of
 from heat_like.engine.simulation.order import Tracer
 from heat_like.engine.simulation.world import id_for
-from heat_like.engine.stored_inputs import files_of
+from heat_like.engine.stacks.runtime import Runtime, StackView
+from heat_like.engine.stacks.stored_inputs import files_of
 from heat_like.records import Copy, Goal, Intent, Stack
 from heat_like.settings import Settings
 from heat_like.template.lazy import lazy

@@ -3,7 +3,7 @@
 from typing import Any
 
 from heat_like.engine.simulation.built_ins import BuiltIn
-from heat_like.plan.gathering import is_remote
+from heat_like.plan.request.gathering import is_remote
 from heat_like.resources.nested import Answer, IncludingType, NestedStack
 from heat_like.resources.schema import Fault
 from heat_like.template.evaluator.function import BadValue

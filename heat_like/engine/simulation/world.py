@@ -9,13 +9,14 @@ from heat_like.engine.simulation.built_ins import BuiltIn
 from heat_like.engine.simulation.functions import call_with_placeholders
 from heat_like.engine.simulation.stand_ins import Absent, Missing, StandIn
 from heat_like.engine.simulation.unread import Including
-from heat_like.engine.tree import Tree
+from heat_like.engine.stacks.tree import Tree
 from heat_like.resources.builtin.configs import MultipartMime
 from heat_like.resources.builtin.deployment_groups import SoftwareDeploymentGroup
 from heat_like.resources.builtin.deployments import SoftwareDeployment
 from heat_like.resources.builtin.scaling import AutoScalingGroup
 from heat_like.resources.builtin.waiting import Delay, TestResource
-from heat_like.resources.contract import TOSCA_NODE, ResourceType, Step, installed_type, type_names
+from heat_like.resources.contract import ResourceType, Step
+from heat_like.resources.installed import TOSCA_NODE, installed_type, type_names
 from heat_like.resources.nested import IncludingType, NestedType
 from heat_like.template.evaluator.evaluation import Evaluation
 from heat_like.template.evaluator.function import Function

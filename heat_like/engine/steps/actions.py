@@ -2,7 +2,7 @@
 
 from heat_like.engine.runs.operation import Operation
 from heat_like.engine.runs.walk import Graph, StepFailure, Task
-from heat_like.engine.runtime import type_of
+from heat_like.engine.stacks.runtime import type_of
 from heat_like.engine.steps.cleanup import users_of
 from heat_like.engine.topology.lifecycle import Lifecycle
 from heat_like.errors import HeatLikeError

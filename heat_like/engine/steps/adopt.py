@@ -7,8 +7,8 @@ from heat_like.engine.runs.ledger import Ledger
 from heat_like.engine.runs.operation import OpenStack, Operation
 from heat_like.engine.runs.walk import Task
 from heat_like.engine.steps.converge import Converger
-from heat_like.plan.desired import Desired
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.tree.desired import Desired
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import ADOPT, COMPLETE, CREATE, DELETE, FAILED, IN_PROGRESS, INIT, SUSPEND, Copy, Stack
 from heat_like.resources.contract import StepFailed, describe
 from heat_like.resources.nested import GroupType, NestedType, Rollout

@@ -7,7 +7,7 @@ from typing import Any
 from heat_like.engine.runs.ledger import STATE_CHANGED
 from heat_like.engine.runs.operation import Operation
 from heat_like.engine.runs.walk import Graph, StepFailure, Task
-from heat_like.engine.runtime import type_of
+from heat_like.engine.stacks.runtime import type_of
 from heat_like.engine.topology.lifecycle import Lifecycle
 from heat_like.engine.topology.programs import run_undeploy_workflow
 from heat_like.errors import HeatLikeError

@@ -8,16 +8,16 @@ from heat_like.engine.renaming.following import follow_template
 from heat_like.engine.runs.operation import OpenStack, Operation, is_transient
 from heat_like.engine.runs.resting import rest_of
 from heat_like.engine.runs.walk import Graph, StepFailure, Task
+from heat_like.engine.stacks.stored_inputs import define, identity_of, imported_names
 from heat_like.engine.steps import replacement
 from heat_like.engine.steps.actions import ACTIONS
 from heat_like.engine.steps.followers import undo_followers, with_undoing
 from heat_like.engine.steps.rollout import roll
-from heat_like.engine.stored_inputs import define, identity_of, imported_names
 from heat_like.engine.topology.deployer import Deployer
 from heat_like.plan.choices.changes import Change, Choice, choose, same, to_observe
-from heat_like.plan.desired import Desired, evaluate_resource
-from heat_like.plan.implicit import add_implicit_edges
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.tree.desired import Desired, evaluate_resource
+from heat_like.plan.tree.implicit import add_implicit_edges
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import (
     CHECK,
     COMPLETE,

@@ -9,7 +9,7 @@ from heat_like.plan.choices.changes import Observations, followed
 from heat_like.records import DELETE, FAILED, Copy
 from heat_like.template.blueprint import ResourceBlueprint
 from heat_like.template.evaluator.nodes import Literal, entries_of
-from heat_like.template.tosca.specs import OPERATION_STEP
+from heat_like.template.tosca.compiled.specs import OPERATION_STEP
 
 _FILES = ("kind", "primary", "files", "placements", "timeout")
 

@@ -8,7 +8,7 @@ from heat_like.engine.runs.operation import Operation
 from heat_like.engine.runs.walk import StepFailure, Task
 from heat_like.engine.steps.cleanup import Cleaner
 from heat_like.plan.choices.changes import Observations
-from heat_like.plan.desired import Desired
+from heat_like.plan.tree.desired import Desired
 from heat_like.records import COMPLETE, CREATE, Copy
 from heat_like.resources.contract import Observation, StepFailed
 

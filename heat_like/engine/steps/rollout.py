@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
-from heat_like.engine.queries.preview import Forecaster
+from heat_like.engine.forecasts.forecaster import Forecaster
 from heat_like.engine.runs.conclusion import allowed_seconds
 from heat_like.engine.runs.operation import OpenStack, Operation
 from heat_like.engine.runs.walk import Graph, Task
 from heat_like.engine.steps.cleanup import Cleaner
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import CREATE, Copy, Stack
 from heat_like.resources.contract import StepFailed
 from heat_like.resources.nested import Rollout

@@ -4,11 +4,11 @@ from typing import Any
 
 from heat_like.engine.runs.operation import OpenStack
 from heat_like.engine.runs.walk import Task
-from heat_like.engine.runtime import type_of
+from heat_like.engine.stacks.runtime import type_of
 from heat_like.engine.steps.cleanup import Cleaner
 from heat_like.engine.steps.converge import Converger
-from heat_like.plan.desired import Desired
-from heat_like.plan.stacks import Binding, Facade, StackPlan
+from heat_like.plan.tree.desired import Desired
+from heat_like.plan.tree.stacks import Binding, Facade, StackPlan
 from heat_like.records import COMPLETE, IN_PROGRESS, Copy, Stack
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import GroupType, Rollout

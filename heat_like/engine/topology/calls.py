@@ -12,7 +12,7 @@ from heat_like.records import CREATE, DELETE, IN_PROGRESS, UPDATE, Call, Copy
 from heat_like.secrecy import Secrecy
 from heat_like.template.loading.source import Source, Where
 from heat_like.template.problems import TemplateError
-from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES, ERROR, SCRIPT, Expression, OperationSpec
+from heat_like.template.tosca.compiled.specs import ADDRESS, ATTRIBUTES, ERROR, SCRIPT, Expression, OperationSpec
 
 # The state of a node during an operation, and after it.
 STATES_OF = {

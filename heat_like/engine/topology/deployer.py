@@ -12,10 +12,10 @@ from heat_like.engine.topology.lifecycle import Lifecycle, incoming_stages
 from heat_like.engine.topology.programs import run_deploy_workflow
 from heat_like.engine.topology.progress import new_record, record_of, revise
 from heat_like.plan.choices.nodes import DELETED, REPLACED, UPDATED, NodeChange, known_properties, plan_nodes
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import COMPLETE, DELETE, FAILED, IN_PROGRESS, INIT, UPDATE, Copy, Stack
-from heat_like.resources.contract import TOSCA_NODE
-from heat_like.template.tosca.specs import DEPLOY, UNDEPLOY, NodeSpec
+from heat_like.resources.installed import TOSCA_NODE
+from heat_like.template.tosca.compiled.specs import DEPLOY, UNDEPLOY, NodeSpec
 
 
 class Deployer:

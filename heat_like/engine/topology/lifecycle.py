@@ -7,7 +7,7 @@ from heat_like.engine.runs.walk import StepFailure, Task
 from heat_like.engine.topology.calls import Caller, Stage, link_stages, own_stage
 from heat_like.engine.topology.progress import record_of, set_state
 from heat_like.records import COMPLETE, CREATE, DELETE, FAILED, IN_PROGRESS, SUSPEND, Copy
-from heat_like.template.tosca.specs import DELETED, INITIAL, STARTED
+from heat_like.template.tosca.compiled.specs import DELETED, INITIAL, STARTED
 
 _STOPPED_STATES = ("configured", "stopped", "deleting")
 

@@ -12,7 +12,7 @@ from heat_like.engine.topology.lifecycle import Lifecycle, incoming_stages
 from heat_like.engine.topology.progress import record_of, set_state
 from heat_like.records import COMPLETE, CREATE, DELETE, FAILED, IN_PROGRESS, RUN, Copy, Stack
 from heat_like.template.problems import TemplateError
-from heat_like.template.tosca.specs import (
+from heat_like.template.tosca.compiled.specs import (
     DELETED,
     DEPLOY,
     INITIAL,
@@ -144,7 +144,7 @@ class Runner:
         return any(mark.startswith(f"{path}/") for mark in (*record_of(copy)["marks"], *in_flight))
 
     def _holds(self, condition: Condition, copy: Copy) -> bool:
-        from heat_like.template.tosca.conditions import holds  # it loads all of TOSCA
+        from heat_like.template.tosca.actions.conditions import holds  # it loads all of TOSCA
 
         values = self._caller.values(copy)
         try:

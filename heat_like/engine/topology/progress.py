@@ -6,7 +6,16 @@ from heat_like.engine.runs.ledger import Ledger
 from heat_like.records import IN_PROGRESS, Copy, NodeRecord, Order, Outcome
 from heat_like.resources.tosca.variables import typed
 from heat_like.secrecy import scrubbed
-from heat_like.template.tosca.specs import ATTRIBUTES, DELETED, ERROR, INITIAL, NO_TEXT, OUTPUTS, SCRIPT, NodeSpec
+from heat_like.template.tosca.compiled.specs import (
+    ATTRIBUTES,
+    DELETED,
+    ERROR,
+    INITIAL,
+    NO_TEXT,
+    OUTPUTS,
+    SCRIPT,
+    NodeSpec,
+)
 
 _UNDEPLOYING = ("Standard.stop", "Standard.delete", "Configure.remove_target", "Configure.remove_source")
 

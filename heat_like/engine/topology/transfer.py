@@ -8,9 +8,9 @@ from heat_like.engine.steps.adopt import report_unadopted
 from heat_like.engine.topology.deployer import Deployer
 from heat_like.engine.topology.progress import record_of, set_value
 from heat_like.plan.choices.changes import same
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import ADOPT, COMPLETE, CREATE, FAILED, IN_PROGRESS, INIT, NodeRecord, Stack
-from heat_like.template.tosca.specs import (
+from heat_like.template.tosca.compiled.specs import (
     ATTRIBUTES,
     DATA,
     DELETED,

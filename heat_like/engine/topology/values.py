@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from heat_like.engine.stacks.tree import Tree
 from heat_like.engine.topology.progress import new_record, shown_state
-from heat_like.engine.tree import Tree
 from heat_like.records import Copy, NodeRecord, Stack
 from heat_like.resources.nested import Answer
 from heat_like.settings import Limits
 from heat_like.template.lazy import lazy
 from heat_like.template.limits.budget import Budget
-from heat_like.template.tosca.specs import ATTRIBUTES, DATA, OUTPUTS, PROPERTIES, SECRET, Expression, NodeSpec
+from heat_like.template.tosca.compiled.specs import ATTRIBUTES, DATA, OUTPUTS, PROPERTIES, SECRET, Expression, NodeSpec
 
 if TYPE_CHECKING:
     from heat_like.template.tosca.topology import Topology
@@ -35,7 +35,7 @@ class NodeValues:
     def evaluate(self, expression: Expression) -> Answer:
         if expression[0] in (DATA, SECRET):
             return expression[1], expression[0] == SECRET
-        from heat_like.template.tosca.stored import evaluate  # it loads all of TOSCA
+        from heat_like.template.tosca.compiled.stored import evaluate  # it loads all of TOSCA
 
         value, secrecy = evaluate(expression, self, self._budget)
         return value, bool(secrecy)

@@ -7,13 +7,13 @@ import uuid
 from heat_like import metrics, tracing
 from heat_like.db.errors import StoreError
 from heat_like.db.store import Store
-from heat_like.engine.doubts import SPENT_LOGIN
-from heat_like.engine.logins import usable_login
 from heat_like.engine.processes.agenda import Agenda
+from heat_like.engine.stacks.doubts import SPENT_LOGIN
+from heat_like.engine.stacks.logins import usable_login
 from heat_like.engine.workers.visit import cause_of, step_of, visit
 from heat_like.records import COMPLETE, CREATE, DELETE, FAILED, FINISHED, Doubt, Event, Intent, Outcome
 from heat_like.resources.connector import explained, load_connector
-from heat_like.resources.contract import load_type
+from heat_like.resources.installed import load_type
 from heat_like.settings import Settings
 
 LOG = logging.getLogger(__name__)

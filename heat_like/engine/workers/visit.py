@@ -8,20 +8,11 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from heat_like.engine.logins import usable_login
+from heat_like.engine.stacks.logins import usable_login
 from heat_like.records import CHECK, COMPLETE, CREATE, DELETE, FINISHED, OBSERVE, Intent, Order
 from heat_like.resources.connector import explained
-from heat_like.resources.contract import (
-    Done,
-    NotYet,
-    Progress,
-    ResourceType,
-    Step,
-    StepFailed,
-    TryAgain,
-    describe,
-    load_type,
-)
+from heat_like.resources.contract import Done, NotYet, Progress, ResourceType, Step, StepFailed, TryAgain, describe
+from heat_like.resources.installed import load_type
 from heat_like.secrecy import scrubbed
 from heat_like.settings import Settings
 from heat_like.template.evaluator.function import BadValue

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from heat_like import metrics, tracing
 from heat_like.db.errors import Unstorable
 from heat_like.db.store import Store
-from heat_like.engine import doubts
 from heat_like.engine.processes.agenda import Agenda
 from heat_like.engine.processes.presence import Presence
+from heat_like.engine.stacks import doubts
 from heat_like.engine.workers.spools import Spools
 from heat_like.engine.workers.visit import visit
 from heat_like.errors import HeatLikeError

@@ -13,11 +13,11 @@ from heat_like.explain.tosca.functions import EntityTracer
 from heat_like.explain.tosca.nodes import Nodes, Owner
 from heat_like.template.evaluator.nodes import entries_of
 from heat_like.template.loading.source import Where
-from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship
-from heat_like.template.tosca.parts import Part
+from heat_like.template.tosca.compiled.specs import ATTRIBUTES, OUTPUTS, PROPERTIES
+from heat_like.template.tosca.model.entities import Entity, NodeTemplate, Relationship
+from heat_like.template.tosca.model.parts import Part
 from heat_like.template.tosca.snippets import Written
-from heat_like.template.tosca.specs import ATTRIBUTES, OUTPUTS, PROPERTIES
-from heat_like.template.tosca.types import key_of
+from heat_like.template.tosca.typesystem.types import key_of
 
 Entries = dict[str, Callable[[Cursor], Lead]]
 

@@ -12,11 +12,11 @@ from heat_like.template.evaluator.function import Function
 from heat_like.template.evaluator.nodes import NULL, Broken, Literal, Node, walk
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import TemplateError
-from heat_like.template.tosca.entities import Entity
-from heat_like.template.tosca.expressions import Read, decode, encode
-from heat_like.template.tosca.instances import Lineage
-from heat_like.template.tosca.lookups import GetArtifact, GetInput, GetOperationOutput, GetProperty
-from heat_like.template.tosca.parts import Part
+from heat_like.template.tosca.compiled.expressions import Read, decode, encode
+from heat_like.template.tosca.functions.lookups import GetArtifact, GetInput, GetOperationOutput, GetProperty
+from heat_like.template.tosca.model.entities import Entity
+from heat_like.template.tosca.model.instances import Lineage
+from heat_like.template.tosca.model.parts import Part
 from heat_like.template.tosca.static import Context, StaticPass
 
 if TYPE_CHECKING:

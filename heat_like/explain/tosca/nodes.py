@@ -16,14 +16,14 @@ from heat_like.template.evaluator.nodes import NULL, Node
 from heat_like.template.lazy import lazy
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import Report
-from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship, field_of
-from heat_like.template.tosca.expressions import Read
-from heat_like.template.tosca.fields import read_field
-from heat_like.template.tosca.instances import Lineage
-from heat_like.template.tosca.operations import Call
-from heat_like.template.tosca.parts import Part
+from heat_like.template.tosca.actions.operations import Call
+from heat_like.template.tosca.compiled.expressions import Read
+from heat_like.template.tosca.compiled.specs import ATTRIBUTES, OUTPUTS, OWN_ATTRIBUTES, PROPERTIES
+from heat_like.template.tosca.model.entities import Entity, NodeTemplate, Relationship, field_of
+from heat_like.template.tosca.model.instances import Lineage
+from heat_like.template.tosca.model.parts import Part
 from heat_like.template.tosca.snippets import Written
-from heat_like.template.tosca.specs import ATTRIBUTES, OUTPUTS, OWN_ATTRIBUTES, PROPERTIES
+from heat_like.template.tosca.typesystem.fields import read_field
 
 if TYPE_CHECKING:
     from heat_like.explain.sections import Sections

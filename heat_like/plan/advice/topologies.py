@@ -6,8 +6,8 @@ from typing import Any
 from heat_like.plan.advice.written import NamesRead, calls_in, maps_in, removable
 from heat_like.template.loading.source import Source, Where
 from heat_like.template.problems import Problem
-from heat_like.template.tosca.entities import NodeTemplate, Relationship
-from heat_like.template.tosca.parts import TOPOLOGY, Part, own_sections
+from heat_like.template.tosca.model.entities import NodeTemplate, Relationship
+from heat_like.template.tosca.model.parts import TOPOLOGY, Part, own_sections
 from heat_like.template.tosca.topology import Topology
 
 _DEPENDENCY, _DEPENDS_ON = "dependency", "tosca.relationships.DependsOn"

@@ -7,8 +7,8 @@ from itertools import islice
 
 from heat_like.plan.advice.parameters import unused_parameters
 from heat_like.plan.advice.written import maps_in
-from heat_like.plan.gathering import is_remote, named_files
-from heat_like.plan.stacks import StackPlan
+from heat_like.plan.request.gathering import is_remote, named_files
+from heat_like.plan.tree.stacks import StackPlan
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.loading import files
 from heat_like.template.problems import MOST_KEPT, LimitExceeded, Problem

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from heat_like.plan.desired import Desired
+from heat_like.plan.tree.desired import Desired
 from heat_like.records import COMPLETE, CREATE, Copy
 from heat_like.resources.contract import Observation
-from heat_like.template.tosca.specs import LOGIN_STEP, OPERATION_STEP
+from heat_like.template.tosca.compiled.specs import LOGIN_STEP, OPERATION_STEP
 
 # By copy; None is an object that is gone.
 Observations = Mapping[str, Observation | None]

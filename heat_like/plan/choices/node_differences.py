@@ -9,7 +9,7 @@ from heat_like.records import NodeRecord
 from heat_like.secrecy import MASK
 from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.evaluator.nodes import Unknown
-from heat_like.template.tosca.specs import DATA, PROPERTIES, SECRET, NodeSpec
+from heat_like.template.tosca.compiled.specs import DATA, PROPERTIES, SECRET, NodeSpec
 
 _UNKNOWN_TEXT = Unknown().render()
 

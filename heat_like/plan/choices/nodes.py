@@ -7,7 +7,7 @@ from heat_like.plan.choices.changes import same
 from heat_like.records import Copy, NodeRecord
 from heat_like.secrecy import MASK, Secrecy
 from heat_like.template.evaluator.nodes import Literal, walk
-from heat_like.template.tosca.specs import (
+from heat_like.template.tosca.compiled.specs import (
     ADDRESS,
     DATA,
     INITIAL,
@@ -161,7 +161,7 @@ def _without_secrecy(expression: Expression) -> Expression:
 
 def _shown(pair: list[Expression]) -> list[Any]:
     """A value that is hidden on one side alone may be the same secret, or much like it, on the other."""
-    from heat_like.template.tosca.stored import revive
+    from heat_like.template.tosca.compiled.stored import revive
 
     trees = list(map(revive, pair))
     if any(isinstance(part, Literal) and part.secrecy for tree in trees for part in walk(tree)):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from heat_like.plan.choices.changes import Change, Choice, Observations, choose
-from heat_like.plan.desired import Desired
+from heat_like.plan.tree.desired import Desired
 from heat_like.records import Copy
 from heat_like.resources.schema import Boolean
 from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown

@@ -4,7 +4,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from heat_like.resources.contract import StepFailed
-from heat_like.template.tosca.packing import unpack_file
+from heat_like.template.tosca.files.packing import unpack_file
 
 
 class File(NamedTuple):

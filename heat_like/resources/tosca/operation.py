@@ -7,7 +7,7 @@ from typing import Any
 from heat_like.resources.contract import Done, NotYet, Progress, ResourceType, Step, StepFailed
 from heat_like.resources.local.job import Job
 from heat_like.resources.tosca.transcript import Ending, Transcript
-from heat_like.template.tosca.specs import PLAYBOOK, TASKS
+from heat_like.template.tosca.compiled.specs import PLAYBOOK, TASKS
 
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.01, 0.5
 

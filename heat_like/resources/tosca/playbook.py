@@ -12,7 +12,7 @@ from heat_like.resources.tosca.files import checked_name, placements, unpacked_f
 from heat_like.resources.tosca.host import RemoteHost, remote_host, ssh_options
 from heat_like.resources.tosca.task_list import as_playbook
 from heat_like.resources.tosca.transcript import Ending, Transcript
-from heat_like.template.tosca.specs import TASKS
+from heat_like.template.tosca.compiled.specs import TASKS
 
 _ERROR = re.compile(r"^(?:\[ERROR\]:|ERROR[!:]) *", re.MULTILINE)
 _AFTERWORD = re.compile(r"^(?:Traceback \(most|the full traceback|to see the full traceback)", re.MULTILINE)

@@ -7,7 +7,7 @@ from heat_like.resources.contract import Done, Progress, Step, StepFailed
 from heat_like.resources.schema import Fault
 from heat_like.resources.tosca.operation import Operation
 from heat_like.resources.tosca.variables import typed
-from heat_like.template.tosca.specs import LOGIN, PLAYBOOK, SCRIPT
+from heat_like.template.tosca.compiled.specs import LOGIN, PLAYBOOK, SCRIPT
 
 
 class _Step(Operation):

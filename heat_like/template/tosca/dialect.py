@@ -8,7 +8,7 @@ from heat_like.template.definitions import Definitions
 
 if TYPE_CHECKING:
     from heat_like.template.tosca.topology import Topology
-    from heat_like.template.tosca.types import Type
+    from heat_like.template.tosca.typesystem.types import Type
 
 
 class Dialect:

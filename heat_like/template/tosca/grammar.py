@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from heat_like.template.loading.source import Where
-from heat_like.template.tosca.interfaces import INTERFACE_KEYS
-from heat_like.template.tosca.parts import TOPOLOGY
+from heat_like.template.tosca.model.parts import TOPOLOGY
 from heat_like.template.tosca.snippets import Written
-from heat_like.template.tosca.types import TYPE_KEYS
+from heat_like.template.tosca.typesystem.interfaces import INTERFACE_KEYS
+from heat_like.template.tosca.typesystem.types import TYPE_KEYS
 
 BARE_OPERATION = "an operation straight under its interface"
 NAMED_IMPORT = "an import with a name"

@@ -5,9 +5,9 @@ from typing import Any
 from heat_like.secrecy import MASK
 from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.scope import Scope
-from heat_like.template.tosca.entities import Entity, NodeTemplate
-from heat_like.template.tosca.parts import TOPOLOGY, merged, output_value, own_sections
-from heat_like.template.tosca.specs import ATTRIBUTES, PROPERTIES
+from heat_like.template.tosca.compiled.specs import ATTRIBUTES, PROPERTIES
+from heat_like.template.tosca.model.entities import Entity, NodeTemplate
+from heat_like.template.tosca.model.parts import TOPOLOGY, merged, output_value, own_sections
 from heat_like.template.tosca.static import Context
 from heat_like.template.tosca.topology import Topology
 

@@ -11,16 +11,16 @@ from heat_like.template.evaluator.nodes import NULL, Broken, Literal, Node, Unkn
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import Problem, Report
 from heat_like.template.scope import Scope
-from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship, describe, field_of
-from heat_like.template.tosca.expressions import Read
-from heat_like.template.tosca.fields import Field
-from heat_like.template.tosca.interfaces import Artifact
-from heat_like.template.tosca.library import Library
-from heat_like.template.tosca.parts import Part
-from heat_like.template.tosca.requirements import bind_requirements
+from heat_like.template.tosca.compiled.expressions import Read
+from heat_like.template.tosca.compiled.specs import ATTRIBUTES, PROPERTIES
+from heat_like.template.tosca.model.entities import Entity, NodeTemplate, Relationship, describe, field_of
+from heat_like.template.tosca.model.parts import Part
+from heat_like.template.tosca.model.requirements import bind_requirements
 from heat_like.template.tosca.snippets import Written
-from heat_like.template.tosca.specs import ATTRIBUTES, PROPERTIES
-from heat_like.template.tosca.values import Fitter, Misfit, closed, opened
+from heat_like.template.tosca.typesystem.fields import Field
+from heat_like.template.tosca.typesystem.interfaces import Artifact
+from heat_like.template.tosca.typesystem.library import Library
+from heat_like.template.tosca.typesystem.values import Fitter, Misfit, closed, opened
 
 _Slot = tuple[Entity, str, str]
 # A longer chain of values is worked off from its far end, not by recursion.

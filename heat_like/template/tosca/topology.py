@@ -12,15 +12,9 @@ from heat_like.template.loading.files import Files
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import MALFORMED, Problem, Report
 from heat_like.template.scope import Scope
-from heat_like.template.tosca.entities import Entity, NodeTemplate, describe
-from heat_like.template.tosca.expressions import Read, decode, encode
-from heat_like.template.tosca.fields import FIELD_KEYS
-from heat_like.template.tosca.instances import Instance, Instances, Lineage, needed_by
-from heat_like.template.tosca.library import Library
-from heat_like.template.tosca.operations import Call, Preparer
-from heat_like.template.tosca.parts import Part, output_value, own_sections
-from heat_like.template.tosca.snippets import as_map
-from heat_like.template.tosca.specs import (
+from heat_like.template.tosca.actions.operations import Call, Preparer
+from heat_like.template.tosca.compiled.expressions import Read, decode, encode
+from heat_like.template.tosca.compiled.specs import (
     ATTRIBUTES,
     OUTPUTS,
     OWN_ATTRIBUTES,
@@ -33,12 +27,18 @@ from heat_like.template.tosca.specs import (
     Program,
     Task,
 )
+from heat_like.template.tosca.model.entities import Entity, NodeTemplate, describe
+from heat_like.template.tosca.model.instances import Instance, Instances, Lineage, needed_by
+from heat_like.template.tosca.model.parts import Part, output_value, own_sections
+from heat_like.template.tosca.model.substitution import Substitutions
+from heat_like.template.tosca.snippets import as_map
 from heat_like.template.tosca.static import Context, StaticPass
-from heat_like.template.tosca.substitution import Substitutions
-from heat_like.template.tosca.types import Type
+from heat_like.template.tosca.typesystem.fields import FIELD_KEYS
+from heat_like.template.tosca.typesystem.library import Library
+from heat_like.template.tosca.typesystem.types import Type
 
 if TYPE_CHECKING:
-    from heat_like.template.tosca.workflows import Programs
+    from heat_like.template.tosca.actions.workflows import Programs
 
 
 class Topology:
@@ -185,7 +185,7 @@ class Topology:
             self._report.error(Problem(f"{describe(section, key)} of {entity} depends on itself", where))
 
     def _programs(self, file_id: FileId) -> Programs:
-        from heat_like.template.tosca.workflows import Programs
+        from heat_like.template.tosca.actions.workflows import Programs
 
         return Programs(self.parts, self.static, self.multiplied, self._preparer, file_id)
 

@@ -15,13 +15,14 @@ from heat_like.template.loading.files import Files
 from heat_like.template.problems import Report
 from heat_like.template.scope import Identity, Scope
 from heat_like.template.template import Template
-from heat_like.template.tosca import grammar, lookups, strings
+from heat_like.template.tosca import grammar
 from heat_like.template.tosca.dialect import Dialect
-from heat_like.template.tosca.inputs import as_parameter
-from heat_like.template.tosca.library import Library, follow_imports
-from heat_like.template.tosca.parts import TOPOLOGY, merged, own_sections, read_inputs
+from heat_like.template.tosca.functions import lookups, strings
+from heat_like.template.tosca.model.inputs import as_parameter
+from heat_like.template.tosca.model.parts import TOPOLOGY, merged, own_sections, read_inputs
 from heat_like.template.tosca.topology import Topology
-from heat_like.template.tosca.types import TYPE_KEYS
+from heat_like.template.tosca.typesystem.library import Library, follow_imports
+from heat_like.template.tosca.typesystem.types import TYPE_KEYS
 
 
 class Tosca10(Template):

@@ -8,7 +8,7 @@ from heat_like.template.loading.source import Path, Where
 from heat_like.template.problems import Problem, Report
 from heat_like.template.scope import Scope
 from heat_like.template.tosca import grammar
-from heat_like.template.tosca.parts import TOPOLOGY
+from heat_like.template.tosca.model.parts import TOPOLOGY
 from heat_like.template.tosca.snippets import Written, items
 from heat_like.template.tosca.topology import Topology
 from heat_like.template.upgrade.context import Upgrade

@@ -7,8 +7,8 @@ import re
 from shlex import quote
 
 from heat_like.template.evaluator.function import BadValue
-from heat_like.template.tosca.packing import unpack_file
-from heat_like.template.tosca.specs import SCRIPT, TASKS
+from heat_like.template.tosca.compiled.specs import SCRIPT, TASKS
+from heat_like.template.tosca.files.packing import unpack_file
 from heat_like.translate.steps import Operation
 
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)

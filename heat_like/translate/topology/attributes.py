@@ -1,8 +1,8 @@
 """Gives each reading of a running node the steps that tell its value."""
 
 from heat_like.template.evaluator.function import BadValue
-from heat_like.template.tosca.instances import Link
-from heat_like.template.tosca.specs import ATTRIBUTES, OUTPUTS, PROPERTIES, STARTED
+from heat_like.template.tosca.compiled.specs import ATTRIBUTES, OUTPUTS, PROPERTIES, STARTED
+from heat_like.template.tosca.model.instances import Link
 from heat_like.translate.steps import Operation, Step, Steps
 from heat_like.translate.topology.lifecycle import Lifecycle, entity_of, owner_id
 from heat_like.translate.topology.reading import Reader, Reading

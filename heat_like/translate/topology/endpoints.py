@@ -5,7 +5,7 @@ from typing import Any
 
 from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.evaluator.function import BadValue
-from heat_like.template.tosca.types import key_of
+from heat_like.template.tosca.typesystem.types import key_of
 from heat_like.translate.mapping.subjects import Fact, Subject
 from heat_like.translate.topology.properties import NOTHING, Properties, block, together
 from heat_like.translate.values import is_plain

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.graph import components
 from heat_like.template.problems import Problem
-from heat_like.template.tosca.entities import Entity, NodeTemplate
-from heat_like.template.tosca.instances import Instance, Link
-from heat_like.template.tosca.operations import Call
-from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES, NO_TEXT, PLAYBOOK, PROPERTIES, SCRIPT, TASKS
+from heat_like.template.tosca.actions.operations import Call
+from heat_like.template.tosca.compiled.specs import ADDRESS, ATTRIBUTES, NO_TEXT, PLAYBOOK, PROPERTIES, SCRIPT, TASKS
+from heat_like.template.tosca.model.entities import Entity, NodeTemplate
+from heat_like.template.tosca.model.instances import Instance, Link
 from heat_like.translate.dialect import ADD_HOST
 from heat_like.translate.steps import Host, Operation, Resource, Steps, pace
 from heat_like.translate.topology.reading import Reader, Reading

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from heat_like.template.evaluator.evaluation import UNKNOWN
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.limits.budget import current_budget
-from heat_like.template.tosca.entities import NodeTemplate
-from heat_like.template.tosca.instances import Instance
+from heat_like.template.tosca.model.entities import NodeTemplate
+from heat_like.template.tosca.model.instances import Instance
 from heat_like.translate.mapping.subjects import Fact, Subject
 from heat_like.translate.topology.properties import NOTHING, Properties, address, block, contains, together
 from heat_like.translate.topology.subjects import BINDS_TO, LINKS_TO, Subjects

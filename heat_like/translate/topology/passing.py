@@ -5,9 +5,9 @@ from typing import Any
 
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Problem
-from heat_like.template.tosca.entities import NodeTemplate
+from heat_like.template.tosca.compiled.specs import ATTRIBUTES, PROPERTIES
+from heat_like.template.tosca.model.entities import NodeTemplate
 from heat_like.template.tosca.snippets import Written, as_map, named_items
-from heat_like.template.tosca.specs import ATTRIBUTES, PROPERTIES
 from heat_like.translate.mapping.provider import Provider
 from heat_like.translate.steps import Lookup, Resource, Step, Steps
 from heat_like.translate.topology.reading import Reader, Reading

@@ -9,10 +9,10 @@ from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.evaluator.nodes import Literal
 from heat_like.template.loading.source import Where
-from heat_like.template.tosca.entities import Entity, describe
-from heat_like.template.tosca.scalars import comparable
-from heat_like.template.tosca.specs import PROPERTIES
-from heat_like.template.tosca.types import Type, key_of
+from heat_like.template.tosca.compiled.specs import PROPERTIES
+from heat_like.template.tosca.model.entities import Entity, describe
+from heat_like.template.tosca.typesystem.scalars import comparable
+from heat_like.template.tosca.typesystem.types import Type, key_of
 from heat_like.translate.mapping.subjects import Fact, Given
 from heat_like.translate.topology.reading import Reader
 from heat_like.translate.values import Value, is_plain

@@ -13,12 +13,12 @@ from heat_like.template.evaluator.function import BadValue, Function
 from heat_like.template.evaluator.nodes import NULL, ListNode, Literal, MapNode, Node, Unknown, walk
 from heat_like.template.loading.source import Where
 from heat_like.template.problems import Report
-from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship
-from heat_like.template.tosca.expressions import Pick, Read
-from heat_like.template.tosca.instances import Instance, Lineage, Link
+from heat_like.template.tosca.compiled.expressions import Pick, Read
+from heat_like.template.tosca.functions.strings import Concat, Join, Token
+from heat_like.template.tosca.model.entities import Entity, NodeTemplate, Relationship
+from heat_like.template.tosca.model.instances import Instance, Lineage, Link
 from heat_like.template.tosca.snippets import Written
 from heat_like.template.tosca.static import Context, StaticPass
-from heat_like.template.tosca.strings import Concat, Join, Token
 from heat_like.template.tosca.topology import Topology
 from heat_like.translate.inputs import Settler
 from heat_like.translate.steps import Variable

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Problem
-from heat_like.template.tosca.entities import NodeTemplate, Relationship
-from heat_like.template.tosca.instances import Instance
+from heat_like.template.tosca.model.entities import NodeTemplate, Relationship
+from heat_like.template.tosca.model.instances import Instance
 from heat_like.translate.mapping.subjects import Fact, Subject
 from heat_like.translate.topology.endpoints import INGRESS, admits, rule_facts, rules_of
 from heat_like.translate.topology.networks import Interface, Networks

@@ -7,8 +7,8 @@ import re
 from typing import Any
 
 from heat_like.template.problems import Problem, over_limit
-from heat_like.template.tosca.entities import Entity, NodeTemplate, Relationship
-from heat_like.template.tosca.specs import ADDRESS, ATTRIBUTES
+from heat_like.template.tosca.compiled.specs import ADDRESS, ATTRIBUTES
+from heat_like.template.tosca.model.entities import Entity, NodeTemplate, Relationship
 from heat_like.translate.mapping.subjects import Given, Subject
 from heat_like.translate.steps import pace
 from heat_like.translate.topology.properties import Properties

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from heat_like.template.evaluator.function import BadValue
 from heat_like.template.problems import Problem
-from heat_like.template.tosca.entities import NodeTemplate
-from heat_like.template.tosca.instances import Instance
-from heat_like.template.tosca.specs import ATTRIBUTES
+from heat_like.template.tosca.compiled.specs import ATTRIBUTES
+from heat_like.template.tosca.model.entities import NodeTemplate
+from heat_like.template.tosca.model.instances import Instance
 from heat_like.translate.dialect import provider_type_of
 from heat_like.translate.mapping.mapper import Mapper
 from heat_like.translate.mapping.provider import Provider

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from heat_like import entry_points
 from heat_like.template.evaluator.nodes import Node, walk
 from heat_like.template.problems import Problem, Report, unknown_name
-from heat_like.template.tosca.entities import Entity, NodeTemplate
-from heat_like.template.tosca.expressions import Read
-from heat_like.template.tosca.instances import host_of
-from heat_like.template.tosca.operations import Call
-from heat_like.template.tosca.parts import output_value
-from heat_like.template.tosca.specs import ATTRIBUTES, DEPLOY, UNDEPLOY
+from heat_like.template.tosca.actions.operations import Call
+from heat_like.template.tosca.compiled.expressions import Read
+from heat_like.template.tosca.compiled.specs import ATTRIBUTES, DEPLOY, UNDEPLOY
+from heat_like.template.tosca.model.entities import Entity, NodeTemplate
+from heat_like.template.tosca.model.instances import host_of
+from heat_like.template.tosca.model.parts import output_value
 from heat_like.template.tosca.static import Context
 from heat_like.template.tosca.topology import Topology
 from heat_like.translate.dialect import provider_type_of

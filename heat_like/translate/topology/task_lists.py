@@ -6,7 +6,7 @@ import yaml
 
 from heat_like.template.loading.source import Source, Span, Where
 from heat_like.template.problems import Problem
-from heat_like.template.tosca.packing import unpack_file
+from heat_like.template.tosca.files.packing import unpack_file
 
 _PLAY_KEYS = {"hosts", "import_playbook", "ansible.builtin.import_playbook"}
 

@@ -4,7 +4,7 @@ import pytest
 
 from heat_like.engine.queries import catalog
 from heat_like.errors import HeatLikeError
-from heat_like.plan.stacks import Rules
+from heat_like.plan.tree.stacks import Rules
 from heat_like.settings import PROVIDERS
 
 

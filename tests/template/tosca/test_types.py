@@ -7,7 +7,7 @@ import pytest
 from heat_like.settings import Limits
 from heat_like.template.problems import LimitExceeded
 from heat_like.template.template import Template
-from heat_like.template.tosca.normative import normative_types
+from heat_like.template.tosca.typesystem.normative import normative_types
 from tests.support import tosca, wait_for
 
 DATA_TYPES = """

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from heat_like.template.problems import Problem
-from heat_like.template.tosca.packing import unpack_file
+from heat_like.template.tosca.files.packing import unpack_file
 from heat_like.translate.exporters.ansible import hosts, ledger
 from heat_like.translate.exporters.ansible.context import Context
 from heat_like.translate.exporters.ansible.document import Task, Template, as_name, braced, task

@@ -1,0 +1,1 @@
+"""Stored stacks as requests, runs and queries all see them: their rows, their inputs and their runtime values."""

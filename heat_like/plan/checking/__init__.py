@@ -1,0 +1,1 @@
+"""Validation of a whole tree, before anything runs."""

@@ -1,0 +1,1 @@
+"""What a request brings: a template, its files, its environments and its provider."""

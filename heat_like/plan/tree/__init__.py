@@ -1,0 +1,1 @@
+"""Opens a tree of stacks: the type of each resource, what it should be, and what it waits for."""

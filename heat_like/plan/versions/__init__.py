@@ -1,0 +1,1 @@
+"""The installed template versions, the templates whose versions count, and upgrades."""

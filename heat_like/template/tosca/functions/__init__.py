@@ -1,0 +1,1 @@
+"""TOSCA's functions."""

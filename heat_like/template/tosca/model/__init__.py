@@ -1,0 +1,1 @@
+"""What a topology holds: its inputs, its nodes, their relationships and their instances."""

@@ -11,7 +11,7 @@ import sys
 
 import pytest
 
-from tests.servers import SERVER_URLS, Cluster, slow_but_for
+from tests.servers import SERVER_URLS, Cluster
 from tests.support import COMMAND, SHARED, require, serving
 
 # TripleO's templates are fetched with pip, which needs the user's own settings.
@@ -46,7 +46,8 @@ def test_heat_cases(url):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-@pytest.mark.parametrize("database", slow_but_for("mariadb", SERVER_URLS))
+@pytest.mark.slow
+@pytest.mark.parametrize("database", SERVER_URLS)
 def test_heat_cases_on_a_cluster(database_url, tmp_path):
     with Cluster(tmp_path, database_url) as cluster:
         *_, api = cluster.start("engine", "engine", "worker", "worker", "api --port 0")

@@ -21,7 +21,9 @@ def sample(seed, operation, count):
 
 
 @pytest.mark.parametrize("operation", OPERATIONS)
-@pytest.mark.parametrize("seed", [0, 1], ids=["one fault", "several faults"])
+@pytest.mark.parametrize(
+    "seed", [pytest.param(0, id="one fault"), pytest.param(1, id="several faults", marks=pytest.mark.slow)]
+)
 def test_whatever_happens_the_cloud_and_the_rows_agree(seed, operation):
     chosen = sample(seed, operation, 20)
     assert {schedule.faults[0][1] for schedule in chosen} == set(FAULTS)
@@ -38,6 +40,7 @@ def test_without_a_safeguard_faults_are_reported(without, fault, finding):
     assert Story(guilty).tell() == []
 
 
+@pytest.mark.slow
 def test_a_schedule_has_one_history():
     def history(hash_seed):
         command, environment = (

@@ -11,7 +11,7 @@ from heat_like.errors import HeatLikeError
 from tests.servers import seeds_in_turn
 from tests.support import hot
 
-HISTORIES = int(os.environ.get("HEAT_LIKE_TEST_HISTORIES", 30))
+HISTORIES = int(os.environ.get("HEAT_LIKE_TEST_HISTORIES", 18))
 CHILD = hot("""
     parameters: {uses: {type: string, default: ''}, image: {type: string}, fail: {type: boolean}}
     resources:

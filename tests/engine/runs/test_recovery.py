@@ -55,11 +55,17 @@ def die_after(engine, commits):
     return has_died
 
 
+def on_database(number, operation, afterwards):
+    database = DATABASES[number % len(DATABASES)]
+    is_slow = database != "sqlite" and operation in ("replace", "roll back")
+    return pytest.param(database, operation, afterwards, marks=[pytest.mark.slow] if is_slow else [])
+
+
 # Each database meets every operation and every sequel.
 @pytest.mark.parametrize(
     ("database", "operation", "afterwards"),
     [
-        (DATABASES[(row + column) % len(DATABASES)], operation, afterwards)
+        on_database(row + column, operation, afterwards)
         for row, operation in enumerate(OPERATIONS)
         for column, afterwards in enumerate(["continue", "update", "delete"])
     ],

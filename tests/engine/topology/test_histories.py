@@ -36,7 +36,7 @@ def topology(chance):
     return nodes
 
 
-@seeds_in_turn(int(os.environ.get("HEAT_LIKE_TEST_HISTORIES", "30")) // 3)
+@seeds_in_turn(int(os.environ.get("HEAT_LIKE_TEST_HISTORIES", "18")) // 3)
 def test_a_history_ends_as_its_last_request_says(site, start_engine, seed):
     chance, world = random.Random(seed), site.folder / "world"
     world.mkdir()

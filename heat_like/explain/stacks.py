@@ -15,10 +15,11 @@ from heat_like.records import Copy
 from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import GroupType, IncludingType, Member, NestedType
 from heat_like.secrecy import Secrecy, joined
-from heat_like.template.blueprint import build_blueprint
+from heat_like.template.blueprint import ResourceBlueprint, build_blueprint
 from heat_like.template.evaluator.evaluation import UNKNOWN, Resources, holds_unknown
 from heat_like.template.problems import LimitExceeded, Problem, Report, TemplateError
 from heat_like.template.scope import Identity, Scope
+from heat_like.template.template import Template
 
 if TYPE_CHECKING:
     from heat_like.template.tosca.topology import Topology
@@ -147,6 +148,8 @@ class Stack:
 
     def hidden_inside(self, name: str) -> Secrecy:
         """The properties that a nested template declares hidden, wherever their values come from."""
+        if name not in self.plan.blueprint.resources:
+            return self._hidden_if_switched_on(name)
         if not isinstance(kind := self.kind(name), NestedType):
             return False
         desired, resource = self.desired(name)[0], self.plan.blueprint.resources[name]
@@ -158,13 +161,28 @@ class Stack:
             for member in group.members or ():
                 hidden, path = joined(hidden, group.hidden_inside(member)), group.passed_at(member)
         else:
-            template = self.plan.template_of(resource, kind, properties, desired.secrecy)
-            declared = self.plan.site.parameters_of(template) if template else {}
-            hidden = {key: True for key, parameter in declared.items() if parameter.hidden}
+            hidden = self._hidden_parameters(self.plan.template_of(resource, kind, properties, desired.secrecy))
             path = (kind.parameters_property,) if isinstance(kind, IncludingType) else ()
         for key in reversed(path) if hidden else ():
             hidden = {key: hidden}
         return hidden or False
+
+    def _hidden_if_switched_on(self, name: str) -> Secrecy:
+        """All of them where a property names the template, since nothing of such a resource is evaluated."""
+        resource = ResourceBlueprint(self.scope.definitions.resources[name])
+        try:
+            kind = self.plan.bind(resource).type
+        except TemplateError:
+            return False
+        if isinstance(kind, GroupType | IncludingType):
+            return True
+        return isinstance(kind, NestedType) and self._hidden_parameters(
+            self.plan.template_of(resource, kind, {}, False)
+        )
+
+    def _hidden_parameters(self, template: Template | None) -> Secrecy:
+        declared = self.plan.site.parameters_of(template) if template else {}
+        return {key: True for key, parameter in declared.items() if parameter.hidden} or False
 
     def _copy_of_its_type(self, name: str) -> Copy | None:
         """An update that has failed may have given the template another type than the row has."""

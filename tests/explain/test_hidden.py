@@ -21,6 +21,11 @@ TOP = hot("""
       pool:
         type: OS::Heat::ResourceGroup
         properties: {resource_def: {type: inner.yaml, properties: {token: SECRET-g}}}
+      unused: {type: inner.yaml, condition: false, properties: {token: SECRET-off}}
+      unused_pool:
+        type: OS::Heat::ResourceGroup
+        condition: false
+        properties: {resource_def: {type: inner.yaml, properties: {token: SECRET-off}}}
     outputs:
       named: {value: {get_attr: [named, value]}}
       piece: {value: {str_split: [-, {get_param: password}, 9]}}
@@ -48,6 +53,8 @@ PATHS = [
     "outputs.merged.a",
     "resources.inner.token.list_join[1]",
     "resources.inner.parameters.token",
+    "resources.unused.token",
+    "resources.unused_pool.properties",
     "resources.pool.0",
     "resources.pool.0.parameters",
 ]

@@ -25,7 +25,10 @@ def points_on(path):
         steps = 4 + int(max(abs(curve[0][axis] - curve[3][axis]) for axis in (0, 1)) / 25)
         for part in (step / steps for step in range(steps + 1)):
             weights = ((1 - part) ** 3, 3 * (1 - part) ** 2 * part, 3 * (1 - part) * part**2, part**3)
-            yield [sum(weight * point[axis] for weight, point in zip(weights, curve, strict=True)) for axis in (0, 1)]
+            yield [
+                round(sum(weight * point[axis] for weight, point in zip(weights, curve, strict=True)), 9)
+                for axis in (0, 1)
+            ]
 
 
 def check(sizes, edges):

@@ -109,9 +109,11 @@ class Forecaster:
 
     def _resources(self, forecast: _Forecast) -> None:
         resources, renewed = forecast.plan.blueprint.resources, forecast.renewed
+        passed: set[str] = set()
         for name in _in_order(resources, forecast.stored):
+            passed.add(name)
             copies = forecast.stored.get(name, [])
-            leaders = {other: renewed[other] for other in _followed_by(copies) if other in renewed}
+            leaders = _leaders(forecast, copies, passed) if renewed else {}
             if name in resources:
                 item = forecast.add(name, ADDED)
                 forecast.planned += self._resource(forecast, item, resources[name], leaders)
@@ -149,7 +151,9 @@ class Forecaster:
         item.resource, item.desired = resource, desired
         item.choice, item.is_certain = self._choose(resource, desired, copies)
         if leaders and item.choice.change is not Change.CREATE:
-            item.is_certain = any(leaders.values()) or (item.is_certain and item.choice.change is Change.REPLACE)
+            # If it no longer waits for a leader, its own step may come first and end the following.
+            is_led = any(is_certain and name in resource.requires for name, is_certain in leaders.items())
+            item.is_certain = is_led or (item.is_certain and item.choice.change is Change.REPLACE)
             cause = f"it follows {', '.join(leaders)}, which is replaced"
             item.choice = Choice(Change.REPLACE, cause=cause, forced_by=item.choice.forced_by)
         item.change = _WORDS[item.choice.change]
@@ -258,6 +262,15 @@ def _newly_hidden(stack: Stack, plan: StackPlan) -> list[Any]:
 
 def _followed_by(copies: list[Copy]) -> list[str]:
     return [other for copy in copies for other in followed(copy.implementation, copy.details.properties)]
+
+
+def _leaders(forecast: _Forecast, copies: list[Copy], passed: set[str]) -> dict[str, bool]:
+    """The renewed resources that these follow. Where an update reverses an order, that may be by way of a later one."""
+    names = _followed_by(copies)
+    for name in names:
+        if name not in passed:
+            names += [other for other in _followed_by(forecast.stored.get(name, [])) if other not in names]
+    return {name: forecast.renewed[name] for name in names if name in forecast.renewed}
 
 
 def _in_order(resources: dict[str, ResourceBlueprint], stored: Stored) -> list[str]:

@@ -427,3 +427,30 @@ def test_a_new_translated_operation_shows_no_script(engine):
         *("a_create create", 'inputs: null {"k": 1}'),
         *('label: null "Standard.create on a_0"', 'primary: null "op.sh"'),
     ]
+
+
+@pytest.mark.parametrize(
+    ("needs", "expected"),
+    [
+        pytest.param({"b": "a", "c": "b"}, {"b_create": True, "c_create": True}, id="they still wait for it"),
+        pytest.param({"c": "b"}, {"b_create": False, "c_create": False}, id="they wait no longer"),
+        pytest.param({"b": "c"}, {"b_create": False, "c_create": False}, id="their order is reversed"),
+    ],
+)
+def test_operations_that_followed_a_replaced_one_run_again(engine, needs, expected):
+    def request(word, needs):
+        nodes = {
+            name: {
+                "type": "tosca.nodes.Root",
+                "interfaces": {"Standard": {"create": {"implementation": "op.sh", "inputs": {"say": say}}}},
+                "requirements": [{"dependency": needs[name]}] if name in needs else [],
+            }
+            for name, say in {"a": word, "b": "x", "c": "x"}.items()
+        }
+        template = tosca(f"topology_template: {json.dumps({'node_templates': nodes})}")
+        return {"template": template, "files": {"op.sh": "true"}, "provider": "openstack"}
+
+    engine.create(**request("old", {"b": "a", "c": "b"}))
+    changes = engine.client.plan_stack(engine.id, request("new", needs))["resources"]
+    replaced = {change["path"][0]: change["is_certain"] for change in changes if change["action"] == "replace"}
+    assert replaced == {"a_create": True, **expected}

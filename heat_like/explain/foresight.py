@@ -10,7 +10,7 @@ from heat_like.resources.contract import ResourceType
 from heat_like.resources.nested import Answer, NestedType
 from heat_like.template.blueprint import fold_output
 from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown, resolve
-from heat_like.template.evaluator.references import follow
+from heat_like.template.evaluator.references import follow_known
 from heat_like.template.problems import TemplateError
 from heat_like.template.scope import Identity
 
@@ -83,10 +83,7 @@ class Foresight:
                 raise TemplateError(*problems)
             if desired.properties is UNKNOWN:
                 return _LATER
-            value = {"value": desired.properties["value"]}
-            for step in path:
-                value = value if value is UNKNOWN else follow(value, [step])
-            return value, bool(desired.secrecy)
+            return follow_known({"value": desired.properties["value"]}, path), bool(desired.secrecy)
 
         def ask(kind: NestedType, inner: Foresight, data: dict[str, Any]) -> Answer:
             if path:

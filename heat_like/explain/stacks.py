@@ -13,7 +13,7 @@ from heat_like.plan.tree.desired import Desired, evaluate_resource
 from heat_like.plan.tree.stacks import StackPlan
 from heat_like.records import Copy
 from heat_like.resources.contract import ResourceType
-from heat_like.resources.nested import GroupType, IncludingType, Member, NestedType
+from heat_like.resources.nested import GroupType, IncludingType, Member, NestedType, TemplateResource
 from heat_like.secrecy import Secrecy, joined
 from heat_like.template.blueprint import ResourceBlueprint, build_blueprint
 from heat_like.template.evaluator.evaluation import UNKNOWN, Resources, holds_unknown
@@ -51,16 +51,6 @@ class Shared:
     opened: int = 0
     # The names among `parameter_defaults` that any template hides, once they are looked for.
     hidden_defaults: set[str] | None = None
-
-
-def _members_of(
-    kind: GroupType, properties: dict[str, Any], secrecy: Secrecy, data: dict[str, Any]
-) -> dict[str, Member]:
-    """None of them, if an update has failed between storing the group's properties and naming its members."""
-    try:
-        return kind.members(properties, secrecy, data.get("names", []))
-    except LookupError:
-        return {}
 
 
 class Stack:
@@ -176,9 +166,7 @@ class Stack:
             return False
         if isinstance(kind, GroupType | IncludingType):
             return True
-        return isinstance(kind, NestedType) and self._hidden_parameters(
-            self.plan.template_of(resource, kind, {}, False)
-        )
+        return isinstance(kind, TemplateResource) and self._hidden_parameters(kind.template)
 
     def _hidden_parameters(self, template: Template | None) -> Secrecy:
         declared = self.plan.site.parameters_of(template) if template else {}
@@ -201,7 +189,7 @@ class Stack:
         if isinstance(kind, GroupType):
             data = copy.details.data if running and copy else self._foreseen(name, kind, properties)
             members = (
-                kind.samples(properties, secrecy)[0] if data is None else _members_of(kind, properties, secrecy, data)
+                kind.samples(properties, secrecy)[0] if data is None else kind.stored_members(properties, secrecy, data)
             )
             child = self._group(name, members, running)
             child.data = data

@@ -158,6 +158,13 @@ class GroupType(NestedType):
     def members(self, properties: dict[str, Any], secrecy: Secrecy, names: list[str]) -> dict[str, Member]:
         raise NotImplementedError
 
+    def stored_members(self, properties: dict[str, Any], secrecy: Secrecy, data: dict[str, Any]) -> dict[str, Member]:
+        """None of them, if an update has failed between storing the group's properties and naming its members."""
+        try:
+            return self.members(properties, secrecy, data.get("names", []))
+        except LookupError:
+            return {}
+
     def samples(self, properties: dict[str, Any], secrecy: Secrecy) -> tuple[dict[str, Member], int]:
         """Members to check, from properties that may hold unknowns, and how many members each stands for."""
         raise NotImplementedError

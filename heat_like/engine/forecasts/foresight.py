@@ -17,7 +17,7 @@ from heat_like.resources.builtin.values import Value
 from heat_like.resources.nested import Answer, NestedType
 from heat_like.template.blueprint import ResourceBlueprint, fold_output
 from heat_like.template.evaluator.evaluation import UNKNOWN, holds_unknown, resolve
-from heat_like.template.evaluator.references import follow
+from heat_like.template.evaluator.references import follow_known
 from heat_like.template.scope import Identity, Scope
 
 
@@ -112,9 +112,7 @@ class Foresight:
     def _of_object(self, item: Planned, desired: Desired, path: list[Any] | None) -> Answer:
         kind, copy, is_external = desired.binding.type, item.choice.copy, item.resource and item.resource.external_id
         if self._looks_through and isinstance(kind, Value) and not is_external and path and path[0] == "value":
-            value = desired.properties["value"]
-            for step in path[1:]:
-                value = value if value is UNKNOWN else follow(value, [step])
+            value = follow_known(desired.properties["value"], path[1:])
             return UNKNOWN if holds_unknown(value) else value, False
         if copy is None or self._stack is None:
             return UNKNOWN, False

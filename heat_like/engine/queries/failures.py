@@ -10,7 +10,7 @@ from heat_like.engine.runs.ledger import STACK_TYPE
 from heat_like.engine.stacks.runtime import Runtime, type_of
 from heat_like.errors import HeatLikeError
 from heat_like.records import ADOPT, COMPLETE, DELETE, FAILED, ROLLBACK, Cause, Copy, Goal, Stack
-from heat_like.resources.nested import GroupType, Member
+from heat_like.resources.nested import GroupType
 from heat_like.template.loading.source import Where
 
 
@@ -137,7 +137,5 @@ class _Locator:
             return {}
         template = self._runtime.view(parent).scope.template if parent.definition.template else None
         where = where.at(template.resource_keys.properties if template else "properties")
-        members: dict[str, Member] = {}
-        with suppress(LookupError):  # an update has failed between storing the properties and naming the members
-            members = kind.members(group.details.properties, False, group.details.data.get("names", []))
+        members = kind.stored_members(group.details.properties, False, group.details.data)
         return {name: where.at(*members[name].path) if name in members else where for name in self._tree.names(stack)}

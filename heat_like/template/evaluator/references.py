@@ -125,3 +125,10 @@ def follow(value: Any, path: list[Any]) -> Any:
         except (LookupError, TypeError):
             return None
     return value
+
+
+def follow_known(value: Any, path: list[Any]) -> Any:
+    """As `follow`, in a value that may hold unknowns: all that lies inside one is unknown."""
+    for step in path:
+        value = value if value is UNKNOWN else follow(value, [step])
+    return value

@@ -23,9 +23,7 @@ if TYPE_CHECKING:
 _STANDARD = "tag:yaml.org,2002:"
 _FUNCTION_TAGS = """And Base64 Cidr Contains EachMemberEquals EachMemberIn Equals FindInMap GetAZs GetAtt If ImportValue
     Join Length Not Or RefAll Select Split Sub ToJsonString Transform ValueOf ValueOfAll"""
-_SHORT_TAGS = {"!Ref": "Ref", "!Condition": "Condition"} | {
-    f"!{name}": f"Fn::{name}" for name in _FUNCTION_TAGS.split()
-}
+SHORT_TAGS = {"!Ref": "Ref", "!Condition": "Condition"} | {f"!{name}": f"Fn::{name}" for name in _FUNCTION_TAGS.split()}
 _LONGEST_NUMBER = 1000
 _CHARACTERS_PER_ITEM = 50  # a long text counts as many items when an alias repeats it
 _CORE_WORDS = {"<<": "merge"} | dict.fromkeys(("", "~", "null", "Null", "NULL"), "null")
@@ -223,11 +221,11 @@ class YamlReader:
     def _short_form(self, value: Any, event: Any) -> dict[str, Any]:
         if self._source.holds_values:  # it may be an unquoted password
             raise self._error("a file of values cannot have YAML tags", event, "Quote text that starts with !.")
-        if event.tag not in _SHORT_TAGS:
+        if event.tag not in SHORT_TAGS:
             shown = event.tag.replace(_STANDARD, "!!")
-            raise self._error(f"there is no YAML tag {shown}", event, suggest(shown, _SHORT_TAGS))
+            raise self._error(f"there is no YAML tag {shown}", event, suggest(shown, SHORT_TAGS))
         self._document.first_short_tag = self._document.first_short_tag or _span(event)
-        return {_SHORT_TAGS[event.tag]: value}
+        return {SHORT_TAGS[event.tag]: value}
 
     def _syntax_error(self, error: yaml.MarkedYAMLError) -> TemplateError:
         mark = error.problem_mark or error.context_mark

@@ -15,6 +15,7 @@ from heat_like.settings import Limits
 from heat_like.template.loading.document import load_map
 from heat_like.template.loading.outline import YamlLoader
 from heat_like.template.loading.source import Path
+from heat_like.template.loading.yaml_reader import SHORT_TAGS
 from heat_like.template.problems import TemplateError
 
 _BLANK = re.compile(r"(?:\s++|#[^\n]*+)*+")
@@ -118,7 +119,7 @@ class Syntax:
         else:
             self._read_collection(piece, event)
         if is_short:
-            name = event.tag[1:] if event.tag in ("!Ref", "!Condition") else f"Fn::{event.tag[1:]}"
+            name = SHORT_TAGS[event.tag]
             inner, piece = piece, Piece(Kind.SHORT_TAG, start, piece.body, piece.end, event.anchor)
             inner.start, inner.anchor, piece.is_block = inner.body, None, inner.is_block
             piece.in_flow, piece.margin, piece.value = inner.in_flow, inner.margin, {name: inner.value}
